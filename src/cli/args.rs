@@ -1,0 +1,147 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+const EXAMPLES: &str = "\
+Examples:
+  runexp experiments/polynomial.toml             Run a spec
+  runexp sales.toml --set cv.folds=5             Run it with one key changed
+  runexp accept experiments                      Record the results as baselines
+  runexp check experiments                       Fail if a number has moved since
+  runexp predict sales new.csv --model lasso     Apply a stored model
+
+Exit status: 0 success; 1 drift or no baseline; 2 bad usage, spec or data; 3 the run failed;
+130 interrupted.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(override_usage = "runexp [OPTIONS] <SPEC>...\n       runexp [OPTIONS] <COMMAND>")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub run: RunArguments,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The results folder
+    #[arg(long, global = true, value_name = "DIR", default_value = "results")]
+    pub out: PathBuf,
+    /// Worker threads [default: one per core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Print JSON instead of text
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print no progress and no warnings
+    #[arg(short, long, global = true, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Log each step
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct Specs {
+    /// Spec files, or folders of them
+    #[arg(value_name = "SPEC")]
+    pub paths: Vec<PathBuf>,
+    /// Override a key, as in cv.folds=5 or model.lasso.alpha=0.1
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub settings: Vec<String>,
+    /// Neither read nor write the job cache
+    #[arg(long)]
+    pub no_cache: bool,
+}
+
+#[derive(Args, Default, PartialEq)]
+pub struct RunArguments {
+    #[command(flatten)]
+    pub specs: Specs,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run specs and store their results (the default)
+    Run(RunArguments),
+    /// Validate specs and show the work they need, without fitting
+    Plan(Specs),
+    /// Make each spec's current result its baseline
+    Accept(Specs),
+    /// Recompute specs and compare them with their baselines
+    Check(CheckArguments),
+    /// Show what changed between two stored runs
+    Diff {
+        /// A result folder, an experiment's name (its latest run) or a hash prefix
+        #[arg(value_name = "RUN")]
+        old: String,
+        /// The run to compare it with
+        #[arg(value_name = "RUN")]
+        new: String,
+    },
+    /// List the stored runs
+    List,
+    /// Print a stored run's table
+    Show {
+        /// A result folder, an experiment's name (its latest run) or a hash prefix
+        run: String,
+        #[arg(long, value_enum, default_value = "text", conflicts_with = "json")]
+        format: Format,
+    },
+    /// Apply a stored final model to a file, and print CSV
+    Predict(PredictArguments),
+    /// Remove the job cache
+    Clean,
+}
+
+#[derive(Args)]
+pub struct CheckArguments {
+    #[command(flatten)]
+    pub specs: Specs,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    pub junit: Option<PathBuf>,
+    /// Write a Markdown report
+    #[arg(long, value_name = "FILE")]
+    pub markdown: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct PredictArguments {
+    /// A result folder, an experiment's name (its latest run) or a hash prefix
+    pub run: String,
+    /// The rows to predict; columns are matched by name
+    pub data: PathBuf,
+    /// The model, if the run has several
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// The dataset that it was fitted on, if the run has several
+    #[arg(long, value_name = "NAME")]
+    pub dataset: Option<String>,
+    /// The character between fields [default: detected]
+    #[arg(long, value_name = "CHAR")]
+    pub delimiter: Option<String>,
+    /// The decimal mark [default: detected]
+    #[arg(long, value_name = "CHAR")]
+    pub decimal: Option<String>,
+    /// Lines above the header [default: detected]
+    #[arg(long, value_name = "N")]
+    pub skip_rows: Option<usize>,
+    /// Such as windows-1252 [default: UTF-8]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+    Markdown,
+    Csv,
+    Json,
+}

@@ -1,0 +1,72 @@
+//! Results go to stdout; progress, warnings and errors go to stderr.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use runexp::{Error, Result, Warning, printable};
+use serde::Serialize;
+
+/// The bar on screen, for an interrupt to clear.
+static BAR: Mutex<Option<indicatif::WeakProgressBar>> = Mutex::new(None);
+
+/// A reader that has gone away, as `head` does, is no error.
+pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    let mut out = io::stdout().lock();
+    match out.write_all(text.as_ref()).and_then(|()| out.flush()) {
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Failed(format!("cannot write the output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn print_json(value: &impl Serialize) -> Result<()> {
+    print(serde_json::to_string_pretty(value).map_err(|cause| Error::Failed(cause.to_string()))? + "\n")
+}
+
+pub fn complain(label: &str, message: &str) {
+    let lines: Vec<String> = message.lines().map(printable).collect();
+    let _ = writeln!(io::stderr(), "{label}: {}", lines.join("\n"));
+}
+
+pub fn warn(warnings: &[Warning]) {
+    for Warning { dataset, model, message, remedy, .. } in warnings {
+        complain(
+            "warning",
+            &format!("{}/{}: {message}\n  help: {remedy}", printable(dataset), printable(model)),
+        );
+    }
+}
+
+/// Shown only on a terminal, and cleared when dropped.
+pub fn progress_bar(name: &str, jobs: usize, quiet: bool) -> ProgressBar {
+    if quiet || !io::stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let style = ProgressStyle::with_template("{spinner} {msg} {bar:30} {pos}/{len} jobs, {elapsed}")
+        .expect("the template is valid");
+    let bar = ProgressBar::with_draw_target(Some(jobs as u64), ProgressDrawTarget::stderr());
+    let bar = bar.with_style(style).with_message(printable(name)).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    if let Ok(mut shown) = BAR.lock() {
+        *shown = Some(bar.downgrade());
+    }
+    bar
+}
+
+/// Stopping at once is safe: finished jobs are in the cache, and results appear in one step.
+pub fn exit_on_interrupt() {
+    let _ = ctrlc::set_handler(|| {
+        if let Some(bar) = BAR.lock().ok().and_then(|shown| shown.as_ref()?.upgrade()) {
+            bar.finish_and_clear();
+        }
+        complain("interrupted", "a new run takes up from the jobs that are in the cache");
+        std::process::exit(130);
+    });
+}
+
+pub fn size(bytes: u64) -> String {
+    indicatif::HumanBytes(bytes).to_string()
+}

@@ -1,0 +1,83 @@
+//! Arguments, printing and exit status.
+
+mod args;
+mod console;
+mod specs;
+mod stored;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use runexp::{Error, Result, Store};
+use tracing::Level;
+
+use self::args::{Arguments, Command, Common, RunArguments};
+
+/// When several specs end differently, the highest counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Success = 0,
+    Drift = 1,
+    BadInput = 2,
+    Failed = 3,
+}
+
+impl Status {
+    fn of(error: &Error) -> Self {
+        match error {
+            Error::Input(_) => Self::BadInput,
+            Error::Failed(_) => Self::Failed,
+        }
+    }
+}
+
+fn report(error: &Error) -> Status {
+    console::complain("error", &error.to_string());
+    Status::of(error)
+}
+
+pub fn main() -> ExitCode {
+    let Arguments { command, run, common } = Arguments::parse();
+    let level = match (common.quiet, common.verbose) {
+        (true, _) => Level::ERROR,
+        (_, true) => Level::DEBUG,
+        _ => Level::WARN,
+    };
+    tracing_subscriber::fmt()
+        .with_writer(std::io::stderr)
+        .with_max_level(level)
+        .with_target(false)
+        .with_timer(tracing_subscriber::fmt::time::uptime())
+        .init();
+    console::exit_on_interrupt();
+    let outcome = match command {
+        Some(_) if run != RunArguments::default() => Err(Error::Input(
+            "specs, --set and --no-cache go after the command\nhelp: write `runexp COMMAND SPEC --set …`"
+                .into(),
+        )),
+        command => dispatch(command.unwrap_or(Command::Run(run)), &common),
+    };
+    ExitCode::from(outcome.unwrap_or_else(|error| report(&error)) as u8)
+}
+
+fn dispatch(command: Command, common: &Common) -> Result<Status> {
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(common.threads.map_or(0, usize::from))
+        .use_current_thread();
+    threads
+        .build_global()
+        .map_err(|cause| Error::Failed(format!("cannot start threads: {cause}\nhelp: lower --threads")))?;
+    let store = Store::new(&common.out);
+    let done = match command {
+        Command::Run(arguments) => return specs::run(&arguments.specs, &store, common),
+        Command::Plan(specs) => return specs::plan(&specs, &store, common),
+        Command::Accept(specs) => return specs::accept(&specs, &store, common),
+        Command::Check(arguments) => return specs::check(&arguments, &store, common),
+        Command::Diff { old, new } => stored::diff(&old, &new, &store, common),
+        Command::List => stored::list(&store, common),
+        Command::Show { run, format } => stored::show(&run, format, &store, common),
+        Command::Predict(arguments) => stored::predict(arguments, &store, common),
+        Command::Clean => stored::clean(&store, common),
+    };
+    done.map(|()| Status::Success)
+}

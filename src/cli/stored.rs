@@ -1,0 +1,77 @@
+//! The commands that work on stored runs. None of them fits anything.
+
+use runexp::{Error, FileFormat, Grid, Predictor, Report, Result, Store, StoredRun, Style, check};
+use serde_json::json;
+
+use super::args::{Common, Format, PredictArguments};
+use super::console::{self, print, print_json};
+
+fn open(reference: &str, store: &Store) -> Result<Report> {
+    Report::open(&store.find(reference)?)
+}
+
+pub fn show(reference: &str, format: Format, store: &Store, common: &Common) -> Result<()> {
+    let report = open(reference, store)?;
+    match if common.json { Format::Json } else { format } {
+        Format::Text => {
+            if !common.quiet {
+                console::warn(&report.warnings);
+            }
+            print(report.render(Style::Text))
+        }
+        Format::Markdown => print(report.render(Style::Markdown)),
+        Format::Json => print_json(&report.summary),
+        Format::Csv => {
+            let mut bytes = Vec::new();
+            report.summary.write_csv(&mut bytes).map_err(|cause| Error::Failed(cause.to_string()))?;
+            print(bytes)
+        }
+    }
+}
+
+pub fn diff(old: &str, new: &str, store: &Store, common: &Common) -> Result<()> {
+    let comparison = check::diff(&open(old, store)?, &open(new, store)?);
+    if common.json {
+        return print_json(&comparison);
+    }
+    let headline =
+        if comparison.has_drift() { "The runs differ." } else { "No number, choice or row differs." };
+    print(format!("{headline}\n{}", comparison.render(Style::Text)))
+}
+
+pub fn list(store: &Store, common: &Common) -> Result<()> {
+    let runs = store.runs();
+    if common.json {
+        let document = |run: &StoredRun| json!({ "name": run.name, "hash": run.hash, "time": run.time, "folder": run.folder.to_string_lossy() });
+        return print_json(&runs.iter().map(document).collect::<Vec<_>>());
+    }
+    if runs.is_empty() {
+        return print(format!("There are no runs in {}.\n", store.root().display()));
+    }
+    let cells = |run: &StoredRun| {
+        let time = run.time.split('.').next().unwrap_or_default().replace('T', " ");
+        vec![run.name.clone(), run.hash.clone(), time, run.folder.display().to_string()]
+    };
+    let header = ["name", "hash", "time (UTC)", "folder"].map(String::from).into();
+    print(
+        Grid { header, rows: runs.iter().map(cells).collect(), first_number: usize::MAX }.render(Style::Text),
+    )
+}
+
+pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> Result<()> {
+    if common.json {
+        return Err(Error::Input("`predict` prints CSV only\nhelp: remove --json".into()));
+    }
+    let PredictArguments { run, data, model, dataset, delimiter, decimal, skip_rows, encoding } = arguments;
+    let predictor = Predictor::open(&store.find(&run)?, dataset.as_deref(), model.as_deref())?;
+    predictor.predict_file(&data, &FileFormat { delimiter, decimal, skip_rows, encoding }, std::io::stdout())
+}
+
+pub fn clean(store: &Store, common: &Common) -> Result<()> {
+    let bytes = store.clean()?;
+    if common.json {
+        print_json(&json!({ "removed_bytes": bytes }))
+    } else {
+        print(format!("Removed {} of cached jobs.\n", console::size(bytes)))
+    }
+}

@@ -1,0 +1,113 @@
+//! Cuts a stream of text into blocks of whole records.
+
+use std::io::{self, Read};
+
+use super::dialect::Dialect;
+use super::parse::Fault;
+
+const BLOCK_BYTES: usize = 1 << 19;
+/// Over three million columns of ordinary numbers.
+const LONGEST_RECORD: usize = 1 << 26;
+
+pub(super) struct Blocks {
+    source: Box<dyn Read + Send>,
+    pending: Vec<u8>,
+    exhausted: bool,
+}
+
+impl Blocks {
+    pub fn new(source: Box<dyn Read + Send>) -> Self {
+        Self { source, pending: Vec::new(), exhausted: false }
+    }
+
+    /// Reads a block, or as much again as is pending.
+    fn fetch(&mut self) -> io::Result<()> {
+        let wanted = BLOCK_BYTES.max(self.pending.len());
+        self.pending.reserve_exact(wanted);
+        self.exhausted = self.source.by_ref().take(wanted as u64).read_to_end(&mut self.pending)? < wanted;
+        Ok(())
+    }
+
+    /// Whole lines from the start of the text, enough to find the header in.
+    pub fn peek(&mut self) -> io::Result<&[u8]> {
+        while !self.exhausted
+            && self.pending.len() < LONGEST_RECORD
+            && memchr::memchr2_iter(b'\n', b'\r', &self.pending).nth(8).is_none()
+        {
+            self.fetch()?;
+        }
+        let end = if self.exhausted {
+            self.pending.len()
+        } else {
+            memchr::memrchr2(b'\n', b'\r', &self.pending).map_or(0, |at| at + 1)
+        };
+        Ok(&self.pending[..end])
+    }
+
+    pub fn skip(&mut self, bytes: usize) {
+        self.pending.drain(..bytes);
+    }
+
+    /// The next block. It ends with a line end, outside any quotes.
+    pub fn next(&mut self, dialect: Dialect) -> Result<Option<Vec<u8>>, Fault> {
+        let block = self.cut(dialect);
+        if block.is_err() {
+            (self.pending, self.exhausted) = (Vec::new(), true);
+        }
+        block
+    }
+
+    fn cut(&mut self, dialect: Dialect) -> Result<Option<Vec<u8>>, Fault> {
+        loop {
+            if self.exhausted && self.pending.last().is_some_and(|&last| last != dialect.newline) {
+                self.pending.push(dialect.newline);
+            }
+            if self.exhausted || self.pending.len() >= BLOCK_BYTES / 2 {
+                let (end, open_quote) = last_record_end(&self.pending, dialect);
+                if end > 0 {
+                    let rest = self.pending.split_off(end);
+                    return Ok(Some(std::mem::replace(&mut self.pending, rest)));
+                }
+                if self.pending.is_empty() {
+                    return Ok(None);
+                }
+                if self.exhausted || self.pending.len() >= LONGEST_RECORD {
+                    return Err(if open_quote {
+                        Fault::new(
+                            0,
+                            "a quote opens here and never closes",
+                            "close it, and double any quote inside a quoted field",
+                        )
+                    } else {
+                        Fault::new(0, "the line is longer than 64 MiB", "check that this is a text table")
+                    });
+                }
+            }
+            self.fetch().map_err(|cause| {
+                Fault::new(0, format!("cannot read on: {cause}"), "check that the file is complete")
+            })?;
+        }
+    }
+}
+
+/// Where the last whole record ends, and whether the text ends inside quotes.
+fn last_record_end(text: &[u8], dialect: Dialect) -> (usize, bool) {
+    let (mut end, mut from) = (0, 0);
+    let mut quotes = memchr::memchr_iter(b'"', text);
+    loop {
+        let opening = quotes.find(|&at| dialect.opens_field(&text[..at]));
+        if let Some(at) = memchr::memrchr(dialect.newline, &text[from..opening.unwrap_or(text.len())]) {
+            end = from + at + 1;
+        }
+        if opening.is_none() {
+            return (end, false);
+        }
+        from = loop {
+            match quotes.next() {
+                Some(at) if text.get(at + 1) == Some(&b'"') => drop(quotes.next()),
+                Some(at) => break at + 1,
+                None => return (end, true),
+            }
+        };
+    }
+}

@@ -1,0 +1,186 @@
+//! Centres and scales learnt from a training set's blocks, and its statistics in those units.
+
+use serde::{Deserialize, Serialize};
+
+use super::moments::{Moments, unit_for};
+use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply, vectorised};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scale {
+    /// The population standard deviation.
+    #[default]
+    Sd,
+    /// The root mean square.
+    Rms,
+    None,
+}
+
+/// Covers the terms and, last, the target, which is centred but never scaled.
+pub struct Scaling {
+    pub count: usize,
+    /// The centre is `origin + offset`: the mean, or 0 without an intercept.
+    pub origin: Vec<f64>,
+    pub offset: Vec<f64>,
+    /// 0 for a constant term.
+    pub inverse_scales: Vec<f64>,
+    pub sds: Vec<f64>,
+    pub root_mean_squares: Vec<f64>,
+}
+
+impl Scaling {
+    pub fn learn(blocks: &[&Moments], scale: Scale, centred: bool) -> Self {
+        let count: usize = blocks.iter().map(|block| block.count).sum();
+        let size = blocks[0].origin.len();
+        let shares = || blocks.iter().map(|&block| (block, block.count as f64 / count as f64));
+        let (mut lowest, mut highest) = (blocks[0].lowest.clone(), blocks[0].highest.clone());
+        let (mut origin, mut offset, mut variances) = (vec![0.0; size], vec![0.0; size], vec![0.0; size]);
+        for (block, share) in shares() {
+            for j in 0..size {
+                lowest[j] = lowest[j].min(block.lowest[j]);
+                highest[j] = highest[j].max(block.highest[j]);
+                origin[j] += share * (block.origin[j] + block.offset[j]);
+            }
+        }
+        (0..size).filter(|&j| lowest[j] == highest[j]).for_each(|j| origin[j] = lowest[j]);
+        for (block, share) in shares() {
+            (0..size).for_each(|j| offset[j] += share * (block.origin[j] - origin[j] + block.offset[j]));
+        }
+        let units: Vec<f64> = (0..size).map(|j| unit_for(lowest[j], highest[j])).collect();
+        let inverse_units: Vec<f64> = units.iter().map(|unit| 1.0 / unit).collect();
+        for (block, share) in shares() {
+            let per_row = share / block.count as f64;
+            for j in 0..size {
+                // A block of zeros has the unit 1, which may exceed the others'.
+                let ratio = (block.units[j] * inverse_units[j]).min(1.0);
+                let shift = (block.origin[j] - origin[j] + block.offset[j] - offset[j]) * inverse_units[j];
+                variances[j] += per_row * block.squares[j] * ratio * ratio + share * shift * shift;
+            }
+        }
+        let sds: Vec<f64> = (0..size).map(|j| variances[j].sqrt() * units[j]).collect();
+        let root_mean_squares: Vec<f64> = (0..size)
+            .map(|j| (variances[j] + (origin[j] * inverse_units[j]).powi(2)).sqrt() * units[j])
+            .collect();
+        let inverse_scale = |j: usize| {
+            // Without an intercept, a column of ones is the user's own, unless it is scaled by its sd.
+            let spread = if centred || scale == Scale::Sd { sds[j] } else { root_mean_squares[j] };
+            match scale {
+                _ if j == size - 1 => 1.0,
+                _ if spread < 1e-300 => 0.0,
+                Scale::Sd => 1.0 / sds[j],
+                Scale::Rms => 1.0 / root_mean_squares[j],
+                Scale::None => 1.0,
+            }
+        };
+        let inverse_scales = (0..size).map(inverse_scale).collect();
+        if !centred {
+            origin.fill(0.0);
+            offset.fill(0.0);
+        }
+        Self { count, origin, offset, inverse_scales, sds, root_mean_squares }
+    }
+
+    #[inline(always)]
+    pub fn apply(&self, j: usize, value: f64) -> f64 {
+        (value - self.origin[j] - self.offset[j]) * self.inverse_scales[j]
+    }
+
+    #[inline(always)]
+    pub fn apply_to_row(&self, row: &[f64], out: &mut [f64]) {
+        let learnt = self.origin.iter().zip(&self.offset).zip(&self.inverse_scales);
+        for ((out, value), ((origin, offset), inverse)) in out.iter_mut().zip(row).zip(learnt) {
+            *out = (value - origin - offset) * inverse;
+        }
+    }
+
+    /// The terms that are not constant.
+    pub fn varying(&self) -> Vec<usize> {
+        (0..self.origin.len() - 1).filter(|&j| self.inverse_scales[j] > 0.0).collect()
+    }
+
+    /// What turns a block's deviations into scaled values.
+    fn factors(&self, block: &Moments) -> Vec<f64> {
+        (0..self.origin.len())
+            .map(|j| if block.squares[j] == 0.0 { 0.0 } else { block.units[j] * self.inverse_scales[j] })
+            .collect()
+    }
+
+    /// One column per block: its scaled mean, times the root of its size.
+    fn weighted_means(&self, blocks: &[&Moments]) -> Matrix {
+        Matrix::from_fn(self.origin.len(), blocks.len(), |j, b| {
+            let block = blocks[b];
+            (block.origin[j] - self.origin[j] + block.offset[j] - self.offset[j])
+                * self.inverse_scales[j]
+                * (block.count as f64).sqrt()
+        })
+    }
+
+    /// The lower triangle of the blocks' scaled cross-products (Chan, Golub and LeVeque 1979).
+    pub fn products(&self, blocks: &[&Moments]) -> Matrix {
+        let size = self.origin.len();
+        let factors: Vec<Vec<f64>> = blocks.iter().map(|block| self.factors(block)).collect();
+        let mut sum = Matrix::zeros(size, size);
+        vectorised(
+            #[inline(always)]
+            || {
+                for j in 0..size {
+                    for (block, factors) in blocks.iter().zip(&factors) {
+                        let own = factors[j];
+                        for ((sum, product), factor) in
+                            sum.col_mut(j)[j..].iter_mut().zip(&block.products.col(j)[j..]).zip(&factors[j..])
+                        {
+                            *sum += product * factor * own;
+                        }
+                    }
+                }
+            },
+        );
+        add_outer_products(&mut sum, 1.0, self.weighted_means(blocks).view());
+        sum
+    }
+
+    /// A triangle with the same cross-products, from each block's [`Moments::factor`].
+    pub fn triangle(&self, blocks: &[&Moments], block_factors: &[&Matrix]) -> Matrix {
+        let mut triangle = Triangle::new(self.origin.len());
+        for (block, rows) in blocks.iter().zip(block_factors) {
+            let factors = self.factors(block);
+            triangle.absorb(
+                Matrix::from_fn(rows.rows(), rows.cols(), |j, k| rows[(j, k)] * factors[j])
+                    .view()
+                    .transpose(),
+            );
+        }
+        triangle.absorb(self.weighted_means(blocks).view().transpose());
+        triangle.matrix().clone()
+    }
+
+    /// Each fit's sum of squared errors on a block, from its cross-products. `coefs` has a column
+    /// per fit and a row per term of `support`. `None` if cancellation would cost over five digits.
+    pub fn squared_errors(&self, block: &Moments, support: &[usize], coefs: &Matrix) -> Option<Vec<f64>> {
+        let used: Vec<usize> = support.iter().copied().chain([self.origin.len() - 1]).collect();
+        let (factors, means) = (self.factors(block), self.weighted_means(&[block]));
+        let mut products = Matrix::zeros(used.len(), used.len());
+        for (k, &j) in used.iter().enumerate() {
+            let column = block.products.col(j);
+            for (entry, &i) in products.col_mut(k)[k..].iter_mut().zip(&used[k..]) {
+                *entry = column[i] * factors[i] * factors[j] + means[(i, 0)] * means[(j, 0)];
+            }
+        }
+        products.mirror_lower();
+        let lengths: Vec<f64> = (0..used.len()).map(|k| products[(k, k)].abs().sqrt()).collect();
+        let weights =
+            Matrix::from_fn(
+                used.len(),
+                coefs.cols(),
+                |k, fit| if k < support.len() { coefs[(k, fit)] } else { -1.0 },
+            );
+        let images = multiply(products.view(), weights.view());
+        let squares = |fit: usize| {
+            let squares = dot(weights.col(fit), images.col(fit));
+            let size: f64 =
+                weights.col(fit).iter().zip(&lengths).map(|(weight, length)| weight.abs() * length).sum();
+            (squares.is_finite() && squares > 1e-5 * size * size).then_some(squares)
+        };
+        (0..coefs.cols()).map(squares).collect()
+    }
+}

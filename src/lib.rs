@@ -1,0 +1,63 @@
+//! Exact, fast and reproducible comparisons of regularised models, from a TOML spec.
+//!
+//! Load an [`Experiment`], make its [`Plan`], [`run`] it, and read the [`Report`] or write it to
+//! a [`Store`].
+//!
+//! ```
+//! use runexp::{Experiment, Options, Plan};
+//!
+//! let spec = r#"
+//!     [[dataset]]
+//!     generator = "polynomial"
+//!     coefficients = [15, 1, -1]
+//!     range = [-5, 5]
+//!
+//!     [[model]]
+//!     penalty = "none"
+//!     features = { degree = [1, 2] }
+//! "#;
+//! let experiment = Experiment::parse(spec, "parabola.toml")?;
+//! let plan = Plan::new(&experiment)?;
+//! let results = runexp::run(&plan, Options::default());
+//! let report = runexp::Report::new(&results);
+//!
+//! let model = report.summary.rows().next().unwrap();
+//! assert_eq!(model.number("degree"), Some(2.0));
+//! assert!(model.number("test_r2").unwrap() > 0.9);
+//! # Ok::<(), runexp::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
+
+pub mod check;
+mod data;
+mod engine;
+mod error;
+mod features;
+mod linalg;
+mod metrics;
+mod models;
+mod plan;
+mod predict;
+mod random;
+mod record;
+mod report;
+mod resample;
+mod solver;
+mod spec;
+mod store;
+mod value;
+
+pub use engine::{JobCounts, Options, Results, run};
+pub use error::{Error, Result, printable};
+pub use plan::{DatasetOutline, Outline, Plan};
+pub use predict::{FileFormat, Predictor};
+pub use record::{Warning, WarningKind};
+pub use report::{DataSummary, Grid, Report, Row, RunInfo, Seconds, Style, Table};
+pub use spec::{Experiment, find_specs};
+pub use store::{Cache, Store, StoredRun};
+pub use value::Value;
+
+/// Identifies this build's source, dependencies and compiler.
+const BUILD: &str = env!("RUNEXP_BUILD");

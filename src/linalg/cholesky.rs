@@ -1,0 +1,198 @@
+//! A Cholesky factor that can gain and lose columns.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::triangular_solve::solve_lower_triangular_in_place;
+use faer::{MatMut, MatRef, Par};
+use pulp::Simd;
+
+use super::kernels::{dot4_with, subtract4_with};
+use super::{Matrix, norm, vectorised};
+
+/// A lower-triangular `L`, standing for `L·Lᵀ`.
+#[derive(Clone, Default)]
+pub struct Cholesky {
+    /// Column-major, with room for `stride` rows and columns.
+    values: Vec<f64>,
+    stride: usize,
+    size: usize,
+}
+
+impl Cholesky {
+    /// The transpose of the leading `size` columns of an upper-triangular matrix.
+    pub fn from_upper(upper: &Matrix, size: usize) -> Self {
+        let mut factor = Self::default();
+        factor.reserve(size);
+        (0..size).for_each(|j| factor.push_row(&upper.col(j)[..j], upper[(j, j)]));
+        factor
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn clear(&mut self) {
+        self.size = 0;
+    }
+
+    fn reserve(&mut self, size: usize) {
+        if size <= self.stride {
+            return;
+        }
+        // An odd number of cache lines, so that neighbouring columns don't share cache sets.
+        let stride = (size.max(self.stride * 3 / 2).div_ceil(8) | 1) * 8;
+        let mut values = vec![0.0; stride * stride];
+        for j in 0..self.size {
+            values[j * stride..][j..self.size].copy_from_slice(&self.values[j * self.stride..][j..self.size]);
+        }
+        (self.values, self.stride) = (values, stride);
+    }
+
+    /// Factors a new matrix, whose column `j`, from the diagonal down, `fill` writes.
+    /// Returns false, and is left empty, if the matrix is not positive definite.
+    pub fn factor(&mut self, size: usize, mut fill: impl FnMut(usize, &mut [f64])) -> bool {
+        self.clear();
+        self.reserve(size);
+        for j in 0..size {
+            fill(j, &mut self.values[j * self.stride..][j..size]);
+        }
+        let matrix = MatMut::from_column_major_slice_mut(&mut self.values, self.stride, self.stride)
+            .submatrix_mut(0, 0, size, size);
+        let mut scratch =
+            MemBuffer::new(cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()));
+        let outcome = cholesky_in_place(
+            matrix,
+            Default::default(),
+            Par::Seq,
+            MemStack::new(&mut scratch),
+            Default::default(),
+        );
+        if outcome.is_ok() {
+            self.size = size;
+        }
+        outcome.is_ok()
+    }
+
+    /// Adds a last row to `L`.
+    pub fn push_row(&mut self, row: &[f64], diagonal: f64) {
+        let last = self.size;
+        self.reserve(last + 1);
+        for (j, &value) in row.iter().chain([&diagonal]).enumerate() {
+            self.values[j * self.stride + last] = value;
+        }
+        self.size += 1;
+    }
+
+    /// Deletes row and column `index` of `L·Lᵀ`. Each later column `j` is rotated against the
+    /// deleted one, which `rotated(j, cos, sin)` is told.
+    pub fn remove(&mut self, index: usize, mut rotated: impl FnMut(usize, f64, f64)) {
+        let (size, stride) = (self.size, self.stride);
+        for column in self.values.chunks_exact_mut(stride).take(index) {
+            column.copy_within(index + 1..size, index);
+        }
+        let mut carried = self.values[index * stride..][..size].to_vec();
+        vectorised(
+            #[inline(always)]
+            || {
+                for j in index + 1..size {
+                    let (before, after) = self.values.split_at_mut(j * stride);
+                    let (from, to) = (&after[j..size], &mut before[(j - 1) * stride..][j - 1..size - 1]);
+                    let length = (from[0] * from[0] + carried[j] * carried[j]).sqrt();
+                    let (cos, sin) = (from[0] / length, carried[j] / length);
+                    for ((to, from), carried) in to.iter_mut().zip(from).zip(&mut carried[j..]) {
+                        (*to, *carried) = (cos * from + sin * *carried, cos * *carried - sin * from);
+                    }
+                    rotated(j, cos, sin);
+                }
+            },
+        );
+        self.size -= 1;
+    }
+
+    /// `x ← L⁻¹x`.
+    pub fn forward(&self, x: &mut [f64]) {
+        forward(&self.values, self.stride, &mut x[..self.size]);
+    }
+
+    /// `x ← L⁻ᵀx`.
+    pub fn backward(&self, x: &mut [f64]) {
+        backward(&self.values, self.stride, &mut x[..self.size]);
+    }
+
+    /// `x ← (L·Lᵀ)⁻¹x`.
+    pub fn solve(&self, x: &mut [f64]) {
+        self.forward(x);
+        self.backward(x);
+    }
+
+    /// `X ← L⁻¹X`.
+    pub fn forward_all(&self, x: &mut Matrix) {
+        if x.cols() <= 2 {
+            (0..x.cols()).for_each(|j| self.forward(x.col_mut(j)));
+        } else {
+            let lower = MatRef::from_column_major_slice(&self.values, self.stride, self.stride)
+                .submatrix(0, 0, self.size, self.size);
+            solve_lower_triangular_in_place(lower, x.view_mut(), Par::Seq);
+        }
+    }
+
+    /// Estimates `1/σ`, where σ is the smallest singular value of `L` once each row is divided
+    /// by its entry of `lengths`. Inverse iteration from a fixed start.
+    pub fn inverse_norm(&self, lengths: &[f64]) -> f64 {
+        let mut x: Vec<f64> =
+            (1..=self.size).map(|i| (i as f64 * 0.618_033_988_749_895).fract() - 0.4).collect();
+        let mut estimate = 0.0;
+        for _ in 0..3 {
+            let size = norm(&x);
+            x.iter_mut().zip(lengths).for_each(|(x, length)| *x *= length / size);
+            self.solve(&mut x);
+            x.iter_mut().zip(lengths).for_each(|(x, length)| *x *= length);
+            estimate = norm(&x).sqrt();
+        }
+        if estimate.is_nan() { f64::INFINITY } else { estimate }
+    }
+}
+
+#[pulp::with_simd(forward = pulp::Arch::new())]
+#[inline(always)]
+fn forward_simd<S: Simd>(simd: S, lower: &[f64], stride: usize, x: &mut [f64]) {
+    let size = x.len();
+    for start in (0..size).step_by(4) {
+        let end = (start + 4).min(size);
+        for j in start..end {
+            x[j] /= lower[j * stride + j];
+            for i in j + 1..end {
+                x[i] -= lower[j * stride + i] * x[j];
+            }
+        }
+        if end < size {
+            let solved = [x[start], x[start + 1], x[start + 2], x[start + 3]];
+            subtract4_with(simd, &mut x[end..], below(lower, stride, start), solved);
+        }
+    }
+}
+
+#[pulp::with_simd(backward = pulp::Arch::new())]
+#[inline(always)]
+fn backward_simd<S: Simd>(simd: S, lower: &[f64], stride: usize, x: &mut [f64]) {
+    let size = x.len();
+    for start in (0..size).step_by(4).rev() {
+        let end = (start + 4).min(size);
+        let known =
+            if end < size { dot4_with(simd, below(lower, stride, start), &x[end..]) } else { [0.0; 4] };
+        for j in (start..end).rev() {
+            let mut value = x[j] - known[j - start];
+            for i in j + 1..end {
+                value -= lower[j * stride + i] * x[i];
+            }
+            x[j] = value / lower[j * stride + j];
+        }
+    }
+}
+
+/// Four columns from `start`, below their diagonal block.
+#[inline(always)]
+fn below(lower: &[f64], stride: usize, start: usize) -> [&[f64]; 4] {
+    let first = start * stride + start + 4;
+    [&lower[first..], &lower[first + stride..], &lower[first + 2 * stride..], &lower[first + 3 * stride..]]
+}

@@ -1,0 +1,221 @@
+//! Vector kernels, compiled for each SIMD level and chosen at run time.
+
+use pulp::Simd;
+
+/// Runs plain loops with the best instruction set. Mark the closure `#[inline(always)]`.
+#[inline(always)]
+pub fn vectorised<R>(body: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(body)
+}
+
+#[inline(always)]
+pub(super) fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let (a_lanes, a_tail) = S::as_simd_f64s(a);
+    let (b_lanes, b_tail) = S::as_simd_f64s(&b[..a.len()]);
+    let (a_fours, a_rest) = a_lanes.as_chunks::<4>();
+    let (b_fours, b_rest) = b_lanes.as_chunks::<4>();
+    let mut sums = [simd.splat_f64s(0.0); 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        for i in 0..4 {
+            sums[i] = simd.mul_add_e_f64s(a[i], b[i], sums[i]);
+        }
+    }
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        sums[0] = simd.mul_add_e_f64s(*a, *b, sums[0]);
+    }
+    let mut total =
+        simd.reduce_sum_f64s(simd.add_f64s(simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3])));
+    for (a, b) in a_tail.iter().zip(b_tail) {
+        total += a * b;
+    }
+    total
+}
+
+#[inline(always)]
+pub(super) fn axpy_with<S: Simd>(simd: S, out: &mut [f64], factor: f64, x: &[f64]) {
+    let (x_lanes, x_tail) = S::as_simd_f64s(&x[..out.len()]);
+    let (out_lanes, out_tail) = S::as_mut_simd_f64s(out);
+    let factors = simd.splat_f64s(factor);
+    for (out, x) in out_lanes.iter_mut().zip(x_lanes) {
+        *out = simd.mul_add_e_f64s(factors, *x, *out);
+    }
+    for (out, x) in out_tail.iter_mut().zip(x_tail) {
+        *out += factor * x;
+    }
+}
+
+/// Four dot products that read `v` once.
+#[inline(always)]
+pub(super) fn dot4_with<S: Simd>(simd: S, columns: [&[f64]; 4], v: &[f64]) -> [f64; 4] {
+    let (lanes, tail) = S::as_simd_f64s(v);
+    let (a, a_tail) = S::as_simd_f64s(&columns[0][..v.len()]);
+    let (b, b_tail) = S::as_simd_f64s(&columns[1][..v.len()]);
+    let (c, c_tail) = S::as_simd_f64s(&columns[2][..v.len()]);
+    let (d, d_tail) = S::as_simd_f64s(&columns[3][..v.len()]);
+    let mut sums = [simd.splat_f64s(0.0); 4];
+    for ((((v, a), b), c), d) in lanes.iter().zip(a).zip(b).zip(c).zip(d) {
+        sums[0] = simd.mul_add_e_f64s(*a, *v, sums[0]);
+        sums[1] = simd.mul_add_e_f64s(*b, *v, sums[1]);
+        sums[2] = simd.mul_add_e_f64s(*c, *v, sums[2]);
+        sums[3] = simd.mul_add_e_f64s(*d, *v, sums[3]);
+    }
+    let mut totals = [0.0; 4];
+    for (i, rest) in [a_tail, b_tail, c_tail, d_tail].into_iter().enumerate() {
+        totals[i] = simd.reduce_sum_f64s(sums[i]);
+        for (x, v) in rest.iter().zip(tail) {
+            totals[i] += x * v;
+        }
+    }
+    totals
+}
+
+/// Subtracts four scaled columns, writing `out` once.
+#[inline(always)]
+pub(super) fn subtract4_with<S: Simd>(simd: S, out: &mut [f64], columns: [&[f64]; 4], by: [f64; 4]) {
+    let (a, a_tail) = S::as_simd_f64s(&columns[0][..out.len()]);
+    let (b, b_tail) = S::as_simd_f64s(&columns[1][..out.len()]);
+    let (c, c_tail) = S::as_simd_f64s(&columns[2][..out.len()]);
+    let (d, d_tail) = S::as_simd_f64s(&columns[3][..out.len()]);
+    let (lanes, tail) = S::as_mut_simd_f64s(out);
+    let (fa, fb) = (simd.splat_f64s(-by[0]), simd.splat_f64s(-by[1]));
+    let (fc, fd) = (simd.splat_f64s(-by[2]), simd.splat_f64s(-by[3]));
+    for ((((out, a), b), c), d) in lanes.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+        let half = simd.mul_add_e_f64s(fb, *b, simd.mul_add_e_f64s(fa, *a, *out));
+        *out = simd.mul_add_e_f64s(fd, *d, simd.mul_add_e_f64s(fc, *c, half));
+    }
+    for ((((out, a), b), c), d) in tail.iter_mut().zip(a_tail).zip(b_tail).zip(c_tail).zip(d_tail) {
+        *out = *out - by[0] * a - by[1] * b - by[2] * c - by[3] * d;
+    }
+}
+
+#[pulp::with_simd(dot = pulp::Arch::new())]
+#[inline(always)]
+pub fn dot_simd<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    dot_with(simd, a, b)
+}
+
+#[pulp::with_simd(axpy = pulp::Arch::new())]
+#[inline(always)]
+pub fn axpy_simd<S: Simd>(simd: S, out: &mut [f64], factor: f64, x: &[f64]) {
+    axpy_with(simd, out, factor, x);
+}
+
+#[pulp::with_simd(dot4 = pulp::Arch::new())]
+#[inline(always)]
+fn dot4_simd<S: Simd>(simd: S, columns: [&[f64]; 4], v: &[f64]) -> [f64; 4] {
+    dot4_with(simd, columns, v)
+}
+
+#[pulp::with_simd(subtract4 = pulp::Arch::new())]
+#[inline(always)]
+fn subtract4_simd<S: Simd>(simd: S, out: &mut [f64], columns: [&[f64]; 4], by: [f64; 4]) {
+    subtract4_with(simd, out, columns, by);
+}
+
+/// Calls `found(j, column(j) · v)` for each `j` of `indices`, in order.
+pub fn dots<'a>(
+    column: impl Fn(usize) -> &'a [f64],
+    indices: &[usize],
+    v: &[f64],
+    mut found: impl FnMut(usize, f64),
+) {
+    let (fours, rest) = indices.as_chunks::<4>();
+    for four in fours {
+        for (&j, product) in four.iter().zip(dot4(four.map(&column), v)) {
+            found(j, product);
+        }
+    }
+    for &j in rest {
+        found(j, dot(v, column(j)));
+    }
+}
+
+/// `out -= Σ factors[i] · column(indices[i])`.
+pub fn subtract_combination<'a>(
+    out: &mut [f64],
+    column: impl Fn(usize) -> &'a [f64],
+    indices: &[usize],
+    factors: &[f64],
+) {
+    let (fours, rest) = indices.as_chunks::<4>();
+    let (factor_fours, factor_rest) = factors.as_chunks::<4>();
+    for (four, by) in fours.iter().zip(factor_fours) {
+        subtract4(out, four.map(&column), *by);
+    }
+    for (&j, by) in rest.iter().zip(factor_rest) {
+        axpy(out, -by, column(j));
+    }
+}
+
+/// The Euclidean norm, safe from overflow and underflow.
+pub fn norm(x: &[f64]) -> f64 {
+    let squares = dot(x, x);
+    if (1e-280..1e280).contains(&squares) { squares.sqrt() } else { faer::ColRef::from_slice(x).norm_l2() }
+}
+
+/// A plane rotation: `(a, b) ← (cos·a + sin·b, cos·b − sin·a)`.
+pub fn rotate(a: &mut [f64], b: &mut [f64], cos: f64, sin: f64) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (a, b) in a.iter_mut().zip(b) {
+                (*a, *b) = (cos * *a + sin * *b, cos * *b - sin * *a);
+            }
+        },
+    );
+}
+
+/// `[Σ|x|, Σx², Σx⁴, max|x|]`.
+#[pulp::with_simd(power_sums = pulp::Arch::new())]
+#[inline(always)]
+pub fn power_sums_simd<S: Simd>(simd: S, x: &[f64]) -> [f64; 4] {
+    let (lanes, tail) = S::as_simd_f64s(x);
+    let [mut first, mut second, mut fourth, mut largest] = [simd.splat_f64s(0.0); 4];
+    for x in lanes.iter().copied().chain((!tail.is_empty()).then(|| simd.partial_load_f64s(tail))) {
+        let (size, square) = (simd.abs_f64s(x), simd.mul_f64s(x, x));
+        first = simd.add_f64s(first, size);
+        second = simd.add_f64s(second, square);
+        fourth = simd.mul_add_e_f64s(square, square, fourth);
+        largest = simd.max_f64s(largest, size);
+    }
+    [
+        simd.reduce_sum_f64s(first),
+        simd.reduce_sum_f64s(second),
+        simd.reduce_sum_f64s(fourth),
+        simd.reduce_max_f64s(largest),
+    ]
+}
+
+/// `target − intercept − x · b`, as if in twice the working precision
+/// (Ogita, Rump and Oishi 2005, Dot2).
+pub fn exact_residual(target: f64, intercept: f64, x: &[f64], b: &[f64]) -> f64 {
+    #[inline(always)]
+    fn add_product(sum: &mut f64, error: &mut f64, x: f64, b: f64) {
+        let product = x * b;
+        let total = *sum + product;
+        let absorbed = total - *sum;
+        *error += x.mul_add(b, -product) + ((*sum - (total - absorbed)) + (product - absorbed));
+        *sum = total;
+    }
+    vectorised(
+        #[inline(always)]
+        || {
+            let (x_fours, x_rest) = x.as_chunks::<4>();
+            let (b_fours, b_rest) = b.as_chunks::<4>();
+            let (mut sums, mut errors) = ([0.0; 4], [0.0; 4]);
+            for (x, b) in x_fours.iter().zip(b_fours) {
+                for i in 0..4 {
+                    add_product(&mut sums[i], &mut errors[i], x[i], b[i]);
+                }
+            }
+            let (mut sum, mut error) = (-target, errors.iter().sum());
+            for (x, b) in x_rest.iter().zip(b_rest) {
+                add_product(&mut sum, &mut error, *x, *b);
+            }
+            for part in sums.into_iter().chain([intercept]) {
+                add_product(&mut sum, &mut error, part, 1.0);
+            }
+            -(sum + error)
+        },
+    )
+}

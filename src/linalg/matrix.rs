@@ -1,0 +1,177 @@
+//! A column-major matrix and its products.
+
+use std::ops::{Index, IndexMut};
+
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::{Accum, MatMut, MatRef, Par};
+
+/// A borrowed, possibly strided or transposed, matrix.
+pub type View<'a> = MatRef<'a, f64>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Matrix {
+    values: Vec<f64>,
+    rows: usize,
+    cols: usize,
+}
+
+impl Matrix {
+    pub fn zeros(rows: usize, cols: usize) -> Self {
+        Self { values: vec![0.0; rows * cols], rows, cols }
+    }
+
+    pub fn from_fn(rows: usize, cols: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
+        let mut values = Vec::with_capacity(rows * cols);
+        for j in 0..cols {
+            values.extend((0..rows).map(|i| entry(i, j)));
+        }
+        Self { values, rows, cols }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    #[inline(always)]
+    pub fn col(&self, j: usize) -> &[f64] {
+        &self.values[j * self.rows..][..self.rows]
+    }
+
+    #[inline(always)]
+    pub fn col_mut(&mut self, j: usize) -> &mut [f64] {
+        &mut self.values[j * self.rows..][..self.rows]
+    }
+
+    /// All entries, column after column.
+    pub fn values_mut(&mut self) -> &mut [f64] {
+        &mut self.values
+    }
+
+    /// Adds columns of zeros or drops the last columns.
+    pub fn set_cols(&mut self, cols: usize) {
+        self.values.resize(self.rows * cols, 0.0);
+        self.cols = cols;
+    }
+
+    pub fn view(&self) -> View<'_> {
+        MatRef::from_column_major_slice(&self.values, self.rows, self.cols)
+    }
+
+    pub(super) fn view_mut(&mut self) -> MatMut<'_, f64> {
+        MatMut::from_column_major_slice_mut(&mut self.values, self.rows, self.cols)
+    }
+
+    pub fn copy_of(view: View<'_>) -> Self {
+        let mut copy = Self::zeros(view.nrows(), view.ncols());
+        copy.assign(view);
+        copy
+    }
+
+    /// Overwrites the matrix with `view`, which has as many rows and any number of columns.
+    pub fn assign(&mut self, view: View<'_>) {
+        const BLOCK: usize = 32;
+        self.set_cols(view.ncols());
+        // In blocks, so that a transposed view stays in the cache.
+        for j in (0..self.cols).step_by(BLOCK) {
+            for i in (0..self.rows).step_by(BLOCK) {
+                let (rows, cols) = (BLOCK.min(self.rows - i), BLOCK.min(self.cols - j));
+                self.view_mut().submatrix_mut(i, j, rows, cols).copy_from(view.submatrix(i, j, rows, cols));
+            }
+        }
+    }
+
+    /// Copies the lower triangle over the upper one.
+    pub fn mirror_lower(&mut self) {
+        const BLOCK: usize = 16;
+        let size = self.rows;
+        for first in (0..size).step_by(BLOCK) {
+            for i in first + 1..size {
+                for j in first..i.min(first + BLOCK) {
+                    self.values[i * size + j] = self.values[j * size + i];
+                }
+            }
+        }
+    }
+
+    /// Overwrites the matrix with `a · b`, which has as many rows and any number of columns.
+    pub fn assign_product(&mut self, a: View<'_>, b: View<'_>) {
+        self.set_cols(b.ncols());
+        faer::linalg::matmul::matmul(self.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
+    }
+}
+
+impl Index<(usize, usize)> for Matrix {
+    type Output = f64;
+
+    #[inline(always)]
+    fn index(&self, (i, j): (usize, usize)) -> &f64 {
+        &self.values[j * self.rows + i]
+    }
+}
+
+impl IndexMut<(usize, usize)> for Matrix {
+    #[inline(always)]
+    fn index_mut(&mut self, (i, j): (usize, usize)) -> &mut f64 {
+        &mut self.values[j * self.rows + i]
+    }
+}
+
+pub fn multiply(a: View<'_>, b: View<'_>) -> Matrix {
+    let mut product = Matrix::zeros(a.nrows(), b.ncols());
+    product.assign_product(a, b);
+    product
+}
+
+/// `out = a · b` for column-major single-precision matrices, where `a` has `inner` columns.
+pub fn multiply_f32(out: &mut [f32], a: &[f32], b: &[f32], inner: usize) {
+    let (rows, cols) = (a.len() / inner, b.len() / inner);
+    faer::linalg::matmul::matmul(
+        MatMut::from_column_major_slice_mut(out, rows, cols),
+        Accum::Replace,
+        MatRef::from_column_major_slice(a, rows, inner),
+        MatRef::from_column_major_slice(b, inner, cols),
+        1.0,
+        Par::Seq,
+    );
+}
+
+/// Adds `factor · a · aᵀ` to the lower triangle of `sum`.
+pub fn add_outer_products(sum: &mut Matrix, factor: f64, a: View<'_>) {
+    add_outer_products_to(sum.view_mut(), factor, a);
+}
+
+fn add_outer_products_to(sum: MatMut<'_, f64>, factor: f64, a: View<'_>) {
+    /// Larger triangles are halved, always at the same places, so that threads can share them.
+    const LARGEST_UNSPLIT: usize = 768;
+    if a.nrows() <= LARGEST_UNSPLIT {
+        let full = BlockStructure::Rectangular;
+        triangular::matmul(
+            sum,
+            BlockStructure::TriangularLower,
+            Accum::Add,
+            a,
+            full,
+            a.transpose(),
+            full,
+            factor,
+            Par::Seq,
+        );
+        return;
+    }
+    let half = (a.nrows() / 2).next_multiple_of(48);
+    let (top, bottom) = a.split_at_row(half);
+    let (first, _, between, second) = sum.split_at_mut(half, half);
+    rayon::join(
+        || faer::linalg::matmul::matmul(between, Accum::Add, bottom, top.transpose(), factor, Par::Seq),
+        || {
+            rayon::join(
+                || add_outer_products_to(first, factor, top),
+                || add_outer_products_to(second, factor, bottom),
+            )
+        },
+    );
+}

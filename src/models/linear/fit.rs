@@ -1,0 +1,134 @@
+//! Linear fits: on scaled terms while they are scored, in original units once they are kept.
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::training::Training;
+use crate::linalg::{Matrix, axpy, dot, exact_residual, vectorised};
+use crate::metrics::Errors;
+use crate::models::Rank;
+use crate::solver::Status;
+
+/// `x ← (XᵀX)⁻¹x`.
+pub(super) type Inverse = Box<dyn Fn(&mut [f64]) + Send + Sync>;
+
+/// One training set's fits along a path.
+#[derive(Default)]
+pub(super) struct Fits {
+    /// The terms that any of them uses, in rising order.
+    pub support: Vec<usize>,
+    /// A column per fit, a row per term of the support.
+    pub coefs: Matrix,
+    pub statuses: Vec<Status>,
+    /// If the solver came by them more cheaply than by coefficients.
+    pub held_out: Option<Vec<Errors>>,
+    /// For an unpenalised fit.
+    pub deficiency: Option<Rank>,
+    pub inverse: Option<Inverse>,
+}
+
+impl Fits {
+    /// Fit `k`, in original units.
+    pub fn keep(&self, k: usize, training: &Training<'_>, is_unpenalised: bool) -> Fit {
+        let scaling = &training.scaling;
+        let mut coefs: Vec<f64> =
+            self.support.iter().zip(self.coefs.col(k)).map(|(&j, b)| b * scaling.inverse_scales[j]).collect();
+        let at_support = |values: &[f64]| self.support.iter().map(|&j| values[j]).collect::<Vec<_>>();
+        let (origins, offsets, target) =
+            (at_support(&scaling.origin), at_support(&scaling.offset), training.width());
+        let mut intercept = exact_residual(
+            scaling.origin[target],
+            dot(&offsets, &coefs) - scaling.offset[target],
+            &origins,
+            &coefs,
+        );
+        if let Some(inverse) = self.inverse.as_ref().filter(|_| is_unpenalised) {
+            for _ in 0..2 {
+                if polish(training, &self.support, inverse, &mut intercept, &mut coefs) < 1e-11 {
+                    break;
+                }
+            }
+        }
+        let spreads = if training.path.intercept { &scaling.sds } else { &scaling.root_mean_squares };
+        let nonzero = || (0..coefs.len()).filter(|&i| coefs[i] != 0.0);
+        Fit {
+            intercept,
+            terms: nonzero().map(|i| self.support[i]).collect(),
+            sds: nonzero().map(|i| spreads[self.support[i]]).collect(),
+            coefs: nonzero().map(|i| coefs[i]).collect(),
+        }
+    }
+}
+
+/// One step of iterative refinement, with residuals of the raw data in extended precision.
+/// Returns the step's size beside the coefficients'.
+fn polish(
+    training: &Training<'_>,
+    support: &[usize],
+    inverse: &Inverse,
+    intercept: &mut f64,
+    coefs: &mut [f64],
+) -> f64 {
+    let (design, scaling, width) = (&training.statistics.design, &training.scaling, training.width());
+    let mut dense = vec![0.0; width];
+    support.iter().zip(&*coefs).for_each(|(&j, &b)| dense[j] = b);
+    let sums_over = |rows: &[u32]| {
+        let (mut sums, mut scratch) = (vec![0.0; width + 1], Vec::new());
+        for &position in rows {
+            let row = design.row(position, &mut scratch);
+            let residual = exact_residual(row[width], *intercept, &row[..width], &dense);
+            vectorised(
+                #[inline(always)]
+                || {
+                    sums[..width]
+                        .iter_mut()
+                        .zip(row)
+                        .zip(&scaling.origin)
+                        .for_each(|((sum, x), origin)| *sum += (x - origin) * residual)
+                },
+            );
+            sums[width] += residual;
+        }
+        sums
+    };
+    let mut sums = vec![0.0; width + 1];
+    let parts: Vec<Vec<f64>> =
+        training.statistics.splits.training(training.fold).par_chunks(2048).map(sums_over).collect();
+    parts.iter().for_each(|part| axpy(&mut sums, 1.0, part));
+    let mut step: Vec<f64> = support
+        .iter()
+        .map(|&j| (sums[j] - scaling.offset[j] * sums[width]) * scaling.inverse_scales[j])
+        .collect();
+    inverse(&mut step);
+    if training.path.intercept {
+        *intercept += sums[width] / scaling.count as f64;
+    }
+    let (mut moved, mut size) = (0.0, f64::MIN_POSITIVE);
+    for ((&j, b), step) in support.iter().zip(coefs).zip(step) {
+        let change = step * scaling.inverse_scales[j];
+        *b += change;
+        *intercept -= change * (scaling.origin[j] + scaling.offset[j]);
+        moved += change.abs() * scaling.sds[j];
+        size += b.abs() * scaling.sds[j];
+    }
+    moved / size
+}
+
+/// A linear model in the data's own units.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Fit {
+    pub intercept: f64,
+    /// The terms whose coefficient is not zero.
+    pub terms: Vec<usize>,
+    pub coefs: Vec<f64>,
+    /// Those terms' standard deviations on the training rows; about 0 without an intercept.
+    pub sds: Vec<f64>,
+}
+
+impl Fit {
+    pub(in crate::models) fn predictor(&self, width: usize) -> impl Fn(&[f64]) -> f64 + Sync + use<> {
+        let (intercept, mut dense) = (self.intercept, vec![0.0; width]);
+        self.terms.iter().zip(&self.coefs).for_each(|(&j, &b)| dense[j] = b);
+        move |row| intercept + dot(&dense, row)
+    }
+}

@@ -1,0 +1,128 @@
+//! Fits without an L1 part: from cross-products or the kernel where they keep enough digits,
+//! otherwise from an orthogonal decomposition.
+
+use super::fit::{Fits, Inverse};
+use super::training::Training;
+use crate::features::Scale;
+use crate::linalg::{Matrix, add_outer_products, axpy, multiply};
+use crate::metrics::Errors;
+use crate::models::Rank;
+use crate::solver::{Status, WideTraining, eigenvalue_range, solve_shifted};
+
+const SOLVED: Status = Status { gap: None, converged: true, unstable: false };
+
+/// One fit per alpha, which must fall. Without `wants_coefs`, held-out errors may come instead.
+pub(super) fn solve(training: &Training<'_>, alphas: &[f64], wants_coefs: bool) -> Fits {
+    let shifts: Vec<f64> = alphas.iter().map(|&alpha| training.penalty(alpha).l2).collect();
+    let support = training.scaling.varying();
+    let mut fits = Fits { coefs: Matrix::zeros(support.len(), 0), support, ..Fits::default() };
+    let mut rank = fits.support.len();
+    if fits.support.is_empty() {
+        fits.coefs.set_cols(shifts.len());
+    } else if training.prefers_kernel() {
+        if solve_by_kernel(training, &shifts, wants_coefs, &mut fits) {
+            rank = training.max_rank();
+        }
+    } else {
+        let (products, correlations) = varying_products(training, &fits.support);
+        let solved = solve_shifted(&products, &correlations, &shifts);
+        fits.coefs = solved.solutions;
+        fits.inverse =
+            solved.unshifted.map(|factor| Box::new(move |x: &mut [f64]| factor.solve(x)) as Inverse);
+    }
+    fits.statuses = vec![SOLVED; fits.held_out.as_ref().map_or(fits.coefs.cols(), Vec::len)];
+    let (done, rest) = (fits.statuses.len(), &shifts[fits.statuses.len()..]);
+    if !rest.is_empty() {
+        let careful = training.least_squares(&fits.support);
+        let coefs = careful.solve(rest);
+        fits.coefs.set_cols(shifts.len());
+        (0..rest.len()).for_each(|k| fits.coefs.col_mut(done + k).copy_from_slice(coefs.col(k)));
+        fits.statuses.extend(rest.iter().map(|&shift| careful.status(shift)));
+        rank = careful.rank();
+        fits.inverse = careful.into_inverse().map(|inverse| Box::new(inverse) as Inverse);
+    }
+    fits.deficiency = (rank < fits.support.len()).then_some(Rank { rank, terms: fits.support.len() });
+    fits
+}
+
+/// The smallest non-zero and the largest eigenvalue of `XᵀX`, unless no term varies.
+pub(super) fn eigenvalues(training: &Training<'_>) -> Option<(f64, f64)> {
+    let varying = Some(training.scaling.varying()).filter(|varying| !varying.is_empty())?;
+    let system = if training.prefers_kernel() {
+        kernel(training, &varying, &[]).0
+    } else {
+        varying_products(training, &varying).0
+    };
+    eigenvalue_range(&system, training.path.scale == Scale::Sd)
+        .or_else(|| training.least_squares(&varying).eigenvalue_range())
+}
+
+/// `XᵀX` and `Xᵀy`.
+fn varying_products(training: &Training<'_>, varying: &[usize]) -> (Matrix, Vec<f64>) {
+    let products = training.products();
+    let correlations = varying.iter().map(|&j| products[(training.width(), j)]).collect();
+    (
+        Matrix::from_fn(varying.len(), varying.len(), |i, j| {
+            if i < j { 0.0 } else { products[(varying[i], varying[j])] }
+        }),
+        correlations,
+    )
+}
+
+/// Calls `visit` with the terms at `rows`, a few hundred at a time.
+fn for_each_panel(training: &Training<'_>, terms: &[usize], rows: &[u32], mut visit: impl FnMut(&Matrix)) {
+    let mut panel = Matrix::zeros(rows.len(), 0);
+    for terms in terms.chunks(256) {
+        panel.set_cols(terms.len());
+        terms.iter().enumerate().for_each(|(k, &j)| training.gather(j, rows, panel.col_mut(k)));
+        visit(&panel);
+    }
+}
+
+/// The lower triangle of `X·Xᵀ`, and the products of the `others` with the training rows.
+fn kernel(training: &Training<'_>, terms: &[usize], others: &[u32]) -> (Matrix, Matrix) {
+    let (size, rows) = (training.rows().len(), [training.rows(), others].concat());
+    let mut all = Matrix::zeros(rows.len(), rows.len());
+    for_each_panel(training, terms, &rows, |panel| add_outer_products(&mut all, 1.0, panel.view()));
+    // Centring makes the constant vector an eigenvector of eigenvalue 0. The centred target has no
+    // part in it, so lifting it to the mean of the others changes no solution.
+    let trace: f64 = (0..size).map(|i| all[(i, i)]).sum();
+    let lift = if training.path.intercept { trace / (size * (size - 1)) as f64 } else { 0.0 };
+    (
+        Matrix::from_fn(size, size, |i, j| all[(i, j)] + lift),
+        Matrix::copy_of(all.view().submatrix(size, 0, others.len(), size)),
+    )
+}
+
+/// False, with `fits` untouched, if any shift is too ill-conditioned.
+fn solve_by_kernel(training: &Training<'_>, shifts: &[f64], wants_coefs: bool, fits: &mut Fits) -> bool {
+    let held_out = if wants_coefs { &[] } else { training.held_out() };
+    let (system, across) = kernel(training, &fits.support, held_out);
+    let targets = |rows: &[u32]| {
+        let mut targets = vec![0.0; rows.len()];
+        training.gather(training.width(), rows, &mut targets);
+        targets
+    };
+    let duals = solve_shifted(&system, &targets(training.rows()), shifts).solutions;
+    if duals.cols() < shifts.len() {
+        return false;
+    }
+    if wants_coefs {
+        fits.coefs.set_cols(shifts.len());
+        let mut done = 0;
+        for_each_panel(training, &fits.support, training.rows(), |panel| {
+            let coefs = multiply(panel.view().transpose(), duals.view());
+            (0..shifts.len())
+                .for_each(|k| fits.coefs.col_mut(k)[done..][..panel.cols()].copy_from_slice(coefs.col(k)));
+            done += panel.cols();
+        });
+    } else {
+        let (mut errors, targets) = (multiply(across.view(), duals.view()), targets(held_out));
+        let summarise = |k: usize| {
+            axpy(errors.col_mut(k), -1.0, &targets);
+            Errors::of(errors.col(k), |i| training.statistics.design.data_row(held_out[i]))
+        };
+        fits.held_out = Some((0..shifts.len()).map(summarise).collect());
+    }
+    true
+}

@@ -1,0 +1,167 @@
+//! One fold's training rows, centred and scaled, in the forms that the solvers take.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::Path;
+use super::statistics::{Group, Layout, Statistics};
+use crate::features::{Moments, Scaling};
+use crate::linalg::{Matrix, add_outer_products, dot};
+use crate::resample::Fold;
+use crate::solver::{LeastSquares, Penalty, WideTraining};
+
+pub(super) struct Training<'a> {
+    pub statistics: &'a Statistics<'a>,
+    pub path: &'a Path,
+    /// `None` trains on all rows.
+    pub fold: Option<Fold>,
+    pub scaling: Scaling,
+    parts: Vec<Cow<'a, Group>>,
+    /// The held-out rows' own summary, if they have one. Only scoring reads it.
+    pub held_out_moments: Option<&'a Moments>,
+    /// Under [`Layout::Columns`].
+    rows: Vec<u32>,
+}
+
+impl<'a> Training<'a> {
+    /// `groups` are those of the fold's partition.
+    pub fn new(
+        statistics: &'a Statistics<'a>,
+        path: &'a Path,
+        groups: &'a [Group],
+        fold: Option<Fold>,
+    ) -> Self {
+        let (mut parts, mut held_out_moments) = (Vec::new(), None);
+        for group in groups {
+            match fold.filter(|fold| group.blocks.contains(&fold.block)) {
+                None => parts.push(Cow::Borrowed(group)),
+                Some(_) if group.blocks.len() == 1 => held_out_moments = Some(&group.moments),
+                Some(fold) => {
+                    let partition = &statistics.splits.partitions[fold.partition];
+                    let rest = [
+                        partition.rows(group.blocks.start..fold.block),
+                        partition.rows(fold.block + 1..group.blocks.end),
+                    ]
+                    .concat();
+                    parts.push(Cow::Owned(statistics.group(group.blocks.clone(), rest)));
+                }
+            }
+        }
+        let scaling = Scaling::learn(&moments_of(&parts), path.scale, path.intercept);
+        let is_wide = statistics.layout == Layout::Columns;
+        let rows = if is_wide { statistics.splits.training(fold) } else { Vec::new() };
+        Self {
+            statistics,
+            path,
+            fold,
+            scaling,
+            parts,
+            held_out_moments: held_out_moments.filter(|_| !is_wide),
+            rows,
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.statistics.design.width()
+    }
+
+    pub fn penalty(&self, alpha: f64) -> Penalty {
+        self.path.penalty(alpha, self.scaling.count, self.scaling.sds[self.width()])
+    }
+
+    pub fn held_out(&self) -> &'a [u32] {
+        self.fold.map_or(&[], |fold| self.statistics.splits.held_out(fold))
+    }
+
+    /// Whether the rows' kernel is the smaller system.
+    pub fn prefers_kernel(&self) -> bool {
+        self.statistics.layout == Layout::Columns && self.width() > self.max_rank()
+    }
+
+    /// Writes term `j`, or the target, at some rows. Only under [`Layout::Columns`].
+    pub fn gather(&self, j: usize, rows: &[u32], out: &mut [f64]) {
+        let column = self.statistics.columns.col(j);
+        let (origin, offset, inverse) =
+            (self.scaling.origin[j], self.scaling.offset[j], self.scaling.inverse_scales[j]);
+        out.iter_mut()
+            .zip(rows)
+            .for_each(|(out, &row)| *out = (column[row as usize] - origin - offset) * inverse);
+    }
+
+    /// The lower triangle of `[X y]ᵀ[X y]`.
+    pub fn products(&self) -> Matrix {
+        if self.statistics.layout == Layout::Products {
+            return self.scaling.products(&moments_of(&self.parts));
+        }
+        let mut products = Matrix::zeros(self.width() + 1, self.width() + 1);
+        add_outer_products(&mut products, 1.0, self.matrix().view().transpose());
+        products
+    }
+
+    /// `[X y]`, or a shorter matrix with the same cross-products and as many correct digits.
+    pub fn matrix(&self) -> Matrix {
+        if self.statistics.layout == Layout::Products {
+            let factors: Vec<&Matrix> =
+                self.parts.par_iter().map(|part| part.factor(&self.statistics.design)).collect();
+            return self.scaling.triangle(&moments_of(&self.parts), &factors);
+        }
+        let mut matrix = Matrix::zeros(self.rows.len(), self.width() + 1);
+        (0..=self.width()).for_each(|j| self.column(j, matrix.col_mut(j)));
+        matrix
+    }
+
+    /// The careful solver, on the `varying` terms.
+    pub fn least_squares(&self, varying: &[usize]) -> LeastSquares {
+        let (matrix, scaling) = (self.matrix(), &self.scaling);
+        let data = Matrix::from_fn(matrix.rows(), varying.len() + 1, |i, k| {
+            matrix[(i, varying.get(k).copied().unwrap_or(self.width()))]
+        });
+        let magnitude = |&j: &usize| {
+            scaling.root_mean_squares[j] * scaling.inverse_scales[j] * (scaling.count as f64).sqrt()
+        };
+        LeastSquares::new(data, &varying.iter().map(magnitude).collect::<Vec<_>>(), scaling.count)
+    }
+
+    /// `max |Xᵀy|`: the smallest L1 weight that leaves every coefficient at zero.
+    pub fn steepest_slope(&self) -> f64 {
+        let width = self.width();
+        if self.statistics.layout == Layout::Products {
+            let products = self.products();
+            return (0..width).map(|j| products[(width, j)].abs()).fold(0.0, f64::max);
+        }
+        let mut target = vec![0.0; self.rows.len()];
+        self.column(width, &mut target);
+        let slope = |column: &mut Vec<f64>, j: usize| {
+            self.column(j, column);
+            dot(column, &target).abs()
+        };
+        (0..width)
+            .into_par_iter()
+            .with_min_len(256)
+            .map_init(|| target.clone(), slope)
+            .reduce(|| 0.0, f64::max)
+    }
+}
+
+fn moments_of<'a>(parts: &'a [Cow<'_, Group>]) -> Vec<&'a Moments> {
+    parts.iter().map(|part| &part.moments).collect()
+}
+
+impl WideTraining for Training<'_> {
+    fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    fn inverse_scales(&self) -> &[f64] {
+        &self.scaling.inverse_scales
+    }
+
+    fn column(&self, j: usize, out: &mut [f64]) {
+        self.gather(j, &self.rows, out);
+    }
+
+    fn max_rank(&self) -> usize {
+        self.scaling.count - usize::from(self.path.intercept)
+    }
+}

@@ -1,0 +1,182 @@
+//! Stored final models, and their predictions on new files.
+
+use std::io::Write;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::data::{Kind, Reader, Wanted, find_column};
+use crate::engine::Results;
+use crate::error::{Error, Mistake, Result, excerpt, list};
+use crate::features::{Expansion, Terms};
+use crate::models::Fitted;
+use crate::report::json;
+use crate::spec::{self, raw};
+use crate::value::Value;
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct StoredModels {
+    format_version: u32,
+    datasets: Vec<StoredDataset>,
+    models: Vec<StoredModel>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct StoredDataset {
+    name: String,
+    columns: Vec<String>,
+}
+
+#[derive(Deserialize, Serialize)]
+struct StoredModel {
+    dataset: String,
+    name: String,
+    terms: Terms,
+    fit: Fitted,
+}
+
+impl StoredModels {
+    /// Within a run's folder.
+    pub const FILE: &str = "models/models.json";
+
+    pub fn new(results: &Results<'_>) -> Self {
+        let mut stored =
+            Self { format_version: json::FORMAT_VERSION, datasets: Vec::new(), models: Vec::new() };
+        for (dataset, models) in results.plan.datasets.iter().zip(&results.models) {
+            stored.datasets.push(StoredDataset {
+                name: dataset.name.into(),
+                columns: dataset.data.feature_names.clone(),
+            });
+            for (model, result) in results.plan.experiment.models.iter().zip(models) {
+                if let (Some(choice), Some(fit)) = (&result.last.choice, result.last.fit()) {
+                    let terms = model.paths[choice.path].terms.clone();
+                    stored.models.push(StoredModel {
+                        dataset: dataset.name.into(),
+                        name: model.name.clone(),
+                        terms,
+                        fit: fit.clone(),
+                    });
+                }
+            }
+        }
+        stored
+    }
+}
+
+/// How to read a file that is ambiguous. The fields mean what they do in `[[dataset]]`.
+#[derive(Clone, Debug, Default)]
+pub struct FileFormat {
+    /// The character between fields.
+    pub delimiter: Option<String>,
+    /// The decimal mark.
+    pub decimal: Option<String>,
+    /// Lines above the header.
+    pub skip_rows: Option<usize>,
+    /// The text's encoding.
+    pub encoding: Option<String>,
+}
+
+/// A stored final model with its feature pipeline.
+pub struct Predictor {
+    columns: Vec<String>,
+    expansion: Expansion,
+    fit: Fitted,
+}
+
+/// Takes the item called `wanted`, or the only one.
+fn pick<T>(what: &str, wanted: Option<&str>, mut items: Vec<T>, name: impl Fn(&T) -> &str) -> Result<T> {
+    let names: Vec<&str> = items.iter().map(&name).collect();
+    let index = match wanted {
+        _ if names.is_empty() => {
+            Err(Mistake::new(format!("the run has no fitted {what}"), "see its warnings, and run it again"))
+        }
+        Some(wanted) => names
+            .iter()
+            .position(|&name| name == wanted)
+            .ok_or_else(|| Mistake::unknown(what, wanted, names.iter().copied())),
+        None if names.len() == 1 => Ok(0),
+        None => Err(Mistake::new(
+            format!("the run has several {what}s"),
+            format!("choose one with --{what}: {}", list(&names)),
+        )),
+    };
+    Ok(items.swap_remove(index?))
+}
+
+impl Predictor {
+    /// Opens a model in a run's folder. A name may be left out where there is no choice.
+    pub fn open(folder: &Path, dataset: Option<&str>, model: Option<&str>) -> Result<Self> {
+        let path = folder.join(StoredModels::FILE);
+        let mut stored: StoredModels = json::read(&path, "run the spec again")?;
+        let dataset = pick("dataset", dataset, stored.datasets, |dataset| &dataset.name)?;
+        stored.models.retain(|model| model.dataset == dataset.name);
+        let StoredModel { terms, fit, .. } = pick("model", model, stored.models, |model| &model.name)?;
+        match Expansion::new(&terms, &dataset.columns) {
+            Ok(expansion) if fit.suits(&expansion) => Ok(Self { columns: dataset.columns, expansion, fit }),
+            _ => Err(Error::unreadable(&path, "it is damaged\nhelp: run the spec again")),
+        }
+    }
+
+    /// Writes CSV with one prediction per row of `data`, whose columns are matched by name. Memory
+    /// does not grow with the file.
+    pub fn predict_file(&self, data: &Path, format: &FileFormat, mut out: impl Write + Send) -> Result<()> {
+        let FileFormat { delimiter, decimal, skip_rows, encoding } = format.clone();
+        let format =
+            spec::format(&raw::Dataset { delimiter, decimal, skip_rows, encoding, ..Default::default() })?;
+        let reader = Reader::open(data, &format, self.columns.first().map(String::as_str))?;
+        let wanted = self.wanted_columns(&reader)?;
+        let (predict, width) = (self.fit.predictor(&self.expansion), wanted.len());
+        let to_text = |values: &[f64], count: usize| {
+            // The expansion expects a place for the target.
+            let (mut text, mut row, mut scratch) =
+                (Vec::with_capacity(20 * count), vec![0.0; width + 1], Vec::new());
+            for i in 0..count {
+                row[..width].copy_from_slice(&values[i * width..][..width]);
+                let _ = match Value::from(predict(self.expansion.apply(&row, &mut scratch))) {
+                    Value::Empty => writeln!(text, "\"\""),
+                    prediction => writeln!(text, "{prediction}"),
+                };
+            }
+            text
+        };
+        let (mut header, mut failure) = (&b"prediction\n"[..], None);
+        let mut write = |text: Vec<u8>| {
+            failure = out
+                .write_all(std::mem::take(&mut header))
+                .and_then(|()| out.write_all(&text))
+                .and_then(|()| out.flush())
+                .err();
+            failure.as_ref().map_or(Ok(()), |_| Err(Mistake::new("", "")))
+        };
+        let outcome = reader.read(&wanted, |rows| to_text(&rows.values, rows.count), &mut write);
+        match failure {
+            Some(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+            Some(cause) => Err(Error::unwritable(Path::new("the predictions"), cause)),
+            None => Ok(outcome?),
+        }
+    }
+
+    fn wanted_columns(&self, reader: &Reader) -> Result<Vec<Wanted>, Mistake> {
+        let find = find_column(reader.header());
+        let mut taken = vec![false; reader.header().len()];
+        let claim = |name: &String| {
+            let missing = |remedy: String| {
+                Mistake::new(
+                    format!("{} lacks the column `{}`, which the model needs", reader.place(), excerpt(name)),
+                    remedy,
+                )
+            };
+            let index = find(name).map_err(|mistake| match mistake.message.starts_with("unknown") {
+                true => {
+                    missing(format!("add it, or rename one of the file's columns: {}", list(reader.header())))
+                }
+                false => mistake,
+            })?;
+            match std::mem::replace(&mut taken[index], true) {
+                true => Err(missing("spell the names as the training data does".into())),
+                false => Ok(Wanted { index, kind: Kind::Number }),
+            }
+        };
+        self.columns.iter().map(claim).collect()
+    }
+}

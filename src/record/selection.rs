@@ -1,0 +1,105 @@
+//! Picks one candidate by its cross-validated score.
+
+use std::cmp::Ordering;
+
+use serde::{Deserialize, Serialize};
+
+use crate::metrics::Metric;
+use crate::models::{Candidate, Path};
+
+/// Losses this close, relatively, differ by round-off alone.
+const TIE: f64 = 1e-10;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    #[default]
+    Best,
+    /// The simplest candidate within one standard error of the best.
+    OneSe,
+}
+
+/// A candidate, and the index of its path.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Entry {
+    pub path: usize,
+    pub candidate: Candidate,
+}
+
+/// The converged entries, simplest first, with their losses.
+pub struct Ranking<'a> {
+    entries: &'a [Entry],
+    ranked: Vec<(usize, f64)>,
+}
+
+impl<'a> Ranking<'a> {
+    /// Simplest means lowest degree, then strongest regularisation, fewest terms and grid order.
+    pub fn new(entries: &'a [Entry], paths: &[Path], metric: Metric) -> Self {
+        let simpler = |a: &Entry, b: &Entry| -> Ordering {
+            let strength = |entry: &Entry| paths[entry.path].strength(entry.candidate.position);
+            let by_degree = paths[a.path].terms.degree.cmp(&paths[b.path].terms.degree);
+            by_degree
+                .then(strength(b).total_cmp(&strength(a)))
+                .then(a.candidate.nonzero.cmp(&b.candidate.nonzero))
+        };
+        let converged = entries.iter().enumerate().filter(|(_, entry)| entry.candidate.converged);
+        let mut ranked: Vec<(usize, f64)> =
+            converged.map(|(index, entry)| (index, metric.loss(entry.candidate.scores[0].value))).collect();
+        ranked.sort_by(|a, b| simpler(&entries[a.0], &entries[b.0]));
+        Self { entries, ranked }
+    }
+
+    fn simplest_within(&self, loss: f64) -> Option<usize> {
+        self.ranked.iter().find(|(_, other)| *other <= loss).map(|&(index, _)| index)
+    }
+
+    /// The highest loss that the rule accepts.
+    fn threshold(&self, rule: Rule) -> f64 {
+        let tied = self.ranked.iter().map(|&(_, loss)| loss).fold(f64::INFINITY, f64::min) * (1.0 + TIE);
+        let se = self.simplest_within(tied).map(|best| self.entries[best].candidate.scores[0].se);
+        tied + se.filter(|se| rule == Rule::OneSe && se.is_finite()).unwrap_or(0.0)
+    }
+
+    pub fn choose(&self, rule: Rule) -> Option<usize> {
+        self.simplest_within(self.threshold(rule))
+    }
+
+    /// Whether the rule would choose `index` if each loss could move by `slack(loss)`.
+    pub fn could_choose(&self, rule: Rule, index: usize, slack: impl Fn(f64) -> f64) -> bool {
+        let threshold = self.threshold(rule);
+        let Some(at) = self.ranked.iter().position(|&(other, _)| other == index) else { return false };
+        let slack = slack(threshold);
+        self.ranked[at].1 <= threshold + slack
+            && self.ranked[..at].iter().all(|&(_, loss)| loss >= threshold - slack)
+    }
+
+    /// The entries that the rule might still choose once other paths' entries are added.
+    pub fn contenders(&self, rule: Rule) -> Vec<usize> {
+        let ceiling = if rule == Rule::Best { self.threshold(rule) } else { f64::INFINITY };
+        let mut lowest: Option<f64> = None;
+        let sets_record = |&&(_, loss): &&(usize, f64)| {
+            let is_record = lowest.is_none_or(|lowest| loss < lowest);
+            lowest = if is_record { Some(loss) } else { lowest };
+            is_record && loss <= ceiling
+        };
+        self.ranked.iter().filter(sets_record).map(|&(index, _)| index).collect()
+    }
+}
+
+/// Positions that divide the gaps on both sides of `best` in five.
+pub fn finer_positions(entries: &[Entry], best: usize) -> Vec<f64> {
+    let centre = entries[best].candidate.position;
+    let on_path = || {
+        entries.iter().filter(|entry| entry.path == entries[best].path).map(|entry| entry.candidate.position)
+    };
+    let above = on_path().filter(|&position| position > centre).reduce(f64::min);
+    let below = on_path().filter(|&position| position < centre).reduce(f64::max);
+    let gaps = [above.map(|above| (above, centre)), below.map(|below| (centre, below))];
+    let inside = |(high, low): (f64, f64)| {
+        let at = move |share: f64| {
+            if low > 0.0 { high * libm::pow(low / high, share) } else { high * (1.0 - share) }
+        };
+        [0.2, 0.4, 0.6, 0.8].map(at).into_iter().filter(move |_| high - low > 1e-12 * high)
+    };
+    gaps.into_iter().flatten().flat_map(inside).collect()
+}

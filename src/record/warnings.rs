@@ -1,0 +1,127 @@
+//! Things in a result that deserve a second look, each with its remedy.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ModelResult, Ranking, Rule};
+use crate::metrics::Metric;
+use crate::models::{Model, Rank};
+use crate::value::Value;
+
+/// The sorts of [`Warning`].
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum WarningKind {
+    /// Some candidates have no certificate of optimality.
+    NotConverged,
+    /// The best value ends an explicit grid.
+    GridEdge,
+    /// Least squares has no unique solution.
+    RankDeficient,
+    /// Round-off sets the fit's numbers.
+    Unstable,
+    /// One row supplies most of the cross-validated loss.
+    DominantRow,
+}
+
+/// Something in a result that deserves a second look.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Warning {
+    /// What sort of warning it is, for scripts.
+    pub kind: WarningKind,
+    /// The dataset's name.
+    pub dataset: String,
+    /// The model's name.
+    pub model: String,
+    /// What was found.
+    pub message: String,
+    /// What to do about it.
+    pub remedy: String,
+}
+
+pub fn warnings(dataset: &str, model: &Model, result: &ModelResult, metric: Metric) -> Vec<Warning> {
+    let mut found = Vec::new();
+    let mut warn = |kind, message: String, remedy: &str| {
+        found.push(Warning {
+            kind,
+            dataset: dataset.into(),
+            model: model.name.clone(),
+            message,
+            remedy: remedy.into(),
+        });
+    };
+    let unconverged = result.tunings().map(|tuning| tuning.unconverged).max().unwrap_or(0);
+    if unconverged > 0 {
+        let message = match result.converged() {
+            true => format!("{unconverged} of the candidates did not converge and could not be chosen"),
+            false => "no candidate converged".to_owned(),
+        };
+        warn(WarningKind::NotConverged, message, "raise `max_iter`, or use a larger `alpha`");
+    }
+    for (message, remedy) in grid_edges(model, result, metric) {
+        warn(WarningKind::GridEdge, message, &remedy);
+    }
+    let mut chosen = result.tunings().filter_map(|tuning| tuning.choice.as_ref());
+    let deficiency = chosen
+        .rfind(|choice| choice.candidate.deficiency.is_some())
+        .and_then(|choice| choice.candidate.deficiency);
+    if result.unstable() {
+        // The rank itself is set by round-off here, so it is only approximate.
+        let rank = deficiency
+            .map_or(String::new(), |Rank { rank, terms }| format!(" (numerical rank {rank} of {terms})"));
+        let message = format!(
+            "the fit is unstable: its terms are so nearly dependent{rank} that round-off sets its numbers"
+        );
+        warn(WarningKind::Unstable, message, "lower `degree`, or use a stronger penalty");
+    } else if let Some(Rank { rank, terms }) = deficiency {
+        let message =
+            format!("the {terms} terms that vary have rank {rank}, so the minimum-norm solution is used");
+        warn(WarningKind::RankDeficient, message, "drop the redundant columns, or add a penalty");
+    }
+    if let Some(dominant) = result.last.choice.as_ref().and_then(|choice| choice.candidate.dominant_row) {
+        let message = format!(
+            "row {} (counting from 0) supplies {:.0}% of the CV loss",
+            dominant.row,
+            100.0 * dominant.share
+        );
+        warn(
+            WarningKind::DominantRow,
+            message,
+            "check that row for an error; if it is right, the model extrapolates badly there, so try a simpler one",
+        );
+    }
+    found
+}
+
+/// The keys whose best value ends their explicit grid, where going further could do better.
+fn grid_edges(model: &Model, result: &ModelResult, metric: Metric) -> Vec<(String, String)> {
+    let entries = &result.last.entries;
+    let Some(best) =
+        Ranking::new(entries, &model.paths, metric).choose(Rule::Best).map(|index| &entries[index])
+    else {
+        return Vec::new();
+    };
+    let path = &model.paths[best.path];
+    let degrees: Vec<f64> = model.paths.iter().map(|path| path.terms.degree as f64).collect();
+    let mut axes = vec![("degree", path.terms.degree as f64, &degrees[..], 1.0)];
+    // Once every coefficient is zero, a stronger penalty changes nothing.
+    axes.extend(
+        path.explicit_axis()
+            .filter(|_| best.candidate.nonzero > 0)
+            .map(|(key, values)| (key, best.candidate.position, values, 0.0)),
+    );
+    let edge = |(key, value, values, floor): (&str, f64, &[f64], f64)| {
+        let (has_lower, has_higher) =
+            (values.iter().any(|&other| other < value), values.iter().any(|&other| other > value));
+        let (end, direction) = match (has_lower, has_higher) {
+            (true, false) => ("largest", "above"),
+            (false, true) if value > floor => ("smallest", "below"),
+            _ => return None,
+        };
+        let value = Value::from(value).rounded(4);
+        Some((
+            format!("the best `{key}`, {value}, is the {end}, at the edge of its grid"),
+            format!("extend the grid {direction} {value}"),
+        ))
+    };
+    axes.into_iter().filter_map(edge).collect()
+}

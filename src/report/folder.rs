@@ -1,0 +1,128 @@
+//! Writes a run's folder.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::table::Table;
+use super::tables::Tables;
+use super::{Report, json};
+use crate::engine::{JobCounts, Results};
+use crate::error::Result;
+use crate::predict::StoredModels;
+use crate::store::Store;
+use crate::value::Value;
+
+/// How long the stages of a run took.
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Seconds {
+    /// Reading the data and planning.
+    pub load: f64,
+    /// Running the jobs.
+    pub fit: f64,
+    /// Making and writing the reports.
+    pub report: f64,
+    /// All three.
+    pub total: f64,
+}
+
+/// All that varies between runs of one spec: the contents of `run.json`.
+#[derive(Debug, Serialize)]
+pub struct RunInfo {
+    format_version: u32,
+    version: &'static str,
+    build: &'static str,
+    time: String,
+    host: String,
+    threads: usize,
+    seconds: Seconds,
+    jobs: JobCounts,
+}
+
+impl Results<'_> {
+    /// Tabulates the run and stores it, whole or not at all. Returns its folder too. `load` and
+    /// `fit` are the seconds that those stages took.
+    pub fn write(&self, store: &Store, load: f64, fit: f64) -> Result<(Report, PathBuf)> {
+        let started = Instant::now();
+        let report = Report::new(self);
+        let write = |folder: &Path| {
+            self.write_files(&report, folder)?;
+            let report = started.elapsed().as_secs_f64();
+            let info = RunInfo {
+                format_version: json::FORMAT_VERSION,
+                version: env!("CARGO_PKG_VERSION"),
+                build: crate::BUILD,
+                // A fixed width, so that the text sorts by time.
+                time: format!("{:.6}", jiff::Timestamp::now()),
+                host: gethostname::gethostname().to_string_lossy().into_owned(),
+                threads: rayon::current_num_threads(),
+                seconds: Seconds { load, fit, report, total: load + fit + report },
+                jobs: self.jobs,
+            };
+            json::write(create(folder, "run.json")?, &info)
+        };
+        let supersedes = |new: &Path, old: &Path| {
+            let bytes = |folder: &Path| fs::read(folder.join("report.json")).ok();
+            bytes(new) == bytes(old) || Report::open(old).is_ok_and(|old| has_same_numbers(&old, &report))
+        };
+        let folder = store.publish(self.plan.experiment.name(), self.plan.hash(), write, supersedes)?;
+        Ok((report, folder))
+    }
+
+    fn write_files(&self, report: &Report, folder: &Path) -> io::Result<()> {
+        let (experiment, tables) = (self.plan.experiment, Tables::new(self));
+        let whole = |table| Table::leading(table, table.columns().len());
+        let mut files = vec![
+            ("folds.csv", tables.folds()),
+            ("summary.csv", whole(&report.summary)),
+            ("grid.csv", whole(&report.grid)),
+            ("tests.csv", whole(&report.tests)),
+            ("coefficients.csv", report.coefficients.leading(report.coefficients.columns().len() - 1)),
+        ];
+        files.extend(experiment.report.paths.then(|| ("paths.csv", tables.paths())));
+        files.extend(experiment.report.predictions.then(|| ("predictions.csv", tables.predictions())));
+        files.extend(experiment.report.splits.then(|| ("splits.csv", tables.splits())));
+        let write_tables = || {
+            files
+                .into_par_iter()
+                .try_for_each(|(name, rows)| rows.write_csv(File::create(folder.join(name))?))
+        };
+        let write_rest = || {
+            json::write(create(folder, "report.json")?, report)?;
+            fs::write(
+                folder.join("spec.toml"),
+                toml::to_string(&experiment.resolved).map_err(io::Error::other)?,
+            )?;
+            fs::create_dir(folder.join("models"))?;
+            json::write(create(folder, StoredModels::FILE)?, &StoredModels::new(self))
+        };
+        let (tables, rest) = rayon::join(write_tables, write_rest);
+        tables.and(rest)
+    }
+}
+
+fn create(folder: &Path, name: &str) -> io::Result<BufWriter<File>> {
+    Ok(BufWriter::with_capacity(1 << 16, File::create(folder.join(name))?))
+}
+
+/// Whether two reports of one hash differ only in names and in what `[report]` asks for.
+fn has_same_numbers(old: &Report, new: &Report) -> bool {
+    let same_statistic = old.spec["report"]["statistic"] == new.spec["report"]["statistic"];
+    let same = |old: &Table, new: &Table| {
+        let agrees = |(column, cell): (&str, &Value), new: &super::Row<'_>| match (cell, new.get(column)) {
+            (Value::Text(_), Value::Text(_)) => true,
+            (_, Value::Empty) if column.starts_with("train_") => true,
+            (old, new) => old == new || (!same_statistic && column.starts_with("test_")),
+        };
+        old.rows().count() == new.rows().count()
+            && old.rows().zip(new.rows()).all(|(old, new)| old.cells().all(|cell| agrees(cell, &new)))
+    };
+    same(&old.summary, &new.summary)
+        && same(&old.grid, &new.grid)
+        && same(&old.tests, &new.tests)
+        && same(&old.coefficients, &new.coefficients)
+}

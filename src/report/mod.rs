@@ -1,0 +1,118 @@
+//! Turns results into tables and files.
+
+mod comparison;
+mod folder;
+mod grid;
+pub(crate) mod json;
+mod table;
+mod tables;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::folder::{RunInfo, Seconds};
+pub use self::grid::{Grid, Style};
+pub use self::table::{Row, Table};
+use self::tables::Tables;
+use crate::engine::Results;
+use crate::error::Result;
+use crate::metrics::Metric;
+use crate::record::{Warning, warnings};
+
+/// A run's findings: the contents of `report.json`.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Report {
+    format_version: u32,
+    /// The config hash.
+    pub hash: String,
+    /// In a baseline, the spec that it belongs to, relative to the results folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) spec_file: Option<String>,
+    /// The spec with every default spelt out.
+    pub spec: serde_json::Value,
+    /// One per dataset.
+    pub data: Vec<DataSummary>,
+    /// One row per dataset and model.
+    pub summary: Table,
+    /// One row per candidate of each final model.
+    pub grid: Table,
+    /// One row per model and test split.
+    pub tests: Table,
+    /// One row per term of each final model.
+    pub coefficients: Table,
+    /// Things that deserve a second look.
+    pub warnings: Vec<Warning>,
+}
+
+/// What a report keeps of a dataset.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct DataSummary {
+    /// The dataset's name.
+    pub name: String,
+    /// Identifies the names and values of the columns in use.
+    pub digest: String,
+    /// Test rows included.
+    pub rows: usize,
+    /// Feature columns, before expansion.
+    pub columns: usize,
+    /// The population standard deviation of the target.
+    pub target_sd: f64,
+}
+
+impl Report {
+    /// Tabulates a run.
+    pub fn new(results: &Results<'_>) -> Self {
+        let (plan, tables) = (results.plan, Tables::new(results));
+        let experiment = plan.experiment;
+        let (mut data, mut found) = (Vec::new(), Vec::new());
+        for (dataset, models) in plan.datasets.iter().zip(&results.models) {
+            let rows = dataset.data.rows();
+            data.push(DataSummary {
+                name: dataset.name.to_owned(),
+                digest: dataset.data.digest.clone(),
+                rows,
+                columns: dataset.data.feature_names.len(),
+                target_sd: dataset.data.target_variance(0..rows as u32).sqrt(),
+            });
+            found.extend(
+                experiment
+                    .models
+                    .iter()
+                    .zip(models)
+                    .flat_map(|(model, result)| warnings(dataset.name, model, result, experiment.metrics[0])),
+            );
+        }
+        Self {
+            format_version: json::FORMAT_VERSION,
+            hash: plan.hash().to_owned(),
+            spec_file: None,
+            spec: serde_json::json!(experiment.resolved),
+            data,
+            summary: Table::collect(tables.summary()),
+            grid: Table::collect(tables.grid()),
+            tests: Table::collect(tables.tests()),
+            coefficients: Table::collect(tables.coefficients()),
+            warnings: found,
+        }
+    }
+
+    /// Reads the report in a run's folder.
+    pub fn open(folder: &Path) -> Result<Self> {
+        json::read(&folder.join("report.json"), "run the spec again")
+    }
+
+    /// The experiment's name.
+    pub fn name(&self) -> &str {
+        self.spec["name"].as_str().unwrap_or_default()
+    }
+
+    /// The models that had no converged candidate, which makes the run a failure.
+    pub fn failures(&self) -> impl Iterator<Item = Row<'_>> {
+        self.summary.rows().filter(|row| !row.is("converged"))
+    }
+
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
+        Vec::deserialize(&self.spec["metrics"]).unwrap_or_default()
+    }
+}

@@ -1,0 +1,79 @@
+//! Solvers for `½‖y − Xb‖² + l1·‖b‖₁ + ½·l2·‖b‖²`, on data that is already centred and scaled.
+//!
+//! | Problem | Fast method | When that would lose digits |
+//! |---|---|---|
+//! | `l1 > 0`, cross-products given | [`gram_path`] | active set on a QR factor |
+//! | `l1 > 0`, far more columns than rows | [`wide_paths`] | active set on a QR factor |
+//! | `l1 = 0` | [`solve_shifted`] | [`LeastSquares`] |
+
+mod active_set;
+mod certificate;
+mod cholesky_face;
+mod dual_newton;
+mod least_squares;
+mod path;
+mod problem;
+mod qr_face;
+mod screen;
+mod shifted;
+mod wide;
+
+pub use least_squares::LeastSquares;
+pub use path::gram_path;
+pub use problem::{Columns, Gram};
+pub use screen::Screen;
+pub use shifted::{eigenvalue_range, solve_shifted};
+pub use wide::{WideTraining, wide_paths};
+
+/// Above this condition number of the equilibrated columns, round-off reaches a fit's sixth digit.
+const UNSTABLE_CONDITION: f64 = 1e9;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Penalty {
+    pub l1: f64,
+    pub l2: f64,
+}
+
+/// When to stop.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The largest duality gap accepted, relative to the objective.
+    pub tol: f64,
+    /// Linear solves allowed per requested penalty.
+    pub max_iter: usize,
+    /// Go on to round-off, whatever `tol` allows.
+    pub polish: bool,
+}
+
+impl Limits {
+    /// How far, relative to `l1`, an optimality condition may be off with the gap still met.
+    fn slack(&self) -> f64 {
+        if self.polish { 0.0 } else { self.tol / 8.0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Status {
+    /// The duality gap over the objective. Direct solves have none.
+    pub gap: Option<f64>,
+    pub converged: bool,
+    pub unstable: bool,
+}
+
+/// The non-zero coefficients at one penalty.
+#[derive(Clone, Debug, Default)]
+pub struct Solution {
+    pub penalty: Penalty,
+    pub columns: Vec<usize>,
+    pub coefs: Vec<f64>,
+    pub status: Status,
+}
+
+/// A sequence of fits to make, from strong penalties to weak ones. Each has `l1 > 0`.
+#[derive(Clone, Copy)]
+pub struct PathRequest<'a> {
+    pub penalties: &'a [Penalty],
+    /// A solution of the same problem at a stronger penalty.
+    pub start: Option<&'a Solution>,
+    pub limits: Limits,
+}

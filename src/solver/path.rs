@@ -1,0 +1,193 @@
+//! Walks an L1 path from cross-products, and holds what all paths share.
+
+use super::active_set::{ActiveSet, Budget, Halt};
+use super::certificate::{Evidence, certify};
+use super::cholesky_face::CholeskyFace;
+use super::problem::{Columns, Gram, Problem};
+use super::qr_face::QrFace;
+use super::{Limits, PathRequest, Penalty, Solution, Status, UNSTABLE_CONDITION};
+use crate::linalg::{Matrix, dot, multiply};
+
+/// The next penalty on the way from `l1` to `goal`. Long jumps are slower than a few short ones.
+pub(super) fn next_stop(l1: f64, goal: Penalty) -> Penalty {
+    // Far below the top of the path the active set hardly changes.
+    let ratio = if goal.l1 < 1e-9 * l1 { 0.01 } else { 0.7 };
+    if goal.l1 < 0.95 * ratio * l1 { Penalty { l1: ratio * l1, ..goal } } else { goal }
+}
+
+/// Extrapolates the gradient along the path, on which it is piecewise linear in `l1`.
+pub(super) struct Forecast {
+    pub l1: f64,
+    last: Vec<f64>,
+    before: Option<(f64, Vec<f64>)>,
+}
+
+impl Forecast {
+    /// Starts from the gradient at `start`, or at zero coefficients.
+    pub fn new(gradient: Vec<f64>, start: Option<&Solution>) -> Self {
+        let steepest = gradient.iter().fold(0.0, |a: f64, b| a.max(b.abs()));
+        Self {
+            l1: start.map_or(steepest, |start| start.penalty.l1.min(steepest)),
+            last: gradient,
+            before: None,
+        }
+    }
+
+    pub fn record(&mut self, l1: f64, gradient: &[f64]) {
+        if l1 < self.l1 {
+            let (before_l1, before) = self.before.get_or_insert_default();
+            std::mem::swap(before, &mut self.last);
+            *before_l1 = std::mem::replace(&mut self.l1, l1);
+            self.last.clear();
+            self.last.extend_from_slice(gradient);
+        }
+    }
+
+    pub fn at(&self, l1: f64, expected: &mut Vec<f64>) {
+        expected.clear();
+        match &self.before {
+            Some((before_l1, before)) => {
+                let reach = ((self.l1 - l1) / (before_l1 - self.l1)).clamp(0.0, 8.0);
+                expected.extend(
+                    self.last.iter().zip(before).map(|(last, before)| last + reach * (last - before)),
+                );
+            }
+            None => expected.extend_from_slice(&self.last),
+        }
+    }
+}
+
+/// Solves one penalty on the QR face and certifies it.
+pub(super) fn solve_carefully(
+    set: &mut ActiveSet<QrFace>,
+    problem: &mut Columns,
+    penalty: Penalty,
+    limits: Limits,
+    budget: &mut Budget,
+) -> Solution {
+    let outcome = set.solve(problem, penalty, &vec![0.0; problem.x.cols()], limits.slack(), budget);
+    let mut solution = set.solution(penalty);
+    if outcome.is_ok() {
+        solution.status = certify_on_columns(problem, &solution, true, limits.tol);
+        solution.status.unstable = set.face.condition(problem, &set.support.columns) > UNSTABLE_CONDITION;
+    } else {
+        *set = ActiveSet::resume(problem, Some(&solution));
+    }
+    solution
+}
+
+/// Certifies `solution`, whose residual `problem` holds.
+pub(super) fn certify_on_columns(
+    problem: &Columns,
+    solution: &Solution,
+    projected: bool,
+    tol: f64,
+) -> Status {
+    let mut gradient = vec![0.0; problem.x.cols()];
+    problem.correlate_residual(&problem.occupied(), &mut gradient);
+    let residual_squares = dot(&problem.residual, &problem.residual);
+    certify(
+        solution,
+        &Evidence { outline: &problem.outline, gradient: &gradient, residual_squares, projected },
+        tol,
+    )
+}
+
+/// One solution per requested penalty. From the first that the cross-products cannot certify,
+/// the path goes on with `columns`, which must have the same cross-products.
+pub fn gram_path(
+    mut gram: Gram,
+    request: PathRequest<'_>,
+    columns: impl FnOnce() -> Columns,
+) -> Vec<Solution> {
+    let (mut solutions, exhausted) = propose(&mut gram, request);
+    certify_all(&gram, &mut solutions, request.limits.tol);
+    let settled = solutions
+        .iter()
+        .zip(exhausted)
+        .take_while(|(solution, exhausted)| solution.status.converged || *exhausted)
+        .count();
+    solutions.truncate(settled);
+    if settled < request.penalties.len() {
+        let mut problem = columns();
+        let mut set = ActiveSet::resume(&problem, solutions.last().or(request.start));
+        for &penalty in &request.penalties[settled..] {
+            let budget = &mut Budget(request.limits.max_iter);
+            solutions.push(solve_carefully(&mut set, &mut problem, penalty, request.limits, budget));
+        }
+    }
+    solutions
+}
+
+/// Uncertified solutions, as far as the Cholesky face gets, and which ran out of iterations.
+fn propose(gram: &mut Gram, request: PathRequest<'_>) -> (Vec<Solution>, Vec<bool>) {
+    let mut set = ActiveSet::<CholeskyFace>::resume(gram, request.start);
+    let everything: Vec<usize> = (0..set.gradient.len()).collect();
+    let mut expected = vec![0.0; everything.len()];
+    gram.gradient(&set.support.columns, &set.support.coefs, &everything, &mut expected);
+    let mut forecast = Forecast::new(expected.clone(), request.start);
+    let (mut solutions, mut exhausted) = (Vec::new(), Vec::new());
+    for &goal in request.penalties {
+        let mut budget = Budget(request.limits.max_iter);
+        let outcome = loop {
+            let penalty = next_stop(forecast.l1, goal);
+            forecast.at(penalty.l1, &mut expected);
+            let outcome = set.solve(gram, penalty, &expected, request.limits.slack(), &mut budget);
+            if outcome.is_ok() {
+                forecast.record(penalty.l1, &set.gradient);
+            }
+            if outcome.is_err() || penalty == goal {
+                break outcome;
+            }
+        };
+        if outcome == Err(Halt::Stuck) {
+            break;
+        }
+        solutions.push(set.solution(goal));
+        exhausted.push(outcome.is_err());
+    }
+    (solutions, exhausted)
+}
+
+/// Certifies a whole path from one matrix product.
+fn certify_all(gram: &Gram, solutions: &mut [Solution], tol: f64) {
+    let outline = &gram.outline;
+    let width = outline.norms.len();
+    let (support, coefs) = Solution::stack(solutions, width);
+    let fitted = multiply(
+        Matrix::from_fn(width, support.len(), |i, k| gram.products[(i, support[k])]).view(),
+        coefs.view(),
+    );
+    for (k, solution) in solutions.iter_mut().enumerate() {
+        let gradient: Vec<f64> =
+            outline.correlations.iter().zip(fitted.col(k)).map(|(c, fitted)| c - fitted).collect();
+        let explained: f64 = solution
+            .columns
+            .iter()
+            .zip(&solution.coefs)
+            .map(|(&j, b)| b * (outline.correlations[j] + gradient[j]))
+            .sum();
+        let residual_squares = outline.target_norm.powi(2) - explained;
+        solution.status = certify(
+            solution,
+            &Evidence { outline, gradient: &gradient, residual_squares, projected: false },
+            tol,
+        );
+    }
+}
+
+impl Solution {
+    /// The columns that any solution uses, in rising order, and each solution's coefficients on them.
+    pub fn stack(solutions: &[Self], width: usize) -> (Vec<usize>, Matrix) {
+        let mut used = vec![false; width];
+        solutions.iter().flat_map(|solution| &solution.columns).for_each(|&j| used[j] = true);
+        let support: Vec<usize> = (0..width).filter(|&j| used[j]).collect();
+        let mut position = vec![0; width];
+        support.iter().enumerate().for_each(|(i, &j)| position[j] = i);
+        let mut coefs = Matrix::zeros(support.len(), solutions.len());
+        for (k, solution) in solutions.iter().enumerate() {
+            solution.columns.iter().zip(&solution.coefs).for_each(|(&j, &b)| coefs[(position[j], k)] = b);
+        }
+        (support, coefs)
+    }
+}

@@ -1,0 +1,57 @@
+//! Ridge and least squares from a cross-product or kernel matrix, where that loses few digits.
+
+use crate::linalg::{Cholesky, Matrix, Tridiagonal, eigenvalues};
+
+/// The largest condition number solved here, which leaves about nine digits.
+const CONDITION_LIMIT: f64 = 1e7;
+
+/// From this many shifts on, one reduction is cheaper than a Cholesky factor for each.
+const MANY_SHIFTS: usize = 8;
+
+pub struct Shifted {
+    /// One column per shift, for the leading shifts that are well enough conditioned.
+    pub solutions: Matrix,
+    /// The factor of the unshifted system, if that was solved.
+    pub unshifted: Option<Cholesky>,
+}
+
+/// Solves `(system + shift·I)x = rhs` for falling shifts, given the system's lower triangle.
+pub fn solve_shifted(system: &Matrix, rhs: &[f64], shifts: &[f64]) -> Shifted {
+    let size = rhs.len();
+    let mut solutions = Matrix::zeros(size, 0);
+    if shifts.len() >= MANY_SHIFTS && size > 2 {
+        let reduced = Tridiagonal::new(system.clone());
+        let floor = reduced.largest_bound() / CONDITION_LIMIT;
+        let safe = shifts
+            .iter()
+            .take_while(|&&shift| shift > 0.0 && reduced.is_positive_definite(shift - floor))
+            .count();
+        solutions = reduced.solve(rhs, &shifts[..safe]);
+    }
+    // A Cholesky factor is indifferent to the columns' scales, so it may succeed where that failed.
+    let mut factor = Cholesky::default();
+    for (k, &shift) in shifts.iter().enumerate().skip(solutions.cols()) {
+        let factored = factor.factor(size, |j, column| {
+            column.copy_from_slice(&system.col(j)[j..]);
+            column[0] += shift;
+        });
+        let lengths: Vec<f64> = (0..size).map(|j| (system[(j, j)] + shift).sqrt()).collect();
+        if !factored || factor.inverse_norm(&lengths).powi(2) > CONDITION_LIMIT {
+            break;
+        }
+        solutions.set_cols(k + 1);
+        solutions.col_mut(k).copy_from_slice(rhs);
+        factor.solve(solutions.col_mut(k));
+    }
+    let solved_unshifted = solutions.cols() == shifts.len() && shifts.last() == Some(&0.0);
+    Shifted { solutions, unshifted: solved_unshifted.then_some(factor) }
+}
+
+/// The smallest non-zero and the largest eigenvalue, if round-off leaves no doubt about them.
+/// Only among `equilibrated` columns is an eigenvalue at round-off level sure to be zero.
+pub fn eigenvalue_range(system: &Matrix, equilibrated: bool) -> Option<(f64, f64)> {
+    let values = eigenvalues(system)?;
+    let &largest = values.last()?;
+    let &smallest = values.iter().find(|&&value| !equilibrated || value > 1e-14 * largest)?;
+    (smallest * CONDITION_LIMIT > largest).then_some((smallest, largest))
+}

@@ -1,0 +1,256 @@
+//! L1 paths with far more columns than rows, for several folds in step.
+//!
+//! Each fold solves exactly on a small working set. One pass over the [`Screen`] then bounds the
+//! gradient of every other column for all folds. A column that might violate its condition joins
+//! the working set and the fit is redone, so the certificate covers all columns.
+
+use rayon::prelude::*;
+
+use super::active_set::{ActiveSet, Budget, Halt};
+use super::cholesky_face::CholeskyFace;
+use super::dual_newton::DualNewton;
+use super::path::{Forecast, certify_on_columns, next_stop, solve_carefully};
+use super::problem::{Columns, Problem};
+use super::qr_face::QrFace;
+use super::screen::{Cosines, Screen};
+use super::{PathRequest, Penalty, Solution};
+use crate::linalg::{Matrix, norm};
+
+/// A column joins the working set when its expected gradient passes this share of `l1`...
+const ADMIT: f64 = 0.92;
+/// ...and leaves it below this share.
+const EVICT: f64 = 0.88;
+
+/// One fold's training rows, centred and scaled.
+pub trait WideTraining: Sync {
+    /// Its rows of the screen.
+    fn rows(&self) -> &[u32];
+    /// What each of the screen's columns is multiplied by.
+    fn inverse_scales(&self) -> &[f64];
+    /// Writes column `j`. The one after the last feature is the target.
+    fn column(&self, j: usize, out: &mut [f64]);
+    fn max_rank(&self) -> usize;
+}
+
+/// For each fold, one solution per requested penalty.
+pub fn wide_paths<T: WideTraining>(screen: &Screen, folds: &[(&T, PathRequest<'_>)]) -> Vec<Vec<Solution>> {
+    let mut lanes: Vec<Lane<'_, T>> =
+        folds.par_iter().map(|&(training, request)| Lane::new(screen, training, request)).collect();
+    let (mut directions, mut cosines) = (Vec::new(), Cosines::default());
+    loop {
+        let mut running: Vec<_> = lanes.iter_mut().filter(|lane| !lane.is_done()).collect();
+        if running.is_empty() {
+            return lanes.into_iter().map(|lane| lane.solutions).collect();
+        }
+        directions.clear();
+        directions.resize(running.len() * screen.rows(), 0.0);
+        for (lane, direction) in running.iter().zip(directions.chunks_mut(screen.rows())) {
+            lane.write_direction(direction);
+        }
+        screen.correlate(&directions, &mut cosines);
+        running
+            .par_iter_mut()
+            .with_max_len(1)
+            .enumerate()
+            .for_each(|(index, lane)| lane.advance(&cosines, index, screen.error()));
+    }
+}
+
+enum Method {
+    Fast(ActiveSet<CholeskyFace>),
+    Dual(DualNewton),
+    Careful(ActiveSet<QrFace>),
+}
+
+/// One fold on its way down the path. Its solutions name slots until they are accepted.
+struct Lane<'a, T> {
+    training: &'a T,
+    request: PathRequest<'a>,
+    working: Columns,
+    column_in: Vec<usize>,
+    is_working: Vec<bool>,
+    vacant: Vec<usize>,
+    /// Turns a cosine with a unit residual into a gradient.
+    factors: Vec<f64>,
+    gradient: Vec<f64>,
+    forecast: Option<Forecast>,
+    method: Method,
+    dual_failed: bool,
+    budget: Budget,
+    /// The latest solution on the working set, whose residual `working` holds.
+    proposal: Solution,
+    solutions: Vec<Solution>,
+}
+
+impl<'a, T: WideTraining> Lane<'a, T> {
+    fn new(screen: &Screen, training: &'a T, request: PathRequest<'a>) -> Self {
+        let width = screen.lengths.len();
+        let mut target = Matrix::zeros(training.rows().len(), 1);
+        training.column(width, target.col_mut(0));
+        let mut lane = Self {
+            training,
+            request,
+            working: Columns::new(target, training.max_rank()),
+            column_in: Vec::new(),
+            is_working: vec![false; width],
+            vacant: Vec::new(),
+            factors: screen
+                .lengths
+                .iter()
+                .zip(training.inverse_scales())
+                .map(|(length, inverse)| length * inverse)
+                .collect(),
+            gradient: vec![0.0; width],
+            forecast: None,
+            method: Method::Fast(ActiveSet::default()),
+            dual_failed: false,
+            budget: Budget(request.limits.max_iter),
+            proposal: Solution::default(),
+            solutions: Vec::new(),
+        };
+        if let Some(start) = request.start {
+            lane.proposal =
+                Solution { columns: start.columns.iter().map(|&j| lane.admit(j)).collect(), ..start.clone() };
+            lane.restore_residual();
+            if !lane.suits_dual() {
+                lane.method = Method::Fast(ActiveSet::resume(&lane.working, Some(&lane.proposal)));
+            }
+        }
+        lane
+    }
+
+    fn is_done(&self) -> bool {
+        self.solutions.len() == self.request.penalties.len()
+    }
+
+    fn restore_residual(&mut self) {
+        self.working.gradient(&self.proposal.columns, &self.proposal.coefs, &[], &mut []);
+    }
+
+    fn write_direction(&self, direction: &mut [f32]) {
+        let length = norm(&self.working.residual).max(f64::MIN_POSITIVE);
+        for (&row, residual) in self.training.rows().iter().zip(&self.working.residual) {
+            direction[row as usize] = (residual / length) as f32;
+        }
+    }
+
+    fn admit(&mut self, j: usize) -> usize {
+        let slot = self.vacant.pop().unwrap_or(self.column_in.len());
+        self.column_in.resize(self.column_in.len().max(slot + 1), 0);
+        self.column_in[slot] = j;
+        self.is_working[j] = true;
+        self.working.place(slot, |out| self.training.column(j, out));
+        slot
+    }
+
+    /// Admits each column whose gradient, moved by `error` cosines, passes `threshold`.
+    fn admit_above(&mut self, threshold: f64, error: f64) -> bool {
+        let mut any = false;
+        for j in 0..self.gradient.len() {
+            if self.gradient[j].abs() + error * self.factors[j] > threshold && !self.is_working[j] {
+                self.admit(j);
+                any = true;
+            }
+        }
+        any
+    }
+
+    fn evict_below(&mut self, threshold: f64) {
+        let mut needed = vec![false; self.column_in.len()];
+        let active = match &self.method {
+            Method::Fast(set) => &set.support.columns,
+            Method::Careful(set) => &set.support.columns,
+            Method::Dual(_) => &self.proposal.columns,
+        };
+        active.iter().chain(&self.proposal.columns).for_each(|&slot| needed[slot] = true);
+        for slot in self.working.occupied() {
+            let j = self.column_in[slot];
+            let in_kernel = matches!(&self.method, Method::Dual(dual) if dual.uses(slot));
+            if !needed[slot] && !in_kernel && self.gradient[j].abs() < threshold {
+                self.working.vacate(slot);
+                self.is_working[j] = false;
+                self.vacant.push(slot);
+            }
+        }
+    }
+
+    /// Judges the proposal by its cosines, then makes the next one.
+    fn advance(&mut self, cosines: &Cosines, index: usize, error: f64) {
+        let size = norm(&self.working.residual);
+        cosines.scaled(index, size, &self.factors, &mut self.gradient);
+        let goal = self.request.penalties[self.solutions.len()];
+        let reached = self.proposal.penalty;
+        let forecast = match self.forecast.take() {
+            None => Forecast::new(self.gradient.clone(), self.request.start),
+            Some(mut forecast) => {
+                if self.proposal.status.converged && self.admit_above(reached.l1, error * size) {
+                    self.forecast = Some(forecast);
+                    return self.propose(reached);
+                }
+                forecast.record(reached.l1, &self.gradient);
+                if reached == goal {
+                    let columns = self.proposal.columns.iter().map(|&slot| self.column_in[slot]).collect();
+                    self.solutions.push(Solution { columns, ..self.proposal.clone() });
+                    self.budget = Budget(self.request.limits.max_iter);
+                }
+                forecast
+            }
+        };
+        if let Some(&goal) = self.request.penalties.get(self.solutions.len()) {
+            let penalty = next_stop(forecast.l1, goal);
+            forecast.at(penalty.l1, &mut self.gradient);
+            self.evict_below(EVICT * penalty.l1);
+            self.admit_above(ADMIT * penalty.l1, 0.0);
+            self.propose(penalty);
+        }
+        self.forecast = Some(forecast);
+    }
+
+    fn suits_dual(&self) -> bool {
+        self.proposal.penalty.l2 > 0.0
+            && self.proposal.columns.len() >= self.working.y.len()
+            && !self.dual_failed
+    }
+
+    /// Solves on the working set, turning to a more careful method where one fails.
+    fn propose(&mut self, penalty: Penalty) {
+        if matches!(self.method, Method::Fast(_)) && self.suits_dual() {
+            self.method = Method::Dual(DualNewton::new(&self.working, self.proposal.penalty.l1));
+        }
+        let limits = self.request.limits;
+        loop {
+            let (working, budget) = (&mut self.working, &mut self.budget);
+            let outcome = match &mut self.method {
+                Method::Fast(set) => {
+                    let expected: Vec<f64> = self.column_in.iter().map(|&j| self.gradient[j]).collect();
+                    set.solve(working, penalty, &expected, limits.slack(), budget)
+                        .map(|()| set.solution(penalty))
+                }
+                Method::Dual(dual) => dual.solve(working, penalty, limits.slack(), budget),
+                Method::Careful(set) => {
+                    self.proposal = solve_carefully(set, working, penalty, limits, budget);
+                    return;
+                }
+            };
+            match outcome {
+                Ok(mut solution) => {
+                    solution.status = certify_on_columns(working, &solution, false, limits.tol);
+                    if solution.status.converged {
+                        self.proposal = solution;
+                        return;
+                    }
+                }
+                Err(Halt::OutOfIterations) => {
+                    (self.proposal.penalty, self.proposal.status) = (penalty, Default::default());
+                    return self.restore_residual();
+                }
+                Err(Halt::Stuck) => {}
+            }
+            self.dual_failed = true;
+            self.method = match self.method {
+                Method::Dual(_) => Method::Fast(ActiveSet::resume(working, Some(&self.proposal))),
+                _ => Method::Careful(ActiveSet::resume(working, Some(&self.proposal))),
+            };
+        }
+    }
+}

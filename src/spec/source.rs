@@ -1,0 +1,184 @@
+//! A spec's text, with any `--set` overrides, and messages that point into it.
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use serde_path_to_error::Segment;
+use toml::de::{DeTable, DeValue};
+
+use super::{overrides, raw};
+use crate::error::{Error, Mistake, Result, Step, printable};
+
+const LARGEST_SPEC: u64 = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    pub path: PathBuf,
+    text: String,
+    /// Each `--set` argument, and the key it replaced.
+    overrides: Vec<(String, Vec<Step>)>,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut bytes = Vec::new();
+        let read =
+            std::fs::File::open(path).and_then(|file| file.take(LARGEST_SPEC + 1).read_to_end(&mut bytes));
+        if read.map_err(|cause| Error::unreadable(path, cause))? as u64 > LARGEST_SPEC {
+            return Err(Error::unreadable(
+                path,
+                "a spec is at most 1 MiB\nhelp: pass a TOML spec, which names its data in `path`",
+            ));
+        }
+        let (text, _, invalid) = encoding_rs::UTF_8.decode(&bytes);
+        let source = Self::new(path, &text);
+        match text.find(char::REPLACEMENT_CHARACTER).filter(|_| invalid) {
+            Some(at) => Err(source.render(Some(at..at), "the spec is not valid UTF-8", "save it as UTF-8")),
+            None => Ok(source),
+        }
+    }
+
+    /// `path` names the experiment and anchors its data paths.
+    pub fn new(path: &Path, text: &str) -> Self {
+        Self { path: path.to_owned(), text: text.to_owned(), overrides: Vec::new() }
+    }
+
+    pub(super) fn parse(&mut self, settings: &[String]) -> Result<raw::Spec> {
+        let syntax = |error: toml::de::Error| {
+            self.render(
+                error.span(),
+                error.message(),
+                "mend the TOML here; text goes in straight quotes, as in name = \"lasso\"",
+            )
+        };
+        let mut table: toml::Table = self.text.parse().map_err(syntax)?;
+        for setting in settings {
+            let spec = self.typed(&table)?;
+            let place = overrides::apply(&mut table, &spec, setting)
+                .map_err(|mistake| in_override(setting, mistake))?;
+            self.overrides.push((setting.clone(), place));
+        }
+        self.typed(&table)
+    }
+
+    fn typed(&self, table: &toml::Table) -> Result<raw::Spec> {
+        serde_path_to_error::deserialize(table.clone()).map_err(|error| {
+            let step = |segment: &Segment| match segment {
+                Segment::Seq { index } => Some(Step::Index(*index)),
+                Segment::Map { key } => Some(Step::Key(key.clone())),
+                _ => None,
+            };
+            let place: Vec<Step> = error.path().iter().filter_map(step).collect();
+            let mistake = reworded(error.inner().message(), &place);
+            self.explain(Mistake { place, ..mistake })
+        })
+    }
+
+    /// Whether the key at `place` is written in the spec or set on the command line.
+    pub fn has(&self, place: &[Step]) -> bool {
+        self.overrides.iter().any(|(_, set)| place.starts_with(set))
+            || self.locate(place).is_some_and(|(depth, _)| depth == place.len())
+    }
+
+    /// The span of the longest written prefix of `place`, and that prefix's length.
+    fn locate(&self, place: &[Step]) -> Option<(usize, Range<usize>)> {
+        let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
+        let (mut value, mut found) = (&root, None);
+        for (depth, step) in place.iter().enumerate() {
+            let next = match step {
+                Step::Key(key) => value
+                    .as_table()
+                    .and_then(|table| table.get_key_value(key.as_str()))
+                    .map(|(key, next)| (key.span().start, next)),
+                Step::Index(index) => value.get(*index).map(|next| (next.span().start, next)),
+            };
+            let Some((start, next)) = next else { break };
+            let line_end = self.text[start..].find(['\r', '\n']).map_or(self.text.len(), |at| start + at);
+            found = Some((depth + 1, start..next.span().end.clamp(start, line_end)));
+            value = next.get_ref();
+        }
+        found
+    }
+
+    pub fn explain(&self, mistake: Mistake) -> Error {
+        let is_behind = |set: &[Step]| {
+            mistake.place.starts_with(set) || (set.starts_with(&mistake.place) && !self.has(&mistake.place))
+        };
+        match self.overrides.iter().rfind(|(_, set)| is_behind(set)) {
+            Some((setting, _)) => in_override(setting, mistake),
+            None => self.render(
+                self.locate(&mistake.place).map(|(_, span)| span),
+                &mistake.message,
+                &mistake.remedy,
+            ),
+        }
+    }
+
+    fn render(&self, span: Option<Range<usize>>, message: &str, remedy: &str) -> Error {
+        let path = printable(&self.path.display().to_string());
+        let Some(span) = span.filter(|span| self.text.get(span.clone()).is_some()) else {
+            return Mistake::new(format!("{path}: {message}"), remedy).into();
+        };
+        let snippet = Snippet::source(&self.text).path(&path).annotation(AnnotationKind::Primary.span(span));
+        let report = [Level::ERROR
+            .no_name()
+            .primary_title(message)
+            .element(snippet)
+            .element(Level::HELP.message(remedy))];
+        Error::Input(Renderer::plain().render(&report))
+    }
+}
+
+fn in_override(setting: &str, mistake: Mistake) -> Error {
+    Mistake::new(format!("in `--set {}`: {}", printable(setting), mistake.message), mistake.remedy).into()
+}
+
+/// Keys that belong elsewhere, or that other tools spell differently.
+const MISPLACED: [(&[&str], &str); 6] = [
+    (
+        &["degree", "scale", "interactions", "powers", "expand"],
+        "put it under [features], or in a model's `features = { … }`",
+    ),
+    (&["seed", "metrics", "description"], "put it at the top of the file, above the first table"),
+    (&["lambda"], "did you mean `alpha`? With `convention = \"glmnet\"` it is glmnet's lambda"),
+    (&["n_splits", "nfolds"], "did you mean `folds`?"),
+    (&["test_size"], "did you mean `fraction`?"),
+    (&["random_state"], "did you mean `seed`, at the top of the file?"),
+];
+
+/// Puts serde's message in a spec writer's terms.
+fn reworded(message: &str, place: &[Step]) -> Mistake {
+    let key = place
+        .iter()
+        .rev()
+        .find_map(|step| if let Step::Key(key) = step { Some(key.as_str()) } else { None })
+        .unwrap_or_default();
+    for (prefix, what) in [("unknown field `", "key"), ("unknown variant `", key)] {
+        if let Some((name, expected)) =
+            message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected "))
+        {
+            let mistake = Mistake::unknown(what, name, expected.split('`').skip(1).step_by(2));
+            return match MISPLACED.iter().find(|(keys, _)| what == "key" && keys.contains(&name)) {
+                Some((_, remedy)) => Mistake::new(mistake.message, *remedy),
+                None => mistake,
+            };
+        }
+    }
+    if let Some(missing) = message.strip_prefix("missing field ") {
+        return Mistake::new(format!("`{key}` lacks {missing}"), "add it");
+    }
+    let expected = match message.rsplit_once("expected ").map_or(message, |(_, expected)| expected) {
+        "a sequence" if place.len() == 1 && key != "metrics" => {
+            &format!("a table with double brackets, [[{key}]]")
+        }
+        "a sequence" => "a list, in square brackets",
+        "usize" | "u64" => "a whole number, not negative and without quotes",
+        "f64" => "a number, without quotes",
+        "a boolean" => "true or false, without quotes",
+        "a string" | "string only" => "text in quotes",
+        other => other,
+    };
+    Mistake::new(format!("`{}` has the wrong kind of value", printable(key)), format!("write {expected}"))
+}

@@ -1,0 +1,76 @@
+//! Finished jobs, one file each.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+/// Identifies a job by everything that its output depends on.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
+pub struct Key([u8; 32]);
+
+impl Key {
+    pub fn of(identity: &impl Serialize) -> Self {
+        Self(blake3::hash(&postcard::to_stdvec(identity).expect("keys are plain data")).into())
+    }
+
+    /// Ties an entry's bytes to its name.
+    fn checksum(self, payload: &[u8]) -> [u8; 32] {
+        blake3::keyed_hash(&self.0, payload).into()
+    }
+}
+
+/// A folder of finished jobs. A missing or damaged entry only means that its job is run again.
+pub struct Cache {
+    folder: PathBuf,
+    prepared: OnceLock<()>,
+    warned: OnceLock<()>,
+}
+
+impl Cache {
+    pub(super) fn new(folder: PathBuf) -> Self {
+        Self { folder, prepared: OnceLock::new(), warned: OnceLock::new() }
+    }
+
+    fn file(&self, key: Key) -> PathBuf {
+        self.folder.join(&blake3::Hash::from(key.0).to_hex()[..40])
+    }
+
+    pub(crate) fn contains(&self, key: Key) -> bool {
+        self.file(key).exists()
+    }
+
+    pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
+        let bytes = std::fs::read(self.file(key)).ok()?;
+        let (payload, _) =
+            bytes.split_last_chunk().filter(|(payload, checksum)| key.checksum(payload) == **checksum)?;
+        postcard::from_bytes(payload).ok()
+    }
+
+    pub(crate) fn put(&self, key: Key, output: &impl Serialize) {
+        if let Err(cause) = self.write(key, output) {
+            self.warned.get_or_init(|| {
+                tracing::warn!(
+                    "cannot write to the cache in {:?}, so some jobs will run again next time: {cause}",
+                    self.folder
+                )
+            });
+        }
+    }
+
+    fn write(&self, key: Key, output: &impl Serialize) -> io::Result<()> {
+        if self.prepared.get().is_none() {
+            std::fs::create_dir_all(&self.folder)?;
+            std::fs::write(self.folder.join(".gitignore"), "*\n")?;
+            self.prepared.get_or_init(|| ());
+        }
+        let mut bytes = postcard::to_stdvec(output).map_err(io::Error::other)?;
+        bytes.extend(key.checksum(&bytes));
+        let mut file = super::temporary_file(&self.folder)?;
+        file.write_all(&bytes)?;
+        file.persist(self.file(key))?;
+        Ok(())
+    }
+}
