@@ -33,7 +33,9 @@ def main() -> None:
         header = ",".join([f"x{j}" for j in range(workload.columns)] + ["y", "fold"])
         formats = ["%.5f"] * (workload.columns + 1) + ["%d"]
         partial = data.with_suffix(".partial")
-        np.savetxt(partial, np.column_stack([x, y, folds]), formats, ",", header=header, comments="")
+        np.savetxt(
+            partial, np.column_stack([x, y, folds]), formats, ",", header=header, comments=""
+        )
         partial.rename(data)
     if workload.is_ridge:
         strongest, span = 100.0 * max(workload.rows, workload.columns), 1e-6

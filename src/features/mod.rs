@@ -6,7 +6,7 @@ mod scaling;
 
 pub use expansion::{Expansion, Terms};
 pub use moments::Moments;
-pub use scaling::{Scale, Scaling};
+pub use scaling::{Scale, Scaling, error_weights};
 
 use std::borrow::Cow;
 

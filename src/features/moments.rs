@@ -4,7 +4,7 @@
 //! total, which cancels on constant columns and on outliers.
 
 use super::Design;
-use crate::linalg::{Matrix, Triangle, add_outer_products, axpy, vectorised};
+use crate::linalg::{Matrix, Triangle, add_outer_products, aligned, axpy, vectorised};
 
 const TILE_ROWS: usize = 256;
 
@@ -66,7 +66,7 @@ impl Moments {
         let (mut lowest, mut highest) = (vec![f64::INFINITY; size], vec![f64::NEG_INFINITY; size]);
         let mut products = if with_products { Matrix::zeros(size, size) } else { Matrix::default() };
         let inverses: Vec<f64> = units.iter().map(|unit| 1.0 / unit).collect();
-        let (mut tile, mut scratch) = (Matrix::zeros(size, 0), Vec::new());
+        let (mut tile, mut scratch) = (Matrix::zeros(aligned(size), 0), Vec::new());
         for rows in rows.chunks(if with_products { TILE_ROWS } else { 1 }) {
             tile.set_cols(rows.len());
             vectorised(
@@ -88,7 +88,7 @@ impl Moments {
                 },
             );
             if with_products {
-                add_outer_products(&mut products, 1.0, tile.view());
+                add_outer_products(&mut products, 1.0, tile.view().subrows(0, size));
             }
         }
         Self {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::moments::{Moments, unit_for};
-use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply, vectorised};
+use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply_staircase, vectorised};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -80,19 +80,6 @@ impl Scaling {
         Self { count, origin, offset, inverse_scales, sds, root_mean_squares }
     }
 
-    #[inline(always)]
-    pub fn apply(&self, j: usize, value: f64) -> f64 {
-        (value - self.origin[j] - self.offset[j]) * self.inverse_scales[j]
-    }
-
-    #[inline(always)]
-    pub fn apply_to_row(&self, row: &[f64], out: &mut [f64]) {
-        let learnt = self.origin.iter().zip(&self.offset).zip(&self.inverse_scales);
-        for ((out, value), ((origin, offset), inverse)) in out.iter_mut().zip(row).zip(learnt) {
-            *out = (value - origin - offset) * inverse;
-        }
-    }
-
     /// The terms that are not constant.
     pub fn varying(&self) -> Vec<usize> {
         (0..self.origin.len() - 1).filter(|&j| self.inverse_scales[j] > 0.0).collect()
@@ -157,30 +144,33 @@ impl Scaling {
     /// Each fit's sum of squared errors on a block, from its cross-products. `coefs` has a column
     /// per fit and a row per term of `support`. `None` if cancellation would cost over five digits.
     pub fn squared_errors(&self, block: &Moments, support: &[usize], coefs: &Matrix) -> Option<Vec<f64>> {
-        let used: Vec<usize> = support.iter().copied().chain([self.origin.len() - 1]).collect();
+        let used: Vec<usize> = [self.origin.len() - 1].iter().chain(support).copied().collect();
         let (factors, means) = (self.factors(block), self.weighted_means(&[block]));
-        let mut products = Matrix::zeros(used.len(), used.len());
-        for (k, &j) in used.iter().enumerate() {
-            let column = block.products.col(j);
-            for (entry, &i) in products.col_mut(k)[k..].iter_mut().zip(&used[k..]) {
-                *entry = column[i] * factors[i] * factors[j] + means[(i, 0)] * means[(j, 0)];
+        // With the diagonal halved, one triangle gives half of the quadratic form.
+        let mut half = Matrix::zeros(used.len(), used.len());
+        let mut rising: Vec<(usize, usize)> = used.iter().copied().zip(0..).collect();
+        rising.sort_unstable();
+        for (at, &(j, k)) in rising.iter().enumerate() {
+            let (column, out) = (block.products.col(j), half.col_mut(k));
+            for &(i, place) in &rising[at..] {
+                out[place] = column[i] * factors[i] * factors[j] + means[(i, 0)] * means[(j, 0)];
             }
+            out[k] /= 2.0;
         }
-        products.mirror_lower();
-        let lengths: Vec<f64> = (0..used.len()).map(|k| products[(k, k)].abs().sqrt()).collect();
-        let weights =
-            Matrix::from_fn(
-                used.len(),
-                coefs.cols(),
-                |k, fit| if k < support.len() { coefs[(k, fit)] } else { -1.0 },
-            );
-        let images = multiply(products.view(), weights.view());
+        let lengths: Vec<f64> = (0..used.len()).map(|k| (2.0 * half[(k, k)]).abs().sqrt()).collect();
+        let weights = error_weights(coefs);
+        let images = multiply_staircase(half.view(), &weights);
         let squares = |fit: usize| {
-            let squares = dot(weights.col(fit), images.col(fit));
+            let squares = 2.0 * dot(weights.col(fit), images.col(fit));
             let size: f64 =
                 weights.col(fit).iter().zip(&lengths).map(|(weight, length)| weight.abs() * length).sum();
             (squares.is_finite() && squares > 1e-5 * size * size).then_some(squares)
         };
         (0..coefs.cols()).map(squares).collect()
     }
+}
+
+/// Turns the target, followed by the terms of `coefs`, into each fit's error.
+pub fn error_weights(coefs: &Matrix) -> Matrix {
+    Matrix::from_fn(coefs.rows() + 1, coefs.cols(), |k, fit| if k == 0 { -1.0 } else { coefs[(k - 1, fit)] })
 }

@@ -7,7 +7,7 @@ use faer::{MatMut, MatRef, Par};
 use pulp::Simd;
 
 use super::kernels::{dot4_with, subtract4_with};
-use super::{Matrix, norm, vectorised};
+use super::{Matrix, aligned, norm, rotate};
 
 /// A lower-triangular `L`, standing for `L·Lᵀ`.
 #[derive(Clone, Default)]
@@ -39,8 +39,7 @@ impl Cholesky {
         if size <= self.stride {
             return;
         }
-        // An odd number of cache lines, so that neighbouring columns don't share cache sets.
-        let stride = (size.max(self.stride * 3 / 2).div_ceil(8) | 1) * 8;
+        let stride = aligned(size.max(self.stride * 3 / 2));
         let mut values = vec![0.0; stride * stride];
         for j in 0..self.size {
             values[j * stride..][j..self.size].copy_from_slice(&self.values[j * self.stride..][j..self.size]);
@@ -83,30 +82,32 @@ impl Cholesky {
         self.size += 1;
     }
 
-    /// Deletes row and column `index` of `L·Lᵀ`. Each later column `j` is rotated against the
-    /// deleted one, which `rotated(j, cos, sin)` is told.
-    pub fn remove(&mut self, index: usize, mut rotated: impl FnMut(usize, f64, f64)) {
+    /// Deletes some rows and columns of `L·Lᵀ`, given in rising order, in one pass. Each other column
+    /// is rotated against the deleted ones before it; `rotated(column, nth_deleted, cos, sin)` is told.
+    pub fn remove(&mut self, deleted: &[usize], mut rotated: impl FnMut(usize, usize, f64, f64)) {
         let (size, stride) = (self.size, self.stride);
-        for column in self.values.chunks_exact_mut(stride).take(index) {
-            column.copy_within(index + 1..size, index);
-        }
-        let mut carried = self.values[index * stride..][..size].to_vec();
-        vectorised(
-            #[inline(always)]
-            || {
-                for j in index + 1..size {
-                    let (before, after) = self.values.split_at_mut(j * stride);
-                    let (from, to) = (&after[j..size], &mut before[(j - 1) * stride..][j - 1..size - 1]);
-                    let length = (from[0] * from[0] + carried[j] * carried[j]).sqrt();
-                    let (cos, sin) = (from[0] / length, carried[j] / length);
-                    for ((to, from), carried) in to.iter_mut().zip(from).zip(&mut carried[j..]) {
-                        (*to, *carried) = (cos * from + sin * *carried, cos * *carried - sin * from);
-                    }
-                    rotated(j, cos, sin);
+        let mut carried: Vec<Vec<f64>> = Vec::with_capacity(deleted.len());
+        for j in 0..size {
+            let column = &mut self.values[j * stride..][..size];
+            if deleted.get(carried.len()) == Some(&j) {
+                carried.push(column.to_vec());
+                continue;
+            }
+            for (nth, carried) in carried.iter_mut().enumerate() {
+                let length = (column[j] * column[j] + carried[j] * carried[j]).sqrt();
+                let (cos, sin) = (column[j] / length, carried[j] / length);
+                rotate(&mut column[j..], &mut carried[j..], cos, sin);
+                rotated(j, nth, cos, sin);
+            }
+            let (mut from, mut to) = (j, (j - carried.len()) * (stride + 1));
+            for &gap in deleted[carried.len()..].iter().chain([&size]) {
+                if j * stride + from != to {
+                    self.values.copy_within(j * stride + from..j * stride + gap, to);
                 }
-            },
-        );
-        self.size -= 1;
+                (from, to) = (gap + 1, to + gap - from);
+            }
+        }
+        self.size -= deleted.len();
     }
 
     /// `x ← L⁻¹x`.

@@ -147,6 +147,47 @@ pub fn subtract_combination<'a>(
     }
 }
 
+/// For each of four columns, with `z = column − centre`, adds `weight · (z · v) · z` to `out`.
+/// Returns the four factors of `z`.
+#[pulp::with_simd(add_projections = pulp::Arch::new())]
+#[inline(always)]
+pub fn add_projections_simd<S: Simd>(
+    simd: S,
+    out: &mut [f64],
+    columns: [&[f64]; 4],
+    centres: [f64; 4],
+    weights: [f64; 4],
+    v: &[f64],
+) -> [f64; 4] {
+    let (lanes, tail) = S::as_simd_f64s(v);
+    let whole = v.len() - tail.len();
+    let (a, b) = (S::as_simd_f64s(&columns[0][..whole]).0, S::as_simd_f64s(&columns[1][..whole]).0);
+    let (c, d) = (S::as_simd_f64s(&columns[2][..whole]).0, S::as_simd_f64s(&columns[3][..whole]).0);
+    let (mut middles, mut sums, mut factors) =
+        ([simd.splat_f64s(0.0); 4], [simd.splat_f64s(0.0); 4], [0.0; 4]);
+    for k in 0..4 {
+        middles[k] = simd.splat_f64s(centres[k]);
+    }
+    for ((((v, a), b), c), d) in lanes.iter().zip(a).zip(b).zip(c).zip(d) {
+        for (k, x) in [a, b, c, d].into_iter().enumerate() {
+            sums[k] = simd.mul_add_e_f64s(simd.sub_f64s(*x, middles[k]), *v, sums[k]);
+        }
+    }
+    for k in 0..4 {
+        let rest = || columns[k][whole..].iter().map(|x| x - centres[k]);
+        factors[k] =
+            weights[k] * (simd.reduce_sum_f64s(sums[k]) + rest().zip(tail).map(|(z, v)| z * v).sum::<f64>());
+        out[whole..].iter_mut().zip(rest()).for_each(|(out, z)| *out += factors[k] * z);
+        sums[k] = simd.splat_f64s(factors[k]);
+    }
+    for ((((out, a), b), c), d) in S::as_mut_simd_f64s(out).0.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+        for (k, x) in [a, b, c, d].into_iter().enumerate() {
+            *out = simd.mul_add_e_f64s(simd.sub_f64s(*x, middles[k]), sums[k], *out);
+        }
+    }
+    factors
+}
+
 /// The Euclidean norm, safe from overflow and underflow.
 pub fn norm(x: &[f64]) -> f64 {
     let squares = dot(x, x);

@@ -96,12 +96,6 @@ impl Matrix {
             }
         }
     }
-
-    /// Overwrites the matrix with `a · b`, which has as many rows and any number of columns.
-    pub fn assign_product(&mut self, a: View<'_>, b: View<'_>) {
-        self.set_cols(b.ncols());
-        faer::linalg::matmul::matmul(self.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
-    }
 }
 
 impl Index<(usize, usize)> for Matrix {
@@ -122,21 +116,36 @@ impl IndexMut<(usize, usize)> for Matrix {
 
 pub fn multiply(a: View<'_>, b: View<'_>) -> Matrix {
     let mut product = Matrix::zeros(a.nrows(), b.ncols());
-    product.assign_product(a, b);
+    faer::linalg::matmul::matmul(product.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
     product
 }
 
-/// `out = a · b` for column-major single-precision matrices, where `a` has `inner` columns.
-pub fn multiply_f32(out: &mut [f32], a: &[f32], b: &[f32], inner: usize) {
-    let (rows, cols) = (a.len() / inner, b.len() / inner);
-    faer::linalg::matmul::matmul(
-        MatMut::from_column_major_slice_mut(out, rows, cols),
-        Accum::Replace,
-        MatRef::from_column_major_slice(a, rows, inner),
-        MatRef::from_column_major_slice(b, inner, cols),
-        1.0,
-        Par::Seq,
-    );
+/// `a · b`, without the work for the zeros that end the columns of `b`. A path's coefficients
+/// have many, when their rows are in order of first use.
+pub fn multiply_staircase(a: View<'_>, b: &Matrix) -> Matrix {
+    const STEP: usize = 12;
+    let mut product = Matrix::zeros(a.nrows(), b.cols());
+    for first in (0..b.cols()).step_by(STEP) {
+        let count = STEP.min(b.cols() - first);
+        let height = |j: usize| b.col(j).iter().rposition(|&x| x != 0.0).map_or(0, |last| last + 1);
+        let inner = (first..first + count).map(height).max().unwrap_or(0);
+        let out = product.view_mut().subcols_mut(first, count);
+        faer::linalg::matmul::matmul(
+            out,
+            Accum::Replace,
+            a.subcols(0, inner),
+            b.view().submatrix(0, first, inner, count),
+            1.0,
+            Par::Seq,
+        );
+    }
+    product
+}
+
+/// A column length of at least `rows` that makes a product's loads aligned: an odd number of
+/// cache lines, so that neighbouring columns don't share cache sets either.
+pub fn aligned(rows: usize) -> usize {
+    (rows.div_ceil(8) | 1) * 8
 }
 
 /// Adds `factor · a · aᵀ` to the lower triangle of `sum`.

@@ -6,12 +6,16 @@ mod cholesky;
 mod householder;
 mod kernels;
 mod matrix;
+mod single;
 mod spectral;
 
 pub use cholesky::Cholesky;
 pub use householder::{PivotedQr, Triangle};
 pub use kernels::{
-    axpy, dot, dots, exact_residual, norm, power_sums, rotate, subtract_combination, vectorised,
+    add_projections, axpy, dot, dots, exact_residual, norm, power_sums, rotate, subtract_combination,
+    vectorised,
 };
-pub use matrix::{Matrix, View, add_outer_products, multiply, multiply_f32};
-pub use spectral::{Svd, Tridiagonal, eigenvalues};
+pub use matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
+pub use spectral::{Svd, Tridiagonal, eigenvalues, solve_tridiagonal};
+
+pub use single::{PANEL, correlate_panel};

@@ -67,17 +67,8 @@ impl Tridiagonal {
         largest(&self.diagonal) + 2.0 * largest(&self.off_diagonal)
     }
 
-    /// The pivots of `T + shift·I = L·D·Lᵀ`.
-    fn pivots(&self, shift: f64) -> Vec<f64> {
-        let mut pivots = vec![self.diagonal[0] + shift];
-        for (i, off) in self.off_diagonal.iter().enumerate() {
-            pivots.push(self.diagonal[i + 1] + shift - off * (off / pivots[i]));
-        }
-        pivots
-    }
-
     pub fn is_positive_definite(&self, shift: f64) -> bool {
-        self.pivots(shift).iter().all(|&pivot| pivot > 0.0)
+        pivots(&self.diagonal, &self.off_diagonal, shift).iter().all(|&pivot| pivot > 0.0)
     }
 
     /// One solution per shift, as columns. Each shifted matrix must be positive definite.
@@ -87,15 +78,8 @@ impl Tridiagonal {
         self.rotate(&mut rotated, true);
         let mut solutions = Matrix::zeros(size, shifts.len());
         for (k, &shift) in shifts.iter().enumerate() {
-            let (x, pivots) = (solutions.col_mut(k), self.pivots(shift));
-            x.copy_from_slice(rotated.col(0));
-            for i in 1..size {
-                x[i] -= self.off_diagonal[i - 1] / pivots[i - 1] * x[i - 1];
-            }
-            x[size - 1] /= pivots[size - 1];
-            for i in (0..size - 1).rev() {
-                x[i] = (x[i] - self.off_diagonal[i] * x[i + 1]) / pivots[i];
-            }
+            solutions.col_mut(k).copy_from_slice(rotated.col(0));
+            solve_tridiagonal(&self.diagonal, &self.off_diagonal, shift, solutions.col_mut(k));
         }
         self.rotate(&mut solutions, false);
         solutions
@@ -126,5 +110,27 @@ impl Tridiagonal {
             Par::Seq,
             MemStack::new(&mut scratch),
         );
+    }
+}
+
+/// The pivots of `T + shift·I = L·D·Lᵀ`.
+fn pivots(diagonal: &[f64], off_diagonal: &[f64], shift: f64) -> Vec<f64> {
+    let mut pivots: Vec<f64> = diagonal.iter().map(|entry| entry + shift).collect();
+    for (i, off) in off_diagonal.iter().enumerate() {
+        pivots[i + 1] -= off * (off / pivots[i]);
+    }
+    pivots
+}
+
+/// `x ← (T + shift·I)⁻¹x`, for a symmetric tridiagonal `T` that the shift makes positive definite.
+pub fn solve_tridiagonal(diagonal: &[f64], off_diagonal: &[f64], shift: f64, x: &mut [f64]) {
+    let inverses: Vec<f64> =
+        pivots(diagonal, off_diagonal, shift).iter().map(|pivot| pivot.recip()).collect();
+    for (i, off) in off_diagonal.iter().enumerate() {
+        x[i + 1] -= off * inverses[i] * x[i];
+    }
+    x.iter_mut().zip(&inverses).for_each(|(x, inverse)| *x *= inverse);
+    for (i, off) in off_diagonal.iter().enumerate().rev() {
+        x[i] -= off * inverses[i] * x[i + 1];
     }
 }

@@ -5,6 +5,7 @@
 
 use super::problem::Problem;
 use super::{Penalty, Solution};
+use crate::linalg::axpy;
 
 /// The columns allowed to be non-zero.
 #[derive(Default)]
@@ -17,18 +18,19 @@ pub(super) struct Support {
 /// Linear algebra on the active columns. With their signs fixed the objective is a quadratic.
 pub(super) trait Face<P>: Default {
     /// Moves to another ridge weight. False if the columns are dependent under it.
-    fn set_ridge(&mut self, problem: &P, columns: &[usize], l2: f64) -> bool;
+    fn set_ridge(&mut self, problem: &P, support: &Support, l2: f64) -> bool;
 
     /// Appends the candidates that are independent, and returns their positions in `candidates`.
-    fn append(&mut self, problem: &P, columns: &[usize], candidates: &[usize]) -> Vec<usize>;
+    fn append(&mut self, problem: &P, columns: &[usize], candidates: &[usize], signs: &[f64]) -> Vec<usize>;
 
-    fn remove(&mut self, position: usize);
+    /// `positions` rise.
+    fn remove(&mut self, positions: &[usize]);
 
     /// The combination of active columns nearest to column `j`.
     fn express(&self, problem: &P, columns: &[usize], j: usize) -> Vec<f64>;
 
-    /// The quadratic's minimiser. Its gradient may be off by `slack`.
-    fn minimise(&mut self, problem: &P, support: &Support, l1: f64, slack: f64) -> Vec<f64>;
+    /// The quadratic's minimiser. It may be off by its [`Outline::slack`](super::problem::Outline::slack).
+    fn minimise(&mut self, problem: &P, support: &Support, l1: f64, tol: f64) -> Vec<f64>;
 
     /// Writes the `wanted` entries of `Xᵀr` at the last minimiser. Returns their round-off per
     /// unit of column length.
@@ -52,11 +54,19 @@ impl Budget {
     }
 }
 
+/// For this many rounds per fit, every coefficient that would change sign is dropped at once. That
+/// saves solves but could cycle, so later rounds stop at the first, which always lowers the objective.
+const BOLD_ROUNDS: usize = 3;
+
 #[derive(Default)]
 pub(super) struct ActiveSet<F> {
     pub support: Support,
     pub face: F,
     is_active: Vec<bool>,
+    /// By active column, the change of its coefficient per unit of `l1` over the last step.
+    trends: Vec<f64>,
+    /// The penalty last solved for.
+    l1: f64,
     /// After `solve`, `Xᵀr` for every column that takes part.
     pub gradient: Vec<f64>,
 }
@@ -70,9 +80,10 @@ impl<F> ActiveSet<F> {
         let mut set = Self::default();
         set.fit_width(problem);
         if let Some(start) = start {
-            set.face.set_ridge(problem, &[], start.penalty.l2);
-            for i in set.face.append(problem, &[], &start.columns) {
-                set.push(start.columns[i], start.coefs[i].signum(), start.coefs[i]);
+            set.face.set_ridge(problem, &set.support, start.penalty.l2);
+            let signs: Vec<f64> = start.coefs.iter().map(|b| b.signum()).collect();
+            for i in set.face.append(problem, &[], &start.columns, &signs) {
+                set.push(start.columns[i], signs[i], start.coefs[i]);
             }
         }
         set
@@ -89,29 +100,33 @@ impl<F> ActiveSet<F> {
         Solution { penalty, columns, coefs, status: Default::default() }
     }
 
-    /// Moves to the optimum at `penalty`. `expected` guesses the gradient there.
+    /// Moves to the optimum at `penalty`, within a relative gap of `tol`. `expected` guesses the
+    /// gradient there.
     pub fn solve<P: Problem>(
         &mut self,
         problem: &mut P,
         penalty: Penalty,
         expected: &[f64],
-        slack: f64,
+        tol: f64,
         budget: &mut Budget,
     ) -> Result<(), Halt>
     where
         F: Face<P>,
     {
         self.fit_width(problem);
-        if !self.face.set_ridge(problem, &self.support.columns, penalty.l2) {
+        let (l1, step) = (penalty.l1, penalty.l1 - self.l1);
+        let mut before = vec![0.0; self.is_active.len()];
+        self.support.columns.iter().zip(&self.support.coefs).for_each(|(&j, &b)| before[j] = b);
+        self.follow_trends(step);
+        if !self.face.set_ridge(problem, &self.support, penalty.l2) {
             return Err(Halt::Stuck);
         }
-        let (l1, slack) = (penalty.l1, slack * penalty.l1);
         // A guess that only touches the threshold, as at the first alpha, is left to the exact test.
         let likely = self.violators(problem, expected, l1 * (1.0 + 1e-3), 0.0);
         self.enter(problem, &likely, expected);
         let mut entered: Vec<usize> = Vec::new();
-        for _ in 0..100 + 10 * self.is_active.len() {
-            self.descend(problem, l1, slack, budget)?;
+        for round in 0..100 + 10 * self.is_active.len() {
+            let slack = self.descend(problem, l1, tol, round < BOLD_ROUNDS, budget)?;
             let outline = problem.outline();
             let wanted: Vec<usize> =
                 (0..self.is_active.len()).filter(|&j| !self.is_active[j] && outline.norms[j] > 0.0).collect();
@@ -119,20 +134,33 @@ impl<F> ActiveSet<F> {
             let noise = self.face.gradient(problem, &self.support, &wanted, &mut gradient);
             let violators = self.violators(problem, &gradient, l1 + slack, noise);
             // In exact arithmetic one of the columns that entered must have stayed.
-            let stalled = !entered.is_empty() && !entered.iter().any(|&j| self.is_active[j]);
+            let stalled = round >= BOLD_ROUNDS && !entered.iter().any(|&j| self.is_active[j]);
             entered = if stalled { Vec::new() } else { self.enter(problem, &violators, &gradient) };
             if !stalled && entered.is_empty() {
                 entered.extend(self.exchange(problem, &violators, &gradient)?);
             }
             self.gradient = gradient;
             if entered.is_empty() {
-                for (&j, b) in self.support.columns.iter().zip(&self.support.coefs) {
+                for (i, (&j, b)) in self.support.columns.iter().zip(&self.support.coefs).enumerate() {
                     self.gradient[j] = l1.copysign(*b) + penalty.l2 * b;
+                    self.trends[i] = if step < 0.0 { (b - before[j]) / step } else { self.trends[i] };
                 }
+                self.l1 = l1;
                 return Ok(());
             }
         }
         Err(Halt::Stuck)
+    }
+
+    /// Extrapolates the coefficients, and drops those that are heading through zero.
+    fn follow_trends<P>(&mut self, step: f64)
+    where
+        F: Face<P>,
+    {
+        axpy(&mut self.support.coefs, step, &self.trends);
+        let crossed: Vec<usize> =
+            (0..self.trends.len()).filter(|&i| self.support.signs[i] * self.support.coefs[i] < 0.0).collect();
+        self.leave(&crossed);
     }
 
     /// The inactive columns whose gradient passes the threshold, worst first.
@@ -154,6 +182,7 @@ impl<F> ActiveSet<F> {
         self.support.columns.push(j);
         self.support.signs.push(sign);
         self.support.coefs.push(coef);
+        self.trends.push(0.0);
         self.is_active[j] = true;
     }
 
@@ -164,46 +193,61 @@ impl<F> ActiveSet<F> {
         if candidates.is_empty() {
             return Vec::new();
         }
-        let accepted = self.face.append(problem, &self.support.columns, candidates);
+        let signs: Vec<f64> = candidates.iter().map(|&j| gradient[j].signum()).collect();
+        let accepted = self.face.append(problem, &self.support.columns, candidates, &signs);
         let entered: Vec<usize> = accepted.into_iter().map(|i| candidates[i]).collect();
         entered.iter().for_each(|&j| self.push(j, gradient[j].signum(), 0.0));
         entered
     }
 
-    fn leave<P>(&mut self, position: usize)
+    fn leave<P>(&mut self, positions: &[usize])
     where
         F: Face<P>,
     {
-        self.is_active[self.support.columns.remove(position)] = false;
-        self.support.signs.remove(position);
-        self.support.coefs.remove(position);
-        self.face.remove(position);
+        if positions.is_empty() {
+            return;
+        }
+        positions.iter().for_each(|&position| self.is_active[self.support.columns[position]] = false);
+        delete(&mut self.support.columns, positions);
+        for values in [&mut self.support.signs, &mut self.support.coefs, &mut self.trends] {
+            delete(values, positions);
+        }
+        self.face.remove(positions);
     }
 
-    /// Heads for the face's minimiser, dropping each column whose coefficient reaches zero.
-    fn descend<P>(&mut self, problem: &P, l1: f64, slack: f64, budget: &mut Budget) -> Result<(), Halt>
+    /// Heads for the face's minimiser, dropping each column whose coefficient reaches zero. Returns
+    /// how far a gradient may be off there.
+    fn descend<P: Problem>(
+        &mut self,
+        problem: &P,
+        l1: f64,
+        tol: f64,
+        is_bold: bool,
+        budget: &mut Budget,
+    ) -> Result<f64, Halt>
     where
         F: Face<P>,
     {
         loop {
             budget.spend()?;
-            let goal = self.face.minimise(problem, &self.support, l1, slack);
+            let goal = self.face.minimise(problem, &self.support, l1, tol);
             if goal.iter().any(|b| !b.is_finite()) {
                 return Err(Halt::Stuck);
             }
-            let Support { signs, coefs, .. } = &mut self.support;
+            let Support { columns, signs, coefs } = &mut self.support;
             let crossings: Vec<(usize, f64)> = (0..goal.len())
                 .filter(|&i| signs[i] * goal[i] <= 0.0)
                 .map(|i| (i, if signs[i] * coefs[i] > 0.0 { coefs[i] / (coefs[i] - goal[i]) } else { 0.0 }))
                 .collect();
             let Some(step) = crossings.iter().map(|&(_, at)| at).min_by(f64::total_cmp) else {
                 *coefs = goal;
-                return Ok(());
+                return Ok(problem.outline().slack(columns, coefs, l1, tol));
             };
+            let step = if is_bold { 1.0 } else { step };
             coefs.iter_mut().zip(&goal).for_each(|(b, goal)| *b += step * (goal - *b));
-            for &(position, _) in crossings.iter().rev().filter(|(_, at)| *at <= step) {
-                self.leave(position);
-            }
+            let reached: Vec<usize> =
+                crossings.iter().filter(|(_, at)| *at <= step).map(|&(position, _)| position).collect();
+            self.leave(&reached);
         }
     }
 
@@ -230,13 +274,22 @@ impl<F> ActiveSet<F> {
                 (0..mix.len()).filter(|&i| shrinking(i) > 0.0).map(|i| (i, coefs[i].abs() / shrinking(i)));
             let (position, step) = reach.min_by(|a, b| a.1.total_cmp(&b.1)).ok_or(Halt::Stuck)?;
             coefs.iter_mut().zip(&mix).for_each(|(b, mix)| *b -= sign * step * mix);
-            self.leave(position);
-            if self.face.append(problem, &self.support.columns, &[j]).is_empty() {
+            self.leave(&[position]);
+            if self.face.append(problem, &self.support.columns, &[j], &[sign]).is_empty() {
                 return Err(Halt::Stuck);
             }
             self.push(j, sign, sign * step);
             return Ok(Some(j));
         }
         Ok(None)
+    }
+}
+
+/// Removes the items at rising `positions`, some of which may lie past the end.
+pub(super) fn delete<T>(items: &mut Vec<T>, positions: &[usize]) {
+    for &position in positions.iter().rev() {
+        if position < items.len() {
+            items.remove(position);
+        }
     }
 }

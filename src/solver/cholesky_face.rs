@@ -3,12 +3,17 @@
 //! When the ridge weight changes, the old factor preconditions conjugate gradients until the
 //! extra solves cost more than a new factor.
 
-use super::active_set::{Face, Support};
+use super::active_set::{Face, Support, delete};
 use super::problem::Problem;
 use crate::linalg::{Cholesky, axpy, dot};
 
 /// A column is dependent if less than this share of its squared length is new.
 const DEPENDENT: f64 = 1e-11;
+
+/// A factor smaller than this is remade for every ridge weight.
+const ALWAYS_FRESH: usize = 40;
+/// A larger one is made for this share of the current weight, which the path is heading for.
+const LOOKAHEAD: f64 = 0.4;
 
 #[derive(Default)]
 pub(super) struct CholeskyFace {
@@ -18,13 +23,27 @@ pub(super) struct CholeskyFace {
     ridges: Vec<f64>,
     /// The lower triangle of the active cross-products, by rows. Only kept while `l2 > 0`.
     products: Vec<Vec<f64>>,
-    extra_solves: usize,
+    /// `L⁻¹Xᵀy` and `L⁻¹·signs`, kept up to date, which halves the work of a solve.
+    forwarded: [Vec<f64>; 2],
+    /// Since the last factorisation, weighted by the factor's size at the time.
+    extra_work: usize,
 }
 
 impl CholeskyFace {
+    fn ridge_for(&self, size: usize) -> f64 {
+        if size < ALWAYS_FRESH { self.l2 } else { LOOKAHEAD * self.l2 }
+    }
+
     /// Conjugate gradients for `H = M − diag(staleness)`, preconditioned by the factored `M`.
     /// `M` times the direction follows by recurrence, so an iteration costs one solve.
-    fn correct(&mut self, x: &mut [f64], mut residual: Vec<f64>, staleness: &[f64], allowed: &[f64]) {
+    fn correct(
+        &mut self,
+        x: &mut [f64],
+        mut residual: Vec<f64>,
+        staleness: &[f64],
+        allowed: &[f64],
+        signs: &[f64],
+    ) {
         let (mut direction, mut m_direction) = (vec![0.0; x.len()], vec![0.0; x.len()]);
         let (mut solved, mut h_direction) = (vec![0.0; x.len()], vec![0.0; x.len()]);
         let mut previous = f64::INFINITY;
@@ -34,7 +53,7 @@ impl CholeskyFace {
             }
             solved.copy_from_slice(&residual);
             self.factor.solve(&mut solved);
-            self.extra_solves += 1;
+            self.extra_work += x.len() * x.len();
             let energy = dot(&residual, &solved);
             let carry = energy / previous;
             for i in 0..x.len() {
@@ -46,31 +65,44 @@ impl CholeskyFace {
             axpy(x, step, &direction);
             axpy(&mut residual, -step, &h_direction);
             previous = energy;
+            // A coefficient that is clearly on the wrong side ends this face anyway.
+            let moved = step * direction.iter().fold(0.0, |a: f64, b| a.max(b.abs()));
+            if x.iter().zip(signs).any(|(x, sign)| x * sign < -4.0 * moved) {
+                return;
+            }
         }
     }
 }
 
 impl<P: Problem> Face<P> for CholeskyFace {
-    fn set_ridge(&mut self, _: &P, columns: &[usize], l2: f64) -> bool {
-        let size = columns.len();
+    fn set_ridge(&mut self, problem: &P, support: &Support, l2: f64) -> bool {
+        let size = support.columns.len();
         self.l2 = l2;
-        let worthwhile = size < 48 || std::mem::take(&mut self.extra_solves) > 2 + size / 16;
-        if !worthwhile || self.ridges.iter().all(|&ridge| ridge == l2) {
+        let is_due = size < ALWAYS_FRESH || self.extra_work > size.pow(3) / 4;
+        if !is_due || self.ridges.iter().all(|&ridge| ridge == l2) {
             return true;
         }
-        self.ridges.fill(l2);
-        self.factor.factor(size, |j, column| {
+        self.extra_work = 0;
+        let ridge = self.ridge_for(size);
+        self.ridges.fill(ridge);
+        let factored = self.factor.factor(size, |j, column| {
             column.iter_mut().zip(&self.products[j..]).for_each(|(entry, row)| *entry = row[j]);
-            column[0] += l2;
-        })
+            column[0] += ridge;
+        });
+        self.forwarded = [
+            support.columns.iter().map(|&j| problem.outline().correlations[j]).collect(),
+            support.signs.clone(),
+        ];
+        self.forwarded.iter_mut().for_each(|x| self.factor.forward(x));
+        factored
     }
 
-    fn append(&mut self, problem: &P, columns: &[usize], candidates: &[usize]) -> Vec<usize> {
+    fn append(&mut self, problem: &P, columns: &[usize], candidates: &[usize], signs: &[f64]) -> Vec<usize> {
         let with_active = problem.cross(columns, candidates);
         let among = problem.cross(candidates, candidates);
         let mut solved = with_active.clone();
         self.factor.forward_all(&mut solved);
-        let mut accepted: Vec<usize> = Vec::new();
+        let (mut accepted, ridge) = (Vec::new(), self.ridge_for(columns.len()));
         // The accepted candidates' rows of the factor, past the old columns.
         let mut corners: Vec<Vec<f64>> = Vec::new();
         for i in 0..candidates.len() {
@@ -82,10 +114,16 @@ impl<P: Problem> Face<P> for CholeskyFace {
                 let known = dot(solved.col(i), solved.col(other)) + dot(&corner, row);
                 corner.push((among[(other, i)] - known) / row[k]);
             }
-            let pivot = among[(i, i)] + self.l2 - dot(solved.col(i), solved.col(i)) - dot(&corner, &corner);
+            let pivot = among[(i, i)] + ridge - dot(solved.col(i), solved.col(i)) - dot(&corner, &corner);
             if pivot > DEPENDENT * among[(i, i)] {
-                self.factor.push_row(&[solved.col(i), &corner].concat(), pivot.sqrt());
-                self.ridges.push(self.l2);
+                let row = [solved.col(i), &corner].concat();
+                self.factor.push_row(&row, pivot.sqrt());
+                for (forwarded, entry) in
+                    self.forwarded.iter_mut().zip([problem.outline().correlations[candidates[i]], signs[i]])
+                {
+                    forwarded.push((entry - dot(&row, forwarded)) / pivot.sqrt());
+                }
+                self.ridges.push(ridge);
                 accepted.push(i);
                 corner.push(pivot.sqrt());
                 corners.push(corner);
@@ -102,14 +140,16 @@ impl<P: Problem> Face<P> for CholeskyFace {
         accepted
     }
 
-    fn remove(&mut self, position: usize) {
-        self.factor.remove(position, |_, _, _| {});
-        self.ridges.remove(position);
-        if self.l2 > 0.0 {
-            self.products.remove(position);
-            for row in &mut self.products[position..] {
-                row.remove(position);
+    fn remove(&mut self, positions: &[usize]) {
+        self.factor.remove(positions, |j, nth, cos, sin| {
+            for x in &mut self.forwarded {
+                let (kept, carried) = (x[j], x[positions[nth]]);
+                (x[j], x[positions[nth]]) = (cos * kept + sin * carried, cos * carried - sin * kept);
             }
+        });
+        delete(&mut self.products, positions);
+        for values in self.forwarded.iter_mut().chain([&mut self.ridges]).chain(&mut self.products) {
+            delete(values, positions);
         }
     }
 
@@ -119,20 +159,24 @@ impl<P: Problem> Face<P> for CholeskyFace {
         mix
     }
 
-    fn minimise(&mut self, problem: &P, support: &Support, l1: f64, slack: f64) -> Vec<f64> {
-        let Support { columns, signs, coefs } = support;
-        let outline = problem.outline();
-        let staleness: Vec<f64> = self.ridges.iter().map(|ridge| ridge - self.l2).collect();
-        let mut goal: Vec<f64> = (0..columns.len())
-            .map(|i| outline.correlations[columns[i]] - l1 * signs[i] + staleness[i] * coefs[i])
-            .collect();
-        self.factor.solve(&mut goal);
-        if staleness.iter().any(|&stale| stale != 0.0) {
-            let residual = (0..goal.len()).map(|i| staleness[i] * (goal[i] - coefs[i])).collect();
-            let noise = outline.noise(columns, &goal);
-            let allowed: Vec<f64> = columns.iter().map(|&j| slack.max(noise * outline.norms[j])).collect();
-            self.correct(&mut goal, residual, &staleness, &allowed);
+    fn minimise(&mut self, problem: &P, support: &Support, l1: f64, tol: f64) -> Vec<f64> {
+        let Support { columns, coefs, signs } = support;
+        let mut goal = self.forwarded[0].clone();
+        axpy(&mut goal, -l1, &self.forwarded[1]);
+        if self.ridges.iter().all(|&ridge| ridge == self.l2) {
+            self.factor.backward(&mut goal);
+            return goal;
         }
+        let staleness: Vec<f64> = self.ridges.iter().map(|ridge| ridge - self.l2).collect();
+        let mut shift: Vec<f64> = staleness.iter().zip(coefs).map(|(stale, b)| stale * b).collect();
+        self.factor.forward(&mut shift);
+        axpy(&mut goal, 1.0, &shift);
+        self.factor.backward(&mut goal);
+        let residual = (0..goal.len()).map(|i| staleness[i] * (goal[i] - coefs[i])).collect();
+        let outline = problem.outline();
+        let (slack, noise) = (outline.slack(columns, &goal, l1, tol), outline.noise(columns, &goal));
+        let allowed: Vec<f64> = columns.iter().map(|&j| slack.max(noise * outline.norms[j])).collect();
+        self.correct(&mut goal, residual, &staleness, &allowed, signs);
         goal
     }
 

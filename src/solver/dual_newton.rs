@@ -53,12 +53,12 @@ impl DualNewton {
         &mut self,
         problem: &mut Columns,
         penalty: Penalty,
-        slack: f64,
+        tol: f64,
         budget: &mut Budget,
     ) -> Result<Solution, Halt> {
         let occupied = problem.occupied();
         let longest = problem.outline.norms.iter().fold(0.0, |a: f64, &b| a.max(b));
-        let allowed = slack.max(1e-13) * penalty.l1 / longest;
+        let allowed = (tol / 2.0).max(1e-13) * penalty.l1 / longest;
         let mut theta = self.theta.clone();
         axpy(&mut theta, penalty.l1 - self.l1, &self.trend);
         let mut point = evaluate(problem, &occupied, &theta, penalty);

@@ -10,6 +10,7 @@ mod active_set;
 mod certificate;
 mod cholesky_face;
 mod dual_newton;
+mod lanczos;
 mod least_squares;
 mod path;
 mod problem;
@@ -18,6 +19,7 @@ mod screen;
 mod shifted;
 mod wide;
 
+pub use lanczos::solve_by_lanczos;
 pub use least_squares::LeastSquares;
 pub use path::gram_path;
 pub use problem::{Columns, Gram};
@@ -46,9 +48,14 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// How far, relative to `l1`, an optimality condition may be off with the gap still met.
-    fn slack(&self) -> f64 {
-        if self.polish { 0.0 } else { self.tol / 8.0 }
+    /// The gap that a solver aims for.
+    fn aim(&self) -> f64 {
+        if self.polish { 0.0 } else { self.tol }
+    }
+
+    /// The gap beyond which the Cholesky face hands over to the QR face.
+    fn handover(&self) -> f64 {
+        if self.polish { self.tol.min(1e-11) } else { self.tol }
     }
 }
 

@@ -6,7 +6,7 @@ use super::cholesky_face::CholeskyFace;
 use super::problem::{Columns, Gram, Problem};
 use super::qr_face::QrFace;
 use super::{Limits, PathRequest, Penalty, Solution, Status, UNSTABLE_CONDITION};
-use crate::linalg::{Matrix, dot, multiply};
+use crate::linalg::{Matrix, aligned, dot, multiply_staircase};
 
 /// The next penalty on the way from `l1` to `goal`. Long jumps are slower than a few short ones.
 pub(super) fn next_stop(l1: f64, goal: Penalty) -> Penalty {
@@ -65,7 +65,7 @@ pub(super) fn solve_carefully(
     limits: Limits,
     budget: &mut Budget,
 ) -> Solution {
-    let outcome = set.solve(problem, penalty, &vec![0.0; problem.x.cols()], limits.slack(), budget);
+    let outcome = set.solve(problem, penalty, &vec![0.0; problem.x.cols()], limits.aim(), budget);
     let mut solution = set.solution(penalty);
     if outcome.is_ok() {
         solution.status = certify_on_columns(problem, &solution, true, limits.tol);
@@ -101,7 +101,7 @@ pub fn gram_path(
     columns: impl FnOnce() -> Columns,
 ) -> Vec<Solution> {
     let (mut solutions, exhausted) = propose(&mut gram, request);
-    certify_all(&gram, &mut solutions, request.limits.tol);
+    certify_all(&gram, &mut solutions, request.limits.handover());
     let settled = solutions
         .iter()
         .zip(exhausted)
@@ -132,7 +132,7 @@ fn propose(gram: &mut Gram, request: PathRequest<'_>) -> (Vec<Solution>, Vec<boo
         let outcome = loop {
             let penalty = next_stop(forecast.l1, goal);
             forecast.at(penalty.l1, &mut expected);
-            let outcome = set.solve(gram, penalty, &expected, request.limits.slack(), &mut budget);
+            let outcome = set.solve(gram, penalty, &expected, request.limits.aim(), &mut budget);
             if outcome.is_ok() {
                 forecast.record(penalty.l1, &set.gradient);
             }
@@ -154,10 +154,12 @@ fn certify_all(gram: &Gram, solutions: &mut [Solution], tol: f64) {
     let outline = &gram.outline;
     let width = outline.norms.len();
     let (support, coefs) = Solution::stack(solutions, width);
-    let fitted = multiply(
-        Matrix::from_fn(width, support.len(), |i, k| gram.products[(i, support[k])]).view(),
-        coefs.view(),
-    );
+    let mut used = Matrix::zeros(aligned(width), support.len());
+    support
+        .iter()
+        .enumerate()
+        .for_each(|(k, &j)| used.col_mut(k)[..width].copy_from_slice(&gram.products.col(j)[..width]));
+    let fitted = multiply_staircase(used.view().subrows(0, width), &coefs);
     for (k, solution) in solutions.iter_mut().enumerate() {
         let gradient: Vec<f64> =
             outline.correlations.iter().zip(fitted.col(k)).map(|(c, fitted)| c - fitted).collect();
@@ -177,13 +179,15 @@ fn certify_all(gram: &Gram, solutions: &mut [Solution], tol: f64) {
 }
 
 impl Solution {
-    /// The columns that any solution uses, in rising order, and each solution's coefficients on them.
+    /// The columns that any solution uses, in order of first use, and each solution's coefficients on them.
     pub fn stack(solutions: &[Self], width: usize) -> (Vec<usize>, Matrix) {
-        let mut used = vec![false; width];
-        solutions.iter().flat_map(|solution| &solution.columns).for_each(|&j| used[j] = true);
-        let support: Vec<usize> = (0..width).filter(|&j| used[j]).collect();
-        let mut position = vec![0; width];
-        support.iter().enumerate().for_each(|(i, &j)| position[j] = i);
+        let (mut support, mut position) = (Vec::new(), vec![usize::MAX; width]);
+        for &j in solutions.iter().flat_map(|solution| &solution.columns) {
+            if position[j] == usize::MAX {
+                position[j] = support.len();
+                support.push(j);
+            }
+        }
         let mut coefs = Matrix::zeros(support.len(), solutions.len());
         for (k, solution) in solutions.iter().enumerate() {
             solution.columns.iter().zip(&solution.coefs).for_each(|(&j, &b)| coefs[(position[j], k)] = b);

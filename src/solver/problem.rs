@@ -20,6 +20,15 @@ impl Outline {
         let terms: f64 = columns.iter().zip(coefs).map(|(&j, b)| self.norms[j] * b.abs()).sum();
         4.0 * f64::EPSILON * (self.target_norm + terms)
     }
+
+    /// How far the optimality conditions may be off at the minimiser of a face, with the relative
+    /// gap still under `tol`. A slip of `δ` costs at most about `2δ‖b‖₁`.
+    pub fn slack(&self, columns: &[usize], coefs: &[f64], l1: f64, tol: f64) -> f64 {
+        let size: f64 = coefs.iter().map(|b| b.abs()).sum();
+        let explained: f64 = columns.iter().zip(coefs).map(|(&j, b)| self.correlations[j] * b).sum();
+        let objective = 0.5 * (self.target_norm.powi(2) - explained + l1 * size);
+        (0.25 * tol * (objective / size).max(l1)).min(0.025 * tol.sqrt() * l1)
+    }
 }
 
 pub(super) trait Problem {

@@ -1,7 +1,7 @@
 //! The careful face: a thin QR factor of the active columns, which never squares their condition
 //! number (Daniel, Gragg, Kaufman and Stewart 1976). The ridge part is one extra row per column.
 
-use super::active_set::{Face, Support};
+use super::active_set::{Face, Support, delete};
 use super::problem::Columns;
 use crate::linalg::{Cholesky, axpy, dot, norm, rotate};
 
@@ -47,15 +47,15 @@ impl QrFace {
 }
 
 impl Face<Columns> for QrFace {
-    fn set_ridge(&mut self, problem: &Columns, columns: &[usize], l2: f64) -> bool {
+    fn set_ridge(&mut self, problem: &Columns, support: &Support, l2: f64) -> bool {
         if l2 == self.l2 {
             return true;
         }
         *self = Self { l2, ..Self::default() };
-        self.append(problem, &[], columns).len() == columns.len()
+        self.append(problem, &[], &support.columns, &support.signs).len() == support.columns.len()
     }
 
-    fn append(&mut self, problem: &Columns, _: &[usize], candidates: &[usize]) -> Vec<usize> {
+    fn append(&mut self, problem: &Columns, _: &[usize], candidates: &[usize], _: &[f64]) -> Vec<usize> {
         let mut accepted = Vec::new();
         for (i, &j) in candidates.iter().enumerate() {
             if self.l2 == 0.0 && self.basis.len() >= problem.outline.max_rank {
@@ -76,13 +76,14 @@ impl Face<Columns> for QrFace {
         accepted
     }
 
-    fn remove(&mut self, position: usize) {
-        let mut carried = self.basis.remove(position);
-        self.factor.remove(position, |j, cos, sin| {
-            let column = &mut self.basis[j - 1];
+    fn remove(&mut self, positions: &[usize]) {
+        self.factor.remove(positions, |j, nth, cos, sin| {
+            let (before, after) = self.basis.split_at_mut(j);
+            let (column, carried) = (&mut after[0], &mut before[positions[nth]]);
             carried.resize(column.len(), 0.0);
-            rotate(column, &mut carried, cos, sin);
+            rotate(column, carried, cos, sin);
         });
+        delete(&mut self.basis, positions);
     }
 
     fn express(&self, problem: &Columns, _: &[usize], j: usize) -> Vec<f64> {

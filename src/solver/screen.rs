@@ -3,10 +3,10 @@
 
 use rayon::prelude::*;
 
-use crate::linalg::{Matrix, multiply_f32, norm};
+use crate::linalg::{Matrix, PANEL, correlate_panel, norm};
 
-/// Columns per panel: the unit of parallel work.
-const PANEL: usize = 192;
+/// Panels per unit of parallel work.
+const PANELS_AT_ONCE: usize = 32;
 
 pub struct Screen {
     /// Unit-length columns. Within a panel, each row is contiguous.
@@ -21,24 +21,19 @@ impl Screen {
     pub fn new(rows: usize, width: usize, centred: impl Fn(usize, &mut [f64]) + Sync) -> Self {
         let mut panels = vec![0.0; width.next_multiple_of(PANEL) * rows];
         let mut lengths = vec![0.0; width];
-        panels.par_chunks_mut(PANEL * rows).zip(lengths.par_chunks_mut(PANEL)).enumerate().for_each(
-            |(index, (panel, lengths))| {
-                let mut few = Matrix::zeros(rows, 16);
-                for (group, lengths) in lengths.chunks_mut(16).enumerate() {
-                    let mut inverses = [0.0; 16];
-                    for (k, length) in lengths.iter_mut().enumerate() {
-                        centred(index * PANEL + 16 * group + k, few.col_mut(k));
-                        *length = norm(few.col(k));
-                        inverses[k] = if *length > f64::MIN_POSITIVE { 1.0 / *length } else { 0.0 };
-                    }
-                    for (i, row) in panel.chunks_exact_mut(PANEL).enumerate() {
-                        for (k, entry) in row[16 * group..][..16].iter_mut().enumerate() {
-                            *entry = (few[(i, k)] * inverses[k]) as f32;
-                        }
-                    }
-                }
-            },
-        );
+        let fill = |few: &mut Matrix, (index, (panel, lengths)): (usize, (&mut [f32], &mut [f64]))| {
+            let mut inverses = [0.0; PANEL];
+            for (k, length) in lengths.iter_mut().enumerate() {
+                centred(index * PANEL + k, few.col_mut(k));
+                *length = norm(few.col(k));
+                inverses[k] = if *length > f64::MIN_POSITIVE { 1.0 / *length } else { 0.0 };
+            }
+            for (i, row) in panel.chunks_exact_mut(PANEL).enumerate() {
+                (0..PANEL).for_each(|k| row[k] = (few[(i, k)] * inverses[k]) as f32);
+            }
+        };
+        let work = panels.par_chunks_mut(PANEL * rows).zip(lengths.par_chunks_mut(PANEL)).enumerate();
+        work.with_min_len(PANELS_AT_ONCE).for_each_init(|| Matrix::zeros(rows, PANEL), fill);
         Self { panels, rows, lengths }
     }
 
@@ -51,7 +46,7 @@ impl Screen {
         (self.rows + 4) as f64 * f64::from(f32::EPSILON)
     }
 
-    /// Correlates every column with each of `directions`: unit vectors, end to end.
+    /// Correlates every column with each of `directions`: unit vectors, interleaved.
     pub(super) fn correlate(&self, directions: &[f32], cosines: &mut Cosines) {
         cosines.directions = directions.len() / self.rows;
         cosines.values.resize(self.lengths.len().next_multiple_of(PANEL) * cosines.directions, 0.0);
@@ -59,7 +54,9 @@ impl Screen {
             .values
             .par_chunks_mut(PANEL * cosines.directions)
             .zip(self.panels.par_chunks(PANEL * self.rows));
-        work.for_each(|(out, panel)| multiply_f32(out, panel, directions, self.rows));
+        work.with_min_len(PANELS_AT_ONCE)
+            .with_max_len(PANELS_AT_ONCE)
+            .for_each(|(out, panel)| correlate_panel(panel, directions, out));
     }
 }
 

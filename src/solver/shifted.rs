@@ -19,13 +19,15 @@ pub struct Shifted {
 pub fn solve_shifted(system: &Matrix, rhs: &[f64], shifts: &[f64]) -> Shifted {
     let size = rhs.len();
     let mut solutions = Matrix::zeros(size, 0);
-    if shifts.len() >= MANY_SHIFTS && size > 2 {
+    let diagonal = || (0..size).map(|j| system[(j, j)]);
+    // The reduction mixes the columns, so short ones would drown in the round-off of long ones.
+    let is_balanced =
+        diagonal().fold(0.0, f64::max) <= CONDITION_LIMIT * diagonal().fold(f64::INFINITY, f64::min);
+    if shifts.len() >= MANY_SHIFTS && size > 2 && is_balanced {
         let reduced = Tridiagonal::new(system.clone());
         let floor = reduced.largest_bound() / CONDITION_LIMIT;
-        let safe = shifts
-            .iter()
-            .take_while(|&&shift| shift > 0.0 && reduced.is_positive_definite(shift - floor))
-            .count();
+        let safe =
+            shifts.partition_point(|&shift| shift > 0.0 && reduced.is_positive_definite(shift - floor));
         solutions = reduced.solve(rhs, &shifts[..safe]);
     }
     // A Cholesky factor is indifferent to the columns' scales, so it may succeed where that failed.
@@ -35,7 +37,7 @@ pub fn solve_shifted(system: &Matrix, rhs: &[f64], shifts: &[f64]) -> Shifted {
             column.copy_from_slice(&system.col(j)[j..]);
             column[0] += shift;
         });
-        let lengths: Vec<f64> = (0..size).map(|j| (system[(j, j)] + shift).sqrt()).collect();
+        let lengths: Vec<f64> = diagonal().map(|entry| (entry + shift).sqrt()).collect();
         if !factored || factor.inverse_norm(&lengths).powi(2) > CONDITION_LIMIT {
             break;
         }

@@ -44,8 +44,8 @@ pub fn wide_paths<T: WideTraining>(screen: &Screen, folds: &[(&T, PathRequest<'_
         }
         directions.clear();
         directions.resize(running.len() * screen.rows(), 0.0);
-        for (lane, direction) in running.iter().zip(directions.chunks_mut(screen.rows())) {
-            lane.write_direction(direction);
+        for (index, lane) in running.iter().enumerate() {
+            lane.write_direction(&mut directions[index..], running.len());
         }
         screen.correlate(&directions, &mut cosines);
         running
@@ -127,10 +127,10 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         self.working.gradient(&self.proposal.columns, &self.proposal.coefs, &[], &mut []);
     }
 
-    fn write_direction(&self, direction: &mut [f32]) {
+    fn write_direction(&self, direction: &mut [f32], stride: usize) {
         let length = norm(&self.working.residual).max(f64::MIN_POSITIVE);
         for (&row, residual) in self.training.rows().iter().zip(&self.working.residual) {
-            direction[row as usize] = (residual / length) as f32;
+            direction[row as usize * stride] = (residual / length) as f32;
         }
     }
 
@@ -145,11 +145,22 @@ impl<'a, T: WideTraining> Lane<'a, T> {
 
     /// Admits each column whose gradient, moved by `error` cosines, passes `threshold`.
     fn admit_above(&mut self, threshold: f64, error: f64) -> bool {
-        let mut any = false;
-        for j in 0..self.gradient.len() {
-            if self.gradient[j].abs() + error * self.factors[j] > threshold && !self.is_working[j] {
-                self.admit(j);
-                any = true;
+        let (mut any, width) = (false, self.gradient.len());
+        // Most runs of columns have none above it, which a vectorised test shows.
+        for first in (0..width).step_by(8) {
+            let run = first..width.min(first + 8);
+            let passes = |(slope, factor): (&f64, &f64)| slope.abs() + error * factor > threshold;
+            let marks = self.gradient[run.clone()]
+                .iter()
+                .zip(&self.factors[run.clone()])
+                .zip(&self.is_working[run.clone()]);
+            if marks.fold(false, |any, (column, is_working)| any | (passes(column) & !is_working)) {
+                for j in run {
+                    if passes((&self.gradient[j], &self.factors[j])) && !self.is_working[j] {
+                        self.admit(j);
+                        any = true;
+                    }
+                }
             }
         }
         any
@@ -223,10 +234,10 @@ impl<'a, T: WideTraining> Lane<'a, T> {
             let outcome = match &mut self.method {
                 Method::Fast(set) => {
                     let expected: Vec<f64> = self.column_in.iter().map(|&j| self.gradient[j]).collect();
-                    set.solve(working, penalty, &expected, limits.slack(), budget)
+                    set.solve(working, penalty, &expected, limits.aim(), budget)
                         .map(|()| set.solution(penalty))
                 }
-                Method::Dual(dual) => dual.solve(working, penalty, limits.slack(), budget),
+                Method::Dual(dual) => dual.solve(working, penalty, limits.aim(), budget),
                 Method::Careful(set) => {
                     self.proposal = solve_carefully(set, working, penalty, limits, budget);
                     return;
@@ -234,7 +245,9 @@ impl<'a, T: WideTraining> Lane<'a, T> {
             };
             match outcome {
                 Ok(mut solution) => {
-                    solution.status = certify_on_columns(working, &solution, false, limits.tol);
+                    let tol =
+                        if matches!(self.method, Method::Fast(_)) { limits.handover() } else { limits.tol };
+                    solution.status = certify_on_columns(working, &solution, false, tol);
                     if solution.status.converged {
                         self.proposal = solution;
                         return;

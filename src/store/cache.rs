@@ -25,13 +25,13 @@ impl Key {
 /// A folder of finished jobs. A missing or damaged entry only means that its job is run again.
 pub struct Cache {
     folder: PathBuf,
-    prepared: OnceLock<()>,
+
     warned: OnceLock<()>,
 }
 
 impl Cache {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, prepared: OnceLock::new(), warned: OnceLock::new() }
+        Self { folder, warned: OnceLock::new() }
     }
 
     fn file(&self, key: Key) -> PathBuf {
@@ -61,10 +61,10 @@ impl Cache {
     }
 
     fn write(&self, key: Key, output: &impl Serialize) -> io::Result<()> {
-        if self.prepared.get().is_none() {
+        let ignore_file = self.folder.join(".gitignore");
+        if !ignore_file.metadata().is_ok_and(|file| file.len() > 0) {
             std::fs::create_dir_all(&self.folder)?;
-            std::fs::write(self.folder.join(".gitignore"), "*\n")?;
-            self.prepared.get_or_init(|| ());
+            std::fs::write(ignore_file, "*\n")?;
         }
         let mut bytes = postcard::to_stdvec(output).map_err(io::Error::other)?;
         bytes.extend(key.checksum(&bytes));

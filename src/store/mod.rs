@@ -76,8 +76,13 @@ impl Store {
         let files =
             walkdir::WalkDir::new(&folder).into_iter().filter_map(|entry| entry.ok()?.metadata().ok());
         let bytes = files.filter(fs::Metadata::is_file).map(|file| file.len()).sum();
-        remove_if_present(&folder).map_err(|cause| Error::unwritable(&folder, cause))?;
-        Ok(bytes)
+        match remove_if_present(&folder) {
+            // A run that is under way has added to it since.
+            Err(cause) if cause.kind() != io::ErrorKind::DirectoryNotEmpty => {
+                Err(Error::unwritable(&folder, cause))
+            }
+            _ => Ok(bytes),
+        }
     }
 
     /// Has `write` fill a hidden folder, then shows that as `<name>/<hash>` in one step. An

@@ -86,7 +86,7 @@ impl Dialect {
 
     /// The first records, trimmed and without empty fields at their ends.
     fn first_records(self, text: &[u8]) -> Vec<Record> {
-        let mut records = Vec::new();
+        let (mut records, mut fields) = (Vec::new(), 0);
         let _ = self.for_each_record(text, |lines, record| {
             let width =
                 record.len() - record.iter().rev().take_while(|field| field.trim_ascii().is_empty()).count();
@@ -94,7 +94,8 @@ impl Dialect {
                 lines: lines(),
                 fields: record.iter().take(width).map(<[u8]>::trim_ascii).collect(),
             });
-            Ok::<_, ()>(records.len() < RECORDS_SEARCHED)
+            fields += width;
+            Ok::<_, ()>(records.len() < RECORDS_SEARCHED && (records.len() < 4 || fields < 20_000))
         });
         records
     }
@@ -107,7 +108,11 @@ struct Record {
 
 /// A column's name without letter case or spacing.
 pub fn simplified(name: &str) -> String {
-    name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase).collect()
+    essence(name).collect()
+}
+
+fn essence(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
 }
 
 pub(super) struct Layout {
@@ -138,7 +143,7 @@ impl Layout {
         let body = &text[after_lines(skipped)..after_lines(skipped.saturating_add(2 * RECORDS_SEARCHED))];
         let anchor = anchor.map(simplified);
         let is_anchor = |field: &[u8]| {
-            anchor.as_ref().is_some_and(|anchor| simplified(&String::from_utf8_lossy(field)) == *anchor)
+            anchor.as_ref().is_some_and(|anchor| essence(&String::from_utf8_lossy(field)).eq(anchor.chars()))
         };
         let mut best: Option<(_, Dialect, Vec<Record>)> = None;
         for delimiter in format.delimiter.map_or(DELIMITERS.to_vec(), |given| vec![given]) {

@@ -124,7 +124,8 @@ impl Reader {
             };
             let parse = |text: Result<Vec<u8>, Fault>| {
                 let text = text?;
-                Ok((dialect.count_lines(&text), map(parser.parse(&text)?)))
+                let lines = dialect.count_lines(&text);
+                Ok((lines, map(parser.parse(&text, lines)?)))
             };
             let (fetched, results) =
                 rayon::join(fetch, || texts.into_par_iter().with_max_len(1).map(parse).collect());

@@ -1,61 +1,86 @@
 //! Numbers as people write them.
 
-/// Reads a plain number from the start of `text`, and says how many bytes it took.
+const EACH: u64 = 0x0101_0101_0101_0101;
+const POWERS: [u32; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
+
+/// Reads a plain number that fills the first `length` bytes of `text`.
 #[inline(always)]
-pub(super) fn leading_number(text: &[u8], decimal: u8) -> Option<(f64, usize)> {
-    if let Some(short) = text.first_chunk().and_then(|window| short_decimal(window, decimal)) {
-        return Some(short);
+pub(super) fn plain_number(text: &[u8], length: usize, decimal: u8) -> Option<f64> {
+    if let Some(window) = text.first_chunk() {
+        let negative = usize::from(window[0] == b'-');
+        let digits = match length.wrapping_sub(negative) {
+            length @ 1..=8 => one_word(word_at(window, negative), length, decimal),
+            length @ 9..=15 => two_words(window, negative, length, decimal),
+            _ => None,
+        };
+        // The digits and the power of ten are both exact, so one division rounds correctly (Clinger 1990).
+        if let Some((digits, places)) = digits {
+            return Some((digits as i64 * (1 - 2 * negative as i64)) as f64 / POWERS[places] as f64);
+        }
     }
-    if decimal != b'.' {
-        return None;
-    }
+    if decimal == b'.' { finite(&text[..length]) } else { None }
+}
+
+fn finite(text: &[u8]) -> Option<f64> {
     // Adding zero turns −0 into 0.
-    fast_float2::parse_partial::<f64, _>(text)
-        .ok()
-        .filter(|(value, _)| value.is_finite())
-        .map(|(value, length)| (value + 0.0, length))
+    fast_float2::parse::<f64, _>(text).ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
 }
 
-/// Up to seven digits each side of the mark, without branching on their number. The digits and
-/// the power of ten are both exact, so one division rounds correctly (Clinger 1990).
+/// Eight bytes, with each digit turned into its value.
 #[inline(always)]
-fn short_decimal(window: &[u8; 24], decimal: u8) -> Option<(f64, usize)> {
-    const POWERS: [u64; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
-    let negative = usize::from(window[0] == b'-');
-    let (whole, whole_digits) = leading_digits(&window[negative..])?;
-    let mark = negative + whole_digits;
-    let (fraction, places, end) = if window[mark] == decimal {
-        let (fraction, places) = leading_digits(&window[mark + 1..])?;
-        (fraction, places, mark + 1 + places)
-    } else {
-        (0, 0, mark)
-    };
-    if window[end] | 0x20 == b'e' {
-        return None;
-    }
-    let digits = (whole * POWERS[places] + fraction) as i64 * (1 - 2 * negative as i64);
-    Some((digits as f64 / POWERS[places] as i64 as f64, end))
+fn word_at(window: &[u8; 24], at: usize) -> u64 {
+    window[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)) ^ (0x30 * EACH)
 }
 
-/// The value and count of one to seven leading digits.
+/// Sets the top bit of the first byte that is not a digit, and perhaps of later ones.
 #[inline(always)]
-fn leading_digits(text: &[u8]) -> Option<(u64, usize)> {
-    const EACH: u64 = 0x0101_0101_0101_0101;
-    let values = u64::from_le_bytes(*text.first_chunk()?) ^ (0x30 * EACH);
-    let count = ((values | values.wrapping_add(0x76 * EACH)) & (0x80 * EACH)).trailing_zeros() as usize / 8;
-    if !(1..8).contains(&count) {
-        return None;
-    }
-    let pairs = (values << (64 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+fn non_digits(word: u64) -> u64 {
+    (word | word.wrapping_add(0x76 * EACH)) & (0x80 * EACH)
+}
+
+/// The value of eight digits.
+#[inline(always)]
+fn value_of(word: u64) -> u64 {
+    let pairs = word.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
     let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
-    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, count))
+    fours.wrapping_mul(10_000 << 32 | 1) >> 32
+}
+
+/// The digits of up to eight characters, and how many follow the mark.
+#[inline(always)]
+fn one_word(word: u64, length: usize, decimal: u8) -> Option<(u64, usize)> {
+    let word = word << (64 - 8 * length);
+    let marks = non_digits(word);
+    if marks == 0 {
+        return Some((value_of(word), 0));
+    }
+    let mark = marks >> 7;
+    let rest = word ^ mark.wrapping_mul(u64::from(decimal ^ 0x30));
+    if marks & (marks - 1) != 0 || rest & mark.wrapping_mul(0xff) != 0 || length == 1 {
+        return None;
+    }
+    let whole = rest & (mark - 1);
+    Some((value_of(rest ^ whole | whole << 8), 7 - marks.trailing_zeros() as usize / 8))
+}
+
+/// The same for up to seven digits on each side of the mark.
+#[inline(always)]
+fn two_words(window: &[u8; 24], start: usize, length: usize, decimal: u8) -> Option<(u64, usize)> {
+    let whole = word_at(window, start);
+    let before = non_digits(whole).trailing_zeros() as usize / 8;
+    let places = length - before - 1;
+    if !(1..8).contains(&before) || !(1..8).contains(&places) || window[start + before] != decimal {
+        return None;
+    }
+    let fraction = word_at(window, start + before + 1) << (64 - 8 * places);
+    (non_digits(fraction) == 0).then(|| {
+        (value_of(whole << (64 - 8 * before)) * u64::from(POWERS[places]) + value_of(fraction), places)
+    })
 }
 
 /// A whole cell as a finite number. Thousands may be grouped, and the minus typographic.
 pub(super) fn number(cell: &str, decimal: u8) -> Option<f64> {
-    let plain = |text: &str| {
-        fast_float2::parse::<f64, _>(text).ok().filter(|value| value.is_finite()).map(|value| value + 0.0)
-    };
+    let plain = |text: &str| finite(text.as_bytes());
     if let Some(value) = plain(cell).filter(|_| decimal == b'.') {
         return Some(value);
     }
@@ -102,8 +127,26 @@ mod tests {
                 "2" | "3" | "4" => format!("-{whole}.{fraction}"),
                 _ => format!("{whole}.{fraction}"),
             };
-            let read = leading_number(format!("{text},{:30}", "").as_bytes(), b'.');
-            assert_eq!(read, Some((text.parse().unwrap(), text.len())), "{text}");
+            let read = plain_number(format!("{text},{:30}", "").as_bytes(), text.len(), b'.');
+            assert_eq!(read, text.parse().ok(), "{text}");
+        }
+    }
+
+    #[test]
+    fn the_short_path_accepts_only_what_the_standard_library_does() {
+        let mut stream = crate::random::stream(0, "typos", 0);
+        for _ in 0..200_000 {
+            let text: String = (0..stream.next_u32() % 12)
+                .map(|_| {
+                    ["0", "1", "7", "9", "5", ".", "-", "e", "/", ":", "é"][stream.next_u32() as usize % 11]
+                })
+                .collect();
+            let expected = text.parse::<f64>().ok().filter(|value| value.is_finite());
+            assert_eq!(
+                plain_number(format!("{text},{:30}", "").as_bytes(), text.len(), b'.'),
+                expected,
+                "{text}"
+            );
         }
     }
 

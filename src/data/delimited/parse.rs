@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use wide::{i8x16, u8x16};
+
 use super::dialect::{Dialect, Layout};
-use super::number::{is_missing, leading_number, number};
+use super::number::{is_missing, number, plain_number};
 use super::{Kind, Wanted};
 use crate::error::{Mistake, excerpt};
 
@@ -159,10 +161,9 @@ impl<'a> Parser<'a> {
         mark.map_or_else(|| doubt.map_or(Ok(b'.'), Err), Ok)
     }
 
-    pub fn parse(&self, text: &[u8]) -> Result<Rows, Fault> {
-        let mut values = Vec::with_capacity(
-            self.dialect.count_lines(text).min(text.len() / self.destinations.len() + 1) * self.width,
-        );
+    /// `lines` is the number of line ends in `text`.
+    pub fn parse(&self, text: &[u8], lines: usize) -> Result<Rows, Fault> {
+        let mut values = Vec::with_capacity(lines.min(text.len() / self.destinations.len() + 1) * self.width);
         let mut spellings: Vec<Spellings> = self.text_columns.iter().map(|_| Spellings::default()).collect();
         let (mut start, mut count) = (0, 0);
         while start < text.len() {
@@ -209,25 +210,23 @@ impl<'a> Parser<'a> {
                 (text[at] == delimiter).then_some(())?;
                 at += 1;
             }
-            if let Destination::Number(column) = destination {
-                let (value, length) = leading_number(&text[at..], self.decimal)?;
-                row[column] = value;
-                at += length;
-                continue;
-            }
-            let (cell, length) = if text[at] == b'"' {
-                let length = memchr::memchr(b'"', &text[at + 1..])?;
-                (&text[at + 1..][..length], length + 2)
-            } else {
-                let length = text[at..]
-                    .iter()
-                    .position(|&byte| byte == delimiter || byte == newline || byte == b'"')?;
-                (length > 0 || delimiter != b' ').then_some((&text[at..][..length], length))?
-            };
-            if let Destination::Text(column, index) = destination {
-                row[column] = spellings[index].code(cell).ok()?;
-            }
+            let (mut cell, mut length) = (at, field_length(&text[at..], delimiter)?);
             at += length;
+            if length == 0 && text[at] == b'"' {
+                (cell, length) = (at + 1, memchr::memchr(b'"', &text[at + 1..])?);
+                at += length + 2;
+            } else if length == 0 && delimiter == b' ' {
+                return None;
+            }
+            match destination {
+                Destination::Number(column) => {
+                    row[column] = plain_number(&text[cell..], length, self.decimal)?
+                }
+                Destination::Text(column, index) => {
+                    row[column] = spellings[index].code(&text[cell..][..length]).ok()?
+                }
+                Destination::Nowhere => {}
+            }
         }
         at += usize::from(text[at] == b'\r' && newline == b'\n');
         (text[at] == newline).then_some(at + 1)
@@ -284,4 +283,20 @@ impl<'a> Parser<'a> {
             Fault::new(0, format!("`{}` is not a finite number", excerpt(cell)), remedy)
         })
     }
+}
+
+/// The distance to the next delimiter, quote or line end. Finding it apart from the digits lets
+/// the processor work on several fields at once.
+#[inline(always)]
+fn field_length(text: &[u8], delimiter: u8) -> Option<usize> {
+    let stops = [delimiter, b'"', b'\n', b'\r'];
+    let (windows, tail) = text.as_chunks::<16>();
+    for (index, &window) in windows.iter().enumerate() {
+        let [a, b, c, d] = stops.map(|stop| u8x16::from(window).cmp_eq(u8x16::splat(stop)));
+        let found = i8x16::move_mask(bytemuck::cast((a | b) | (c | d)));
+        if found != 0 {
+            return Some(16 * index + found.trailing_zeros() as usize);
+        }
+    }
+    tail.iter().position(|byte| stops.contains(byte)).map(|at| 16 * windows.len() + at)
 }

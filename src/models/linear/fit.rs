@@ -15,7 +15,7 @@ pub(super) type Inverse = Box<dyn Fn(&mut [f64]) + Send + Sync>;
 /// One training set's fits along a path.
 #[derive(Default)]
 pub(super) struct Fits {
-    /// The terms that any of them uses, in rising order.
+    /// The terms that any of them uses.
     pub support: Vec<usize>,
     /// A column per fit, a row per term of the support.
     pub coefs: Matrix,
@@ -50,13 +50,11 @@ impl Fits {
             }
         }
         let spreads = if training.path.intercept { &scaling.sds } else { &scaling.root_mean_squares };
-        let nonzero = || (0..coefs.len()).filter(|&i| coefs[i] != 0.0);
-        Fit {
-            intercept,
-            terms: nonzero().map(|i| self.support[i]).collect(),
-            sds: nonzero().map(|i| spreads[self.support[i]]).collect(),
-            coefs: nonzero().map(|i| coefs[i]).collect(),
-        }
+        let mut nonzero: Vec<(usize, f64)> =
+            self.support.iter().copied().zip(coefs).filter(|&(_, b)| b != 0.0).collect();
+        nonzero.sort_unstable_by_key(|&(j, _)| j);
+        let (terms, coefs): (Vec<usize>, Vec<f64>) = nonzero.into_iter().unzip();
+        Fit { intercept, sds: terms.iter().map(|&j| spreads[j]).collect(), terms, coefs }
     }
 }
 
@@ -118,7 +116,7 @@ fn polish(
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Fit {
     pub intercept: f64,
-    /// The terms whose coefficient is not zero.
+    /// The terms whose coefficient is not zero, in rising order.
     pub terms: Vec<usize>,
     pub coefs: Vec<f64>,
     /// Those terms' standard deviations on the training rows; about 0 without an intercept.

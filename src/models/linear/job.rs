@@ -241,8 +241,9 @@ impl<'a> Run<'a> {
         if self.keeps(lane) {
             lane.kept = self
                 .alphas
-                .iter()
+                .par_iter()
                 .enumerate()
+                .with_min_len(16)
                 .map(|(k, &alpha)| fits.keep(k, training, alpha == 0.0))
                 .collect();
             if self.task.wants_training_errors {

@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::Convention;
-use super::score::fill_tile;
+use super::score::Tiler;
 use super::training::Training;
 use crate::features::Scale;
 use crate::linalg::{Matrix, dot, multiply};
@@ -25,7 +25,7 @@ pub(super) fn errors(all_rows: &Training<'_>, alphas: &[f64]) -> Vec<Option<Vec<
         return Vec::new();
     }
     let shifts: Vec<f64> = alphas.iter().map(|&alpha| path.penalty(alpha, count - 1, 1.0).l2).collect();
-    let mut terms = all_rows.scaling.varying();
+    let terms = all_rows.scaling.varying();
     let Some(spectrum) = all_rows.least_squares(&terms).spectrum(shifts[shifts.len() - 1]) else {
         return Vec::new();
     };
@@ -36,11 +36,10 @@ pub(super) fn errors(all_rows: &Training<'_>, alphas: &[f64]) -> Vec<Option<Vec<
     let unexplained = Matrix::from_fn(shifts.len(), rank, |a, k| shrinkage[(a, k)] * spectrum.projections[k]);
     // A design that spans every direction leaves exactly nothing outside it.
     let spans_all = rank == all_rows.max_rank();
-    terms.push(all_rows.width());
+    let tiler = Tiler::new(all_rows, &terms);
     let of_rows = |rows: &[u32]| {
-        let mut tile = Matrix::zeros(terms.len(), 0);
-        fill_tile(all_rows, &terms, rows, &mut tile);
-        let left = multiply(to_left.view().transpose(), tile.view().subrows(0, terms.len() - 1));
+        let tile = tiler.tile(rows);
+        let left = multiply(to_left.view().transpose(), tile.view().subcols(1, terms.len()).transpose());
         let residuals = multiply(unexplained.view(), left.view());
         let complements =
             multiply(shrinkage.view(), Matrix::from_fn(rank, rows.len(), |k, i| left[(k, i)].powi(2)).view());
@@ -48,7 +47,7 @@ pub(super) fn errors(all_rows: &Training<'_>, alphas: &[f64]) -> Vec<Option<Vec<
             let (residual, complement, floor) = match spans_all {
                 true => (0.0, 0.0, 0.0),
                 false => (
-                    tile[(terms.len() - 1, i)] - dot(left.col(i), &spectrum.projections),
+                    tile[(i, 0)] - dot(left.col(i), &spectrum.projections),
                     all_rows.max_rank() as f64 / count as f64 - dot(left.col(i), left.col(i)),
                     SMALLEST_COMPLEMENT,
                 ),

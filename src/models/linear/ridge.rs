@@ -1,13 +1,15 @@
 //! Fits without an L1 part: from cross-products or the kernel where they keep enough digits,
 //! otherwise from an orthogonal decomposition.
 
+use rayon::prelude::*;
+
 use super::fit::{Fits, Inverse};
 use super::training::Training;
 use crate::features::Scale;
-use crate::linalg::{Matrix, add_outer_products, axpy, multiply};
+use crate::linalg::{Matrix, View, add_outer_products, add_projections, aligned, axpy, multiply};
 use crate::metrics::Errors;
 use crate::models::Rank;
-use crate::solver::{Status, WideTraining, eigenvalue_range, solve_shifted};
+use crate::solver::{Status, WideTraining, eigenvalue_range, solve_by_lanczos, solve_shifted};
 
 const SOLVED: Status = Status { gap: None, converged: true, unstable: false };
 
@@ -70,20 +72,66 @@ fn varying_products(training: &Training<'_>, varying: &[usize]) -> (Matrix, Vec<
 }
 
 /// Calls `visit` with the terms at `rows`, a few hundred at a time.
-fn for_each_panel(training: &Training<'_>, terms: &[usize], rows: &[u32], mut visit: impl FnMut(&Matrix)) {
-    let mut panel = Matrix::zeros(rows.len(), 0);
+fn for_each_panel(training: &Training<'_>, terms: &[usize], rows: &[u32], mut visit: impl FnMut(View<'_>)) {
+    let mut panel = Matrix::zeros(aligned(rows.len()), 0);
     for terms in terms.chunks(256) {
         panel.set_cols(terms.len());
         terms.iter().enumerate().for_each(|(k, &j)| training.gather(j, rows, panel.col_mut(k)));
-        visit(&panel);
+        visit(panel.view().subrows(0, rows.len()));
     }
+}
+
+/// The lower triangle of the products of `rows`. Halved at fixed places, for threads to share.
+fn row_products(training: &Training<'_>, terms: &[usize], rows: &[u32]) -> Matrix {
+    if terms.len() > 4096 {
+        let (first, second) = terms.split_at(terms.len() / 2);
+        let (mut sum, mut more) =
+            rayon::join(|| row_products(training, first, rows), || row_products(training, second, rows));
+        axpy(sum.values_mut(), 1.0, more.values_mut());
+        return sum;
+    }
+    let mut sum = Matrix::zeros(rows.len(), rows.len());
+    for_each_panel(training, terms, rows, |panel| add_outer_products(&mut sum, 1.0, panel));
+    sum
+}
+
+/// `X·Xᵀv` at the training rows and then at the `others`, in one pass over the terms.
+fn apply_kernel(training: &Training<'_>, terms: &[usize], others: &[u32], v: &[f64]) -> Vec<f64> {
+    let (columns, scaling) = (&training.statistics.columns, &training.scaling);
+    let mut spread = vec![0.0; columns.rows()];
+    training.rows().iter().zip(v).for_each(|(&row, &v)| spread[row as usize] = v);
+    let over = |terms: &[usize]| {
+        let (mut sum, mut shift) = (vec![0.0; spread.len()], 0.0);
+        for few in terms.chunks(4) {
+            let four = [0, 1, 2, 3].map(|k| few.get(k).copied().unwrap_or(few[0]));
+            let weights =
+                [0, 1, 2, 3].map(|k| few.get(k).map_or(0.0, |&j| scaling.inverse_scales[j].powi(2)));
+            let factors = add_projections(
+                &mut sum,
+                four.map(|j| columns.col(j)),
+                four.map(|j| scaling.origin[j]),
+                weights,
+                &spread,
+            );
+            // The rest of each centre drops out of the products with a centred `v`, but not here.
+            shift += factors.iter().zip(four).map(|(factor, j)| factor * scaling.offset[j]).sum::<f64>();
+        }
+        sum.iter_mut().for_each(|entry| *entry -= shift);
+        sum
+    };
+    let parts: Vec<Vec<f64>> = terms.par_chunks(2048).map(over).collect();
+    training
+        .rows()
+        .iter()
+        .chain(others)
+        .map(|&row| parts.iter().map(|part| part[row as usize]).sum())
+        .collect()
 }
 
 /// The lower triangle of `X·Xᵀ`, and the products of the `others` with the training rows.
 fn kernel(training: &Training<'_>, terms: &[usize], others: &[u32]) -> (Matrix, Matrix) {
     let (size, rows) = (training.rows().len(), [training.rows(), others].concat());
-    let mut all = Matrix::zeros(rows.len(), rows.len());
-    for_each_panel(training, terms, &rows, |panel| add_outer_products(&mut all, 1.0, panel.view()));
+    let all = row_products(training, terms, &rows);
     // Centring makes the constant vector an eigenvector of eigenvalue 0. The centred target has no
     // part in it, so lifting it to the mean of the others changes no solution.
     let trace: f64 = (0..size).map(|i| all[(i, i)]).sum();
@@ -97,13 +145,23 @@ fn kernel(training: &Training<'_>, terms: &[usize], others: &[u32]) -> (Matrix, 
 /// False, with `fits` untouched, if any shift is too ill-conditioned.
 fn solve_by_kernel(training: &Training<'_>, shifts: &[f64], wants_coefs: bool, fits: &mut Fits) -> bool {
     let held_out = if wants_coefs { &[] } else { training.held_out() };
-    let (system, across) = kernel(training, &fits.support, held_out);
+
     let targets = |rows: &[u32]| {
         let mut targets = vec![0.0; rows.len()];
         training.gather(training.width(), rows, &mut targets);
         targets
     };
-    let duals = solve_shifted(&system, &targets(training.rows()), shifts).solutions;
+    let rhs = targets(training.rows());
+    // Forming the kernel costs about as much as one pass over the terms per ten rows.
+    let most_passes = if shifts[shifts.len() - 1] > 0.0 && rhs.len() >= 150 { rhs.len() / 10 } else { 0 };
+    let by_passes =
+        solve_by_lanczos(|v| apply_kernel(training, &fits.support, held_out, v), &rhs, shifts, most_passes);
+    let (duals, mut errors) = by_passes.unwrap_or_else(|| {
+        let (system, across) = kernel(training, &fits.support, held_out);
+        let duals = solve_shifted(&system, &rhs, shifts).solutions;
+        let predictions = multiply(across.view(), duals.view());
+        (duals, predictions)
+    });
     if duals.cols() < shifts.len() {
         return false;
     }
@@ -111,13 +169,13 @@ fn solve_by_kernel(training: &Training<'_>, shifts: &[f64], wants_coefs: bool, f
         fits.coefs.set_cols(shifts.len());
         let mut done = 0;
         for_each_panel(training, &fits.support, training.rows(), |panel| {
-            let coefs = multiply(panel.view().transpose(), duals.view());
+            let coefs = multiply(panel.transpose(), duals.view());
             (0..shifts.len())
-                .for_each(|k| fits.coefs.col_mut(k)[done..][..panel.cols()].copy_from_slice(coefs.col(k)));
-            done += panel.cols();
+                .for_each(|k| fits.coefs.col_mut(k)[done..][..panel.ncols()].copy_from_slice(coefs.col(k)));
+            done += panel.ncols();
         });
     } else {
-        let (mut errors, targets) = (multiply(across.view(), duals.view()), targets(held_out));
+        let targets = targets(held_out);
         let summarise = |k: usize| {
             axpy(errors.col_mut(k), -1.0, &targets);
             Errors::of(errors.col(k), |i| training.statistics.design.data_row(held_out[i]))

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::fit::Fits;
 use super::training::Training;
-use crate::linalg::{Matrix, multiply, vectorised};
+use crate::features::{Design, error_weights};
+use crate::linalg::{Matrix, multiply_staircase};
 use crate::metrics::Errors;
 
 /// Each fit's squared error on its fold's held-out rows, if that is safe and cheap without
@@ -15,50 +16,51 @@ pub(super) fn errors_from_products(training: &Training<'_>, fits: &Fits) -> Opti
     Some(squares.into_iter().map(|squares| Errors::from_squares(block.count, squares)).collect())
 }
 
-/// Writes the scaled `terms` of each row as a column of `tile`.
-pub(super) fn fill_tile(training: &Training<'_>, terms: &[usize], rows: &[u32], tile: &mut Matrix) {
-    let (design, scaling) = (&training.statistics.design, &training.scaling);
-    let mut scratch = Vec::new();
-    tile.set_cols(rows.len());
-    vectorised(
-        #[inline(always)]
-        || {
-            for (k, &position) in rows.iter().enumerate() {
-                let (row, out) = (design.row(position, &mut scratch), tile.col_mut(k));
-                if terms.len() == row.len() {
-                    scaling.apply_to_row(row, out);
-                } else {
-                    out.iter_mut().zip(terms).for_each(|(out, &j)| *out = scaling.apply(j, row[j]));
-                }
+/// Gathers rows of the scaled target, followed by some scaled terms.
+pub(super) struct Tiler<'a> {
+    design: &'a Design<'a>,
+    /// Each one's index, origin, offset and inverse scale.
+    columns: Vec<(usize, f64, f64, f64)>,
+}
+
+impl<'a> Tiler<'a> {
+    pub fn new(training: &'a Training<'_>, terms: &[usize]) -> Self {
+        let scaling = &training.scaling;
+        let column = |&j: &usize| (j, scaling.origin[j], scaling.offset[j], scaling.inverse_scales[j]);
+        Self {
+            design: &training.statistics.design,
+            columns: [training.width()].iter().chain(terms).map(column).collect(),
+        }
+    }
+
+    pub fn tile(&self, rows: &[u32]) -> Matrix {
+        let (mut tile, mut scratch) = (Matrix::zeros(self.columns.len(), rows.len()), Vec::new());
+        for (k, &position) in rows.iter().enumerate() {
+            let row = self.design.row(position, &mut scratch);
+            for (out, &(j, origin, offset, inverse)) in tile.col_mut(k).iter_mut().zip(&self.columns) {
+                *out = (row[j] - origin - offset) * inverse;
             }
-        },
-    );
+        }
+        Matrix::copy_of(tile.view().transpose())
+    }
 }
 
 /// Each fit's errors on some rows.
 pub(super) fn errors_on(training: &Training<'_>, fits: &Fits, rows: &[u32]) -> Vec<Errors> {
     let count = fits.coefs.cols();
-    let terms: Vec<usize> = fits.support.iter().copied().chain([training.width()]).collect();
-    let weights =
-        Matrix::from_fn(
-            terms.len(),
-            count,
-            |i, k| if i < fits.support.len() { fits.coefs[(i, k)] } else { -1.0 },
-        );
+    let (tiler, weights) = (Tiler::new(training, &fits.support), error_weights(&fits.coefs));
     let merge = |totals: Vec<Errors>, more: Vec<Errors>| {
         totals.into_iter().zip(&more).map(|(total, more)| total.merge(more)).collect()
     };
     let of_chunk = |rows: &[u32]| {
-        let mut tile = Matrix::zeros(terms.len(), 0);
         let of_tile = |rows: &[u32]| {
-            fill_tile(training, &terms, rows, &mut tile);
-            let errors = multiply(tile.view().transpose(), weights.view());
+            let errors = multiply_staircase(tiler.tile(rows).view(), &weights);
             (0..count)
                 .map(|k| Errors::of(errors.col(k), |i| training.statistics.design.data_row(rows[i])))
                 .collect()
         };
-        rows.chunks(192).map(of_tile).fold(vec![Errors::default(); count], merge)
+        rows.chunks(168).map(of_tile).fold(vec![Errors::default(); count], merge)
     };
-    let chunks: Vec<Vec<Errors>> = rows.par_chunks(16 * 192).map(of_chunk).collect();
+    let chunks: Vec<Vec<Errors>> = rows.par_chunks(16 * 168).map(of_chunk).collect();
     chunks.into_iter().fold(vec![Errors::default(); count], merge)
 }
