@@ -5,7 +5,8 @@ import argparse
 import statistics
 import sys
 
-from measure import WORK, fastest, prepare, time_command, time_peer, time_runexp
+from environments import WORK
+from measure import fastest, prepare, time_command, time_peer, time_runexp
 from workloads import WORKLOADS, Workload
 
 SMALLEST_RATIO = 2.0

@@ -35,6 +35,7 @@ mod data;
 mod engine;
 mod error;
 mod features;
+pub mod init;
 mod linalg;
 mod metrics;
 mod models;

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Kind, Reader, Wanted, find_column};
+use crate::data::{Cells, Column, read_cells};
 use crate::engine::Results;
-use crate::error::{Error, Mistake, Result, excerpt, list};
+use crate::error::{Error, Mistake, Result, list};
 use crate::features::{Expansion, Terms};
 use crate::models::Fitted;
 use crate::report::json;
@@ -43,10 +43,9 @@ impl StoredModels {
         let mut stored =
             Self { format_version: json::FORMAT_VERSION, datasets: Vec::new(), models: Vec::new() };
         for (dataset, models) in results.plan.datasets.iter().zip(&results.models) {
-            stored.datasets.push(StoredDataset {
-                name: dataset.name.into(),
-                columns: dataset.data.feature_names.clone(),
-            });
+            stored
+                .datasets
+                .push(StoredDataset { name: dataset.name.into(), columns: dataset.data.feature_names() });
             for (model, result) in results.plan.experiment.models.iter().zip(models) {
                 if let (Some(choice), Some(fit)) = (&result.last.choice, result.last.fit()) {
                     let terms = model.paths[choice.path].terms.clone();
@@ -123,22 +122,18 @@ impl Predictor {
         let FileFormat { delimiter, decimal, skip_rows, encoding } = format.clone();
         let format =
             spec::format(&raw::Dataset { delimiter, decimal, skip_rows, encoding, ..Default::default() })?;
-        let reader = Reader::open(data, &format, self.columns.first().map(String::as_str))?;
-        let wanted = self.wanted_columns(&reader)?;
-        let (predict, width) = (self.fit.predictor(&self.expansion), wanted.len());
-        let to_text = |values: &[f64], count: usize| {
-            // The expansion expects a place for the target.
-            let (mut text, mut row, mut scratch) =
-                (Vec::with_capacity(20 * count), vec![0.0; width + 1], Vec::new());
-            for i in 0..count {
-                row[..width].copy_from_slice(&values[i * width..][..width]);
-                let _ = match Value::from(predict(self.expansion.apply(&row, &mut scratch))) {
+        let predict = self.fit.predictor(&self.expansion);
+        let to_text = |cells: &Cells| {
+            let (mut text, mut scratch) = (Vec::new(), Vec::new());
+            for i in 0..cells.rows() as u32 {
+                let _ = match Value::from(predict(self.expansion.apply(cells.row(i), &mut scratch))) {
                     Value::Empty => writeln!(text, "\"\""),
                     prediction => writeln!(text, "{prediction}"),
                 };
             }
             text
         };
+        let columns: Vec<Column> = self.columns.iter().cloned().map(Column::numeric).collect();
         let (mut header, mut failure) = (&b"prediction\n"[..], None);
         let mut write = |text: Vec<u8>| {
             failure = out
@@ -148,35 +143,11 @@ impl Predictor {
                 .err();
             failure.as_ref().map_or(Ok(()), |_| Err(Mistake::new("", "")))
         };
-        let outcome = reader.read(&wanted, |rows| to_text(&rows.values, rows.count), &mut write);
+        let outcome = read_cells(data, &format, &columns, false, to_text, &mut write);
         match failure {
             Some(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             Some(cause) => Err(Error::unwritable(Path::new("the predictions"), cause)),
             None => Ok(outcome?),
         }
-    }
-
-    fn wanted_columns(&self, reader: &Reader) -> Result<Vec<Wanted>, Mistake> {
-        let find = find_column(reader.header());
-        let mut taken = vec![false; reader.header().len()];
-        let claim = |name: &String| {
-            let missing = |remedy: String| {
-                Mistake::new(
-                    format!("{} lacks the column `{}`, which the model needs", reader.place(), excerpt(name)),
-                    remedy,
-                )
-            };
-            let index = find(name).map_err(|mistake| match mistake.message.starts_with("unknown") {
-                true => {
-                    missing(format!("add it, or rename one of the file's columns: {}", list(reader.header())))
-                }
-                false => mistake,
-            })?;
-            match std::mem::replace(&mut taken[index], true) {
-                true => Err(missing("spell the names as the training data does".into())),
-                false => Ok(Wanted { index, kind: Kind::Number }),
-            }
-        };
-        self.columns.iter().map(claim).collect()
     }
 }

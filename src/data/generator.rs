@@ -4,7 +4,7 @@ use ndarray::{Array1, Axis, concatenate, stack};
 use ndarray_rand::RandomExt;
 use ndarray_rand::rand_distr::{StandardNormal, StandardUniform};
 
-use super::{Dataset, LARGEST_TARGET};
+use super::{Cells, Column, Dataset, LARGEST_TARGET};
 use crate::error::Mistake;
 use crate::random::stream;
 
@@ -50,9 +50,14 @@ impl Polynomial {
             )
             .at("coefficients"));
         }
-        let dataset =
-            Dataset::new(vec!["x".into()], "y".into(), values.as_standard_layout().into_owned(), Vec::new());
-        Ok(Dataset { fresh_rows: self.fresh_rows, ..dataset })
+        Ok(Dataset {
+            columns: vec![Column::numeric("x".into())],
+            target_name: "y".into(),
+            cells: Cells::dense(values.as_standard_layout().into_owned(), 1),
+            fresh_rows: self.fresh_rows,
+            ..Dataset::default()
+        }
+        .surveyed())
     }
 
     /// Exact, from the polynomial's coefficients in a variable that is uniform on [−1, 1].

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Debug, PartialEq, PartialOrd, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, PartialOrd, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(untagged, expecting = "a number, a boolean or a string")]
 pub enum Label {
     Boolean(bool),

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use ndarray::Array2;
 
 use super::delimited::{Format, Kind, Reader, Wanted, simplified};
-use super::{Dataset, LARGEST_TARGET, Labels};
+use super::{Cells, Column, Dataset, LARGEST_TARGET, Labels};
 use crate::error::{Mistake, excerpt};
 
 #[derive(Clone, Debug)]
@@ -48,9 +48,9 @@ pub fn find_column(header: &[String]) -> impl Fn(&str) -> Result<usize, Mistake>
 }
 
 impl FileSource {
-    /// `label_columns` are the columns that the splits refer to, each with its table in the spec.
+    /// `label_columns` are the columns that the splits refer to, each after its table and key in the spec.
     /// Mistakes are placed in the spec's dataset `entry`.
-    pub fn load(&self, entry: usize, label_columns: &[(&str, &str)]) -> Result<Dataset, Mistake> {
+    pub fn load(&self, entry: usize, label_columns: &[(&str, &str, &str)]) -> Result<Dataset, Mistake> {
         let here = |mistake: Mistake| mistake.in_entry("dataset", entry);
         let reader = Reader::open(&self.path, &self.format, Some(&self.target))
             .map_err(|mistake| here(mistake.at("path")))?;
@@ -58,14 +58,14 @@ impl FileSource {
         let find = find_column(&header);
         let target = find(&self.target).map_err(|mistake| here(mistake.at("target")))?;
         let mut labelled: Vec<(usize, &str)> = Vec::new();
-        for &(table, name) in label_columns {
-            let index = find(name).map_err(|mistake| mistake.at("column").at(table))?;
+        for &(table, key, name) in label_columns {
+            let index = find(name).map_err(|mistake| mistake.at(key).at(table))?;
             if index == target {
                 return Err(Mistake::new(
                     "the target cannot define the splits",
                     "name a column of fold labels",
                 )
-                .at("column")
+                .at(key)
                 .at(table));
             }
             if !labelled.contains(&(index, name)) {
@@ -94,8 +94,10 @@ impl FileSource {
                 .at("target"),
             ));
         }
-        let names = features.iter().map(|&index| header[index].clone()).collect();
-        Ok(Dataset::new(names, header[target].clone(), values, labels))
+        let columns = features.iter().map(|&index| Column::numeric(header[index].clone())).collect();
+        let cells = Cells::dense(values, features.len());
+        Ok(Dataset { columns, target_name: header[target].clone(), cells, labels, ..Dataset::default() }
+            .surveyed())
     }
 
     fn features(

@@ -44,15 +44,15 @@ impl<'a> Design<'a> {
     /// The row's terms, then its target. `scratch` holds them if the dataset does not.
     #[inline(always)]
     pub fn row<'s>(&'s self, position: u32, scratch: &'s mut Vec<f64>) -> &'s [f64] {
-        self.expansion.apply(self.data.row(self.data_row(position)), scratch)
+        self.expansion.apply(self.data.cells.row(self.data_row(position)), scratch)
     }
 
     /// The terms and then the target, each contiguous.
     pub fn columns(&self) -> Matrix {
         const AT_ONCE: usize = 32;
-        let expand = |&row: &u32| match self.expansion.as_plain(self.data.row(row)) {
+        let expand = |&row: &u32| match self.expansion.as_plain(self.data.cells.row(row)) {
             Some(plain) => Cow::Borrowed(plain),
-            None => Cow::Owned(self.expansion.apply(self.data.row(row), &mut Vec::new()).to_vec()),
+            None => Cow::Owned(self.expansion.apply(self.data.cells.row(row), &mut Vec::new()).to_vec()),
         };
         let rows: Vec<Cow<'_, [f64]>> = self.rows.par_iter().map(expand).collect();
         let mut columns = Matrix::zeros(rows.len(), self.width() + 1);

@@ -161,7 +161,7 @@ impl Fitted {
         let at_once = (1 << 16) / (expansion.width() + 1) + 1;
         rows.par_iter()
             .with_min_len(at_once)
-            .map_init(Vec::new, |scratch, &row| predict(expansion.apply(data.row(row), scratch)))
+            .map_init(Vec::new, |scratch, &row| predict(expansion.apply(data.cells.row(row), scratch)))
             .collect()
     }
 }

@@ -53,7 +53,7 @@ impl<'a> Plan<'a> {
 impl<'a> DatasetPlan<'a> {
     fn new(experiment: &'a Experiment, entry: usize, spec: &'a DatasetSpec) -> Result<Self> {
         let data = load(experiment, entry, spec).map_err(|mistake| experiment.explain(mistake))?;
-        tracing::debug!(dataset = ?spec.name, rows = data.rows(), features = data.feature_names.len(), "loaded");
+        tracing::debug!(dataset = ?spec.name, rows = data.rows(), features = data.columns.len(), "loaded");
         let mut expansions = HashMap::new();
         for model in &experiment.models {
             for path in &model.paths {
@@ -61,7 +61,7 @@ impl<'a> DatasetPlan<'a> {
                 if !expansions.contains_key(&path.terms) {
                     expansions.insert(
                         &path.terms,
-                        Expansion::new(&path.terms, &data.feature_names).map_err(in_features)?,
+                        Expansion::new(&path.terms, &data.feature_names()).map_err(in_features)?,
                     );
                 }
                 if expansions[&path.terms].largest(&data.magnitudes) > path.largest_term() {
@@ -122,8 +122,10 @@ fn load(experiment: &Experiment, entry: usize, spec: &DatasetSpec) -> Result<Dat
         Origin::File(source) => source,
     };
     let schemes = [("cv", Some(&experiment.cv.scheme)), ("test", experiment.test.as_ref())];
-    let label_columns: Vec<_> =
-        schemes.into_iter().filter_map(|(table, scheme)| Some((table, scheme?.label_column()?))).collect();
+    let label_columns: Vec<_> = schemes
+        .into_iter()
+        .filter_map(|(table, scheme)| Some((table, "column", scheme?.label_column()?)))
+        .collect();
     let data = source.load(entry, &label_columns)?;
     let takes_only = |pair: [f64; 2]| (0..data.rows() as u32).all(|row| pair.contains(&data.target(row)));
     if spec.task.is_none() && (takes_only([0.0, 1.0]) || takes_only([-1.0, 1.0])) {

@@ -60,7 +60,7 @@ impl Plan<'_> {
         let models: Vec<ModelOutline> = models.collect();
         let (datasets, working): (Vec<_>, Vec<_>) =
             self.datasets.iter().map(|dataset| self.outline_of(dataset)).unzip();
-        let data: usize = self.datasets.iter().map(|dataset| dataset.data.bytes()).sum();
+        let data: usize = self.datasets.iter().map(|dataset| dataset.data.cells.bytes()).sum();
         Outline {
             name: self.experiment.name.clone(),
             hash: self.hash.clone(),
@@ -87,7 +87,7 @@ impl Plan<'_> {
         let outline = DatasetOutline {
             name: dataset.name.to_owned(),
             rows: dataset.data.rows(),
-            columns: dataset.data.feature_names.len(),
+            columns: dataset.data.columns.len(),
             terms: dataset.expansions.values().map(|expansion| expansion.width()).max().unwrap_or(0),
             cv_folds: sample.cv.count(),
             test_splits: dataset.test.count(),

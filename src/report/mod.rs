@@ -72,7 +72,7 @@ impl Report {
                 name: dataset.name.to_owned(),
                 digest: dataset.data.digest.clone(),
                 rows,
-                columns: dataset.data.feature_names.len(),
+                columns: dataset.data.columns.len(),
                 target_sd: dataset.data.target_variance(0..rows as u32).sqrt(),
             });
             found.extend(

@@ -32,7 +32,7 @@ impl Subject<'_> {
     }
 
     fn term_names(&self, path: usize) -> Vec<String> {
-        self.dataset.expansions[&self.model.paths[path].terms].names(&self.dataset.data.feature_names)
+        self.dataset.expansions[&self.model.paths[path].terms].names(&self.dataset.data.feature_names())
     }
 }
 

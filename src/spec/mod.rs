@@ -2,6 +2,8 @@
 
 mod dataset;
 mod discover;
+mod file;
+mod generator;
 mod grid;
 mod meaning;
 mod model;
@@ -15,8 +17,9 @@ use std::path::Path;
 
 use serde::Serialize;
 
-pub use self::dataset::{DatasetSpec, Origin, format};
+pub use self::dataset::{DatasetSpec, Origin};
 pub use self::discover::find_specs;
+pub use self::file::format;
 use self::grid::Domain;
 pub use self::resampling::Cv;
 use self::source::Source;

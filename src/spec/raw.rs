@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::grid::Grid;
-use crate::data::Label;
+use crate::data::{Label, Missing, Task};
 use crate::features::Scale;
 use crate::metrics::{Average, Metric, Statistic};
 use crate::models::linear::{Convention, PenaltyKind};
@@ -66,6 +66,16 @@ table! {
         drop: Vec<String>,
         /// Default: inferred from the target.
         task: Task,
+        /// The class that `f1` and a binary model's coefficients are about. Default: the last in sort order.
+        positive_class: Label,
+        /// Further columns to treat as categories. Text columns always are.
+        categorical: Vec<String>,
+        /// What to do about missing values. Default: "error".
+        missing: Missing,
+        /// A column of row weights, for fitting and scoring.
+        weights: String,
+        /// The worksheet of an xlsx file. Default: the only one.
+        sheet: String,
         /// The character between fields. Default: detected.
         delimiter: String,
         /// The decimal mark, "." or ",". Default: detected.
@@ -189,12 +199,6 @@ table! {
         /// Relative tolerances by metric name.
         tolerance: BTreeMap<String, f64>,
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    Regression,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]

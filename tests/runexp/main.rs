@@ -2,13 +2,13 @@
 
 mod cache;
 mod check;
+mod files;
 mod hard_cases;
 mod hash;
 mod interruption;
 mod optimality;
 mod predict;
 mod published;
-mod reading;
 mod results;
 mod scoring;
 mod spec_errors;

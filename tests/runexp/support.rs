@@ -21,9 +21,13 @@ pub fn numbers(list: &Value) -> Vec<f64> {
     list.as_array().unwrap().iter().map(|value| value.as_f64().unwrap()).collect()
 }
 
-/// A `[[dataset]]` table for a file in tests/data.
+/// A `[[dataset]]` table for a file in experiments/data or tests/data.
 pub fn dataset(file: &str, target: &str) -> String {
-    format!("[[dataset]]\npath = {:?}\ntarget = {target:?}\n", repository("tests/data").join(file))
+    let path = ["experiments/data", "tests/data"]
+        .map(|folder| repository(folder).join(file))
+        .into_iter()
+        .find(|path| path.exists());
+    format!("[[dataset]]\npath = {:?}\ntarget = {target:?}\n", path.unwrap())
 }
 
 /// A `[[dataset]]` table for the project's data.csv.

@@ -1,0 +1,78 @@
+//! Validates the keys of a `[[dataset]]` that is read from a file.
+
+use std::path::Path;
+
+use super::dataset::either;
+use super::raw;
+use crate::data::{ColumnChoice, FileSource, Format};
+use crate::error::{Mistake, excerpt};
+
+pub(super) fn file(
+    given: &raw::Dataset,
+    path: &Path,
+    named: raw::Dataset,
+) -> Result<(FileSource, raw::Dataset), Mistake> {
+    let target = given.target.clone().ok_or_else(|| {
+        Mistake::new("the dataset has no `target`", "name the column to predict, as in target = \"y\"")
+    })?;
+    let columns = match (&given.columns, &given.drop) {
+        (Some(_), Some(_)) => return Err(either("columns", "drop")),
+        (Some(columns), None) => ColumnChoice::Only(columns.clone()),
+        (None, drop) => ColumnChoice::AllBut(drop.clone().unwrap_or_default()),
+    };
+    let format = format(given)?;
+    let raw::Dataset {
+        path: written, columns: listed, drop, delimiter, decimal, skip_rows, encoding, ..
+    } = given.clone();
+    let resolved = raw::Dataset {
+        path: written,
+        target: Some(target.clone()),
+        columns: listed,
+        drop,
+        delimiter,
+        decimal,
+        skip_rows,
+        encoding,
+        ..named
+    };
+    Ok((FileSource { path: path.to_owned(), format, target, columns }, resolved))
+}
+
+/// The keys that say how to read a file.
+pub fn format(given: &raw::Dataset) -> Result<Format, Mistake> {
+    let character = |key: &str, text: &Option<String>, allowed: &dyn Fn(u8) -> bool, remedy: &str| match text
+        .as_deref()
+        .map(str::as_bytes)
+    {
+        None => Ok(None),
+        Some(&[byte]) if allowed(byte) => Ok(Some(byte)),
+        Some(_) => Err(Mistake::new(
+            format!("`{key}` cannot be {:?}", excerpt(text.as_deref().unwrap_or_default())),
+            remedy,
+        )
+        .at(key)),
+    };
+    let separates = |byte: u8| !byte.is_ascii_alphanumeric() && !b"\"\r\n.+-".contains(&byte);
+    let encoding = |label: &String| {
+        let unknown = || {
+            Mistake::unknown(
+                "encoding",
+                label,
+                ["utf-8", "utf-16le", "utf-16be", "windows-1252", "shift_jis", "gbk"],
+            )
+            .at("encoding")
+        };
+        encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(unknown)
+    };
+    Ok(Format {
+        delimiter: character(
+            "delimiter",
+            &given.delimiter,
+            &separates,
+            "use one character, such as \";\", \"\\t\" or \" \"",
+        )?,
+        decimal: character("decimal", &given.decimal, &|byte| b".,".contains(&byte), "use \".\" or \",\"")?,
+        skip_rows: given.skip_rows,
+        encoding: given.encoding.as_ref().map(encoding).transpose()?,
+    })
+}

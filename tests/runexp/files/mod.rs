@@ -1,0 +1,3 @@
+//! Data files as users have them.
+
+mod reading;
