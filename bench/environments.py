@@ -9,7 +9,8 @@ from pathlib import Path
 
 BENCH = Path(__file__).resolve().parent
 ROOT = BENCH.parent
-WORK = ROOT / "target" / "bench"
+# Resolved, so that checkouts which share the folder through a link also share its installs.
+WORK = (ROOT / "target" / "bench").resolve()
 
 PYTHON_PACKAGES = {
     "python": ["scikit-learn==1.9.1", "celer==0.7.4", "pyarrow"],
@@ -23,7 +24,7 @@ def install_once(folder: Path, commands: list[list[str]]) -> None:
     stamp = folder / "installed-with"
     if stamp.exists() and stamp.read_text() == repr(commands):
         return
-    print(f"installing {folder.relative_to(ROOT)}", file=sys.stderr)
+    print(f"installing {folder}", file=sys.stderr)
     shutil.rmtree(folder, ignore_errors=True)
     for command in commands:
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
