@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, PartialOrd, Deserialize, Serialize, schemars::JsonSchema)]
@@ -21,6 +22,11 @@ impl Label {
             (_, Ok(number)) if number.is_finite() => Self::Number(number + 0.0),
             _ => Self::Text(text.to_owned()),
         }
+    }
+
+    /// The sort order of levels: booleans, numbers, then text by code point.
+    pub(super) fn order(&self, other: &Self) -> Ordering {
+        self.partial_cmp(other).unwrap_or(Ordering::Equal)
     }
 
     /// Whether the two are the same value, however each is quoted.
@@ -45,16 +51,17 @@ pub struct Labels {
     pub levels: Vec<Label>,
 }
 
-impl Labels {
-    /// Also returns the level of each spelling: `1` and `1.0` are one, as are `TRUE` and `true`.
-    pub(super) fn new(name: String, spellings: &[String]) -> (Self, Vec<usize>) {
-        let read: Vec<Label> = spellings.iter().map(|text| Label::read(text)).collect();
-        let compare = |a: &Label, b: &Label| a.partial_cmp(b).unwrap_or(Ordering::Equal);
-        let mut levels = read.clone();
-        levels.sort_by(compare);
-        levels.dedup();
-        let codes =
-            read.iter().map(|label| levels.partition_point(|level| compare(level, label).is_lt())).collect();
-        (Self { name, levels }, codes)
+/// The distinct labels in sort order, and the level of each of those given.
+pub(super) fn levels_of(labels: Vec<Label>) -> (Vec<Label>, Vec<usize>) {
+    let mut codes = vec![0; labels.len()];
+    let mut sorted: Vec<(Label, usize)> = labels.into_iter().zip(0..).collect();
+    sorted.par_sort_unstable_by(|a, b| a.0.order(&b.0));
+    let mut levels: Vec<Label> = Vec::new();
+    for (label, index) in sorted {
+        if levels.last() != Some(&label) {
+            levels.push(label);
+        }
+        codes[index] = levels.len() - 1;
     }
+    (levels, codes)
 }

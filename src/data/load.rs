@@ -1,12 +1,18 @@
-//! Picks an experiment's columns from a file and gathers them into a dataset.
+//! Makes a dataset of the columns that an experiment uses from a file.
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use ndarray::Array2;
+use rayon::prelude::*;
 
-use super::delimited::{Format, Kind, Reader, Wanted, simplified};
-use super::{Cells, Column, Dataset, LARGEST_TARGET, Labels};
+use super::block::{GAP, word_index};
+use super::labels::levels_of;
+use super::limits::Allowance;
+use super::roles::{self, Role};
+use super::table::Table;
+use super::typing::{Content, Profile, ensure_numbers, resembles_date};
+use super::{Cells, Column, Dataset, Format, Label, Labels, Missing, Reader, Task, gaps, notes, target};
 use crate::error::{Mistake, excerpt};
 
 #[derive(Clone, Debug)]
@@ -21,173 +27,172 @@ pub struct FileSource {
     pub format: Format,
     pub target: String,
     pub columns: ColumnChoice,
-}
-
-/// Finds columns by name: exactly or, if that is unambiguous, apart from letter case and spacing.
-pub fn find_column(header: &[String]) -> impl Fn(&str) -> Result<usize, Mistake> {
-    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-    for (index, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
-        by_name.entry(simplified(name)).or_default().push(index);
-    }
-    move |name| {
-        let alike = by_name.get(&simplified(name)).map_or(&[][..], Vec::as_slice);
-        let exact: Vec<usize> = alike.iter().copied().filter(|&index| header[index] == name).collect();
-        match if exact.is_empty() { alike } else { &exact } {
-            [] => Err(Mistake::unknown(
-                "column",
-                name,
-                header.iter().map(String::as_str).filter(|name| !name.is_empty()),
-            )),
-            [index] => Ok(*index),
-            [first, second, ..] => Err(Mistake::new(
-                format!("columns {} and {} are both named `{}`", first + 1, second + 1, excerpt(name)),
-                "give each column a name of its own",
-            )),
-        }
-    }
+    pub task: Option<Task>,
+    pub positive_class: Option<Label>,
+    pub categorical: Vec<String>,
+    pub missing: Missing,
+    pub weights: Option<String>,
+    /// The bytes that the rows may take.
+    pub memory_limit: Option<usize>,
 }
 
 impl FileSource {
     /// `label_columns` are the columns that the splits refer to, each after its table and key in the spec.
     /// Mistakes are placed in the spec's dataset `entry`.
     pub fn load(&self, entry: usize, label_columns: &[(&str, &str, &str)]) -> Result<Dataset, Mistake> {
-        let here = |mistake: Mistake| mistake.in_entry("dataset", entry);
-        let reader = Reader::open(&self.path, &self.format, Some(&self.target))
-            .map_err(|mistake| here(mistake.at("path")))?;
-        let header = reader.header().to_vec();
-        let find = find_column(&header);
-        let target = find(&self.target).map_err(|mistake| here(mistake.at("target")))?;
-        let mut labelled: Vec<(usize, &str)> = Vec::new();
-        for &(table, key, name) in label_columns {
-            let index = find(name).map_err(|mistake| mistake.at(key).at(table))?;
-            if index == target {
-                return Err(Mistake::new(
-                    "the target cannot define the splits",
-                    "name a column of fold labels",
-                )
-                .at(key)
-                .at(table));
-            }
-            if !labelled.contains(&(index, name)) {
-                labelled.push((index, name));
-            }
-        }
-        let reserved: Vec<usize> = labelled.iter().map(|&(index, _)| index).chain([target]).collect();
-        let features = self.features(&reader, &find, &reserved).map_err(here)?;
-        let numbers = features.iter().chain([&target]).map(|&index| Wanted { index, kind: Kind::Number });
-        let wanted: Vec<Wanted> =
-            numbers.chain(labelled.iter().map(|&(index, _)| Wanted { index, kind: Kind::Text })).collect();
-        let (mut values, spellings) = gather(reader, &wanted).map_err(|mistake| here(mistake.at("path")))?;
-        let mut labels = Vec::new();
-        for (offset, &(_, name)) in labelled.iter().enumerate() {
-            let column = features.len() + 1 + offset;
-            let (found, codes) = Labels::new(name.to_owned(), &spellings[column]);
-            values.column_mut(column).mapv_inplace(|spelling| codes[spelling as usize] as f64);
-            labels.push(found);
-        }
-        if values.column(features.len()).iter().any(|y| y.abs() > LARGEST_TARGET) {
-            return Err(here(
-                Mistake::new(
-                    format!("the target has values beyond {LARGEST_TARGET:e}"),
-                    "express it in larger units",
-                )
-                .at("target"),
-            ));
-        }
-        let columns = features.iter().map(|&index| Column::numeric(header[index].clone())).collect();
-        let cells = Cells::dense(values, features.len());
-        Ok(Dataset { columns, target_name: header[target].clone(), cells, labels, ..Dataset::default() }
-            .surveyed())
+        let here = |mistake: Mistake| {
+            if mistake.place.is_empty() { mistake.at("path") } else { mistake }.in_entry("dataset", entry)
+        };
+        let reader = Reader::open(&self.path, &self.format, Some(&self.target)).map_err(here)?;
+        let (wanted, roles) = roles::assign(self, reader.header(), entry, label_columns)?;
+        let table = Table::gather(reader, &wanted, Allowance::new(self.memory_limit)).map_err(here)?;
+        self.interpret(table, &roles).map(Dataset::surveyed).map_err(here)
     }
 
-    fn features(
-        &self,
-        reader: &Reader,
-        find: &impl Fn(&str) -> Result<usize, Mistake>,
-        reserved: &[usize],
-    ) -> Result<Vec<usize>, Mistake> {
-        let header = reader.header();
-        let mut taken = vec![false; header.len()];
-        reserved.iter().for_each(|&index| taken[index] = true);
-        match &self.columns {
-            ColumnChoice::Only(names) => {
-                let claim = |name: &String| {
-                    let index = find(name)?;
-                    if std::mem::replace(&mut taken[index], true) {
-                        let message =
-                            format!("`{}` is already the target, a split column or a feature", excerpt(name));
-                        return Err(Mistake::new(message, "remove it from `columns`"));
+    fn interpret(&self, mut table: Table, roles: &[Role]) -> Result<Dataset, Mistake> {
+        let target = roles.iter().take_while(|&&role| role != Role::Target).count();
+        let tallies = table.tallies().into_par_iter().enumerate();
+        let mut profiles: Vec<Profile> = tallies.map(|(j, tally)| Profile::of(&table, j, tally)).collect();
+        for (column, (profile, &role)) in profiles.iter().zip(roles).enumerate() {
+            self.check_content(&table, column, profile, role)?;
+        }
+        let (rows, mut file_rows) = (table.rows(), Vec::new());
+        if self.weights.is_some() || profiles.iter().any(|profile| profile.gaps > 0) {
+            let na_is_code: Vec<bool> =
+                profiles.iter().enumerate().map(|(j, profile)| profile.has_na_code && j != target).collect();
+            let kept = gaps::settle(&mut table, roles, &na_is_code, self.missing)?;
+            if kept.len() < rows {
+                table.retain(&kept);
+                file_rows = kept;
+            }
+            // Values that only dropped rows had are not levels.
+            let stale = profiles.iter_mut().filter(|profile| profile.gaps > 0 || !file_rows.is_empty());
+            stale.for_each(|profile| profile.distinct = None);
+        }
+        let has_text = |column: usize| profiles[column].content != Content::Numbers;
+        let task = self.task.unwrap_or_else(|| match has_text(target) {
+            true => Task::Classification,
+            false => target::task_of_numbers(table.column(target)),
+        });
+        let has_levels = |column: usize| match roles[column] {
+            Role::Feature => has_text(column),
+            Role::Target => has_text(column) || task == Task::Classification,
+            Role::Weight => false,
+            Role::Category | Role::Label { .. } => true,
+        };
+        let coded = (0..table.width()).into_par_iter().filter(|&column| has_levels(column));
+        let as_numbers = |column: usize| column == target && task == Task::Regression;
+        let (found, codes): (Vec<_>, Vec<_>) =
+            coded.map(|j| levels_and_codes(&table, j, &profiles[j], as_numbers(j))).unzip();
+        table.recode(&codes);
+        let mut levels = vec![Vec::new(); table.width()];
+        found.into_iter().zip(&codes).for_each(|(found, (column, _))| levels[*column] = found);
+
+        let mut data = Dataset {
+            target_name: table.names[target].clone(),
+            is_weighted: self.weights.is_some(),
+            imputes: self.missing == Missing::Impute,
+            dropped_rows: rows - table.rows(),
+            file_rows,
+            ..Dataset::default()
+        };
+        for (column, (levels, name)) in levels.into_iter().zip(&table.names).enumerate() {
+            if !matches!(roles[column], Role::Label { is_order: true, .. }) {
+                data.notes.extend(notes::on_levels(name, &levels));
+            }
+            match roles[column] {
+                Role::Feature | Role::Category => {
+                    let by_labels = task == Task::Classification;
+                    if (by_labels || levels.is_empty())
+                        && notes::repeats_target(&table, column, target, by_labels)
+                    {
+                        data.notes.push(notes::on_repeated_target(name, &data.target_name));
                     }
-                    Ok(index)
-                };
-                names
-                    .iter()
-                    .map(claim)
-                    .enumerate()
-                    .map(|(i, found)| found.map_err(|mistake| mistake.in_entry("columns", i)))
-                    .collect()
-            }
-            ColumnChoice::AllBut(names) => {
-                for (i, name) in names.iter().enumerate() {
-                    taken[find(name).map_err(|mistake| mistake.in_entry("drop", i))?] = true;
+                    data.columns.push(Column { name: name.clone(), levels });
                 }
-                let kept = (0..header.len()).filter(|&index| !taken[index] && reader.is_data_column(index));
-                let named = |index: usize| match header[index].as_str() {
-                    "" => Err(Mistake::new(
-                        format!("column {} has no name", index + 1),
-                        "name it, or list the features in `columns`",
-                    )),
-                    name => find(name),
-                };
-                kept.map(named).collect::<Result<_, _>>().map_err(|mistake| mistake.at("path"))
+                Role::Target if task == Task::Regression => {
+                    target::check_regression(self, table.column(column))?
+                }
+                Role::Target => data.classes = Some(target::classes(self, name, levels, table.rows())?),
+                Role::Label { name, .. } => data.labels.push(Labels { name: name.into(), levels }),
+                Role::Weight => {}
             }
+        }
+        let values =
+            Array2::from_shape_vec((table.rows(), table.width()), table.values).expect("rows are whole");
+        Ok(Dataset { cells: Cells::dense(values, target), ..data })
+    }
+
+    /// Fails if what a column holds does not suit its role.
+    fn check_content(
+        &self,
+        table: &Table,
+        column: usize,
+        profile: &Profile,
+        role: Role,
+    ) -> Result<(), Mistake> {
+        let is_boolean =
+            |cell: f64| word_index(cell).is_none() || matches!(table.label(cell), Label::Boolean(_));
+        match (role, profile.content) {
+            (_, Content::Numbers) => Ok(()),
+            (Role::Feature, _) | (Role::Category, Content::Empty) => profile.check(
+                table,
+                column,
+                "list the column in `drop`, or in `categorical` to use each value as a category",
+            ),
+            (Role::Target, Content::Text) if self.task == Some(Task::Regression) => {
+                match table.column(column).all(is_boolean) {
+                    true => Ok(()),
+                    false => ensure_numbers(table, column, "set `task = \"classification\"`"),
+                }
+            }
+            (Role::Target, content)
+                if content == Content::Empty || self.task != Some(Task::Classification) =>
+            {
+                profile.check(table, column, "set `task = \"classification\"` if each value is a class")
+            }
+            (Role::Weight, _) => ensure_numbers(table, column, "name another column in `weights`"),
+            (Role::Label { is_order: true, .. }, Content::SpoiltNumbers) => {
+                ensure_numbers(table, column, "name another column in `order`")
+            }
+            (Role::Label { is_order: true, .. }, Content::Dates) => table.check(column, |cell| {
+                let text = word_index(cell).and(table.word(cell)).filter(|text| !sorts_by_time(text))?;
+                Some(Mistake::new(
+                    format!("`{}` would not sort in the order of time", excerpt(text)),
+                    "write dates as 2024-03-01 or 2024-03-01 09:30, or sort the file and remove `order`",
+                ))
+            }),
+            _ => Ok(()),
         }
     }
 }
 
-/// All rows of the wanted columns. A text cell holds an index into its column's spellings.
-fn gather(reader: Reader, wanted: &[Wanted]) -> Result<(Array2<f64>, Vec<Vec<String>>), Mistake> {
-    let place = reader.place();
-    let mut values: Vec<f64> = Vec::new();
-    // Room that is never used is never touched, so it costs no memory.
-    let _ = values.try_reserve_exact(reader.expected_rows().saturating_mul(wanted.len()));
-    let mut known: Vec<HashMap<String, usize>> = vec![HashMap::new(); wanted.len()];
-    reader.read(
-        wanted,
-        |rows| rows,
-        |mut rows| {
-            for (column, spellings) in rows.spellings {
-                let known = &mut known[column];
-                let code = |spelling: String| {
-                    let next = known.len();
-                    *known.entry(spelling).or_insert(next) as f64
-                };
-                let codes: Vec<f64> = spellings.into_iter().map(code).collect();
-                rows.values
-                    .iter_mut()
-                    .skip(column)
-                    .step_by(wanted.len())
-                    .for_each(|cell| *cell = codes[*cell as usize]);
-            }
-            let too_large =
-                || Mistake::new(format!("{place} does not fit in memory"), "use fewer rows or columns");
-            values.try_reserve(rows.values.len()).map_err(|_| too_large())?;
-            values.extend_from_slice(&rows.values);
-            if values.len() / wanted.len() > u32::MAX as usize { Err(too_large()) } else { Ok(()) }
-        },
-    )?;
-    if values.is_empty() {
-        return Err(Mistake::new(
-            format!("{place} has no rows below its header"),
-            "check that this is the right file",
-        ));
-    }
-    let in_code_order = |known: HashMap<String, usize>| {
-        let mut spellings = vec![String::new(); known.len()];
-        known.into_iter().for_each(|(spelling, code)| spellings[code] = spelling);
-        spellings
+/// Whether a date has its largest unit first, and leading zeros.
+fn sorts_by_time(text: &str) -> bool {
+    let mut lengths = text.split(|c: char| !c.is_ascii_digit()).map(str::len);
+    let starts_with_hour = text.as_bytes().get(2) == Some(&b':');
+    resembles_date(text)
+        && !text.ends_with(['M', 'm'])
+        && lengths.next() == Some(if starts_with_hour { 2 } else { 4 })
+        && lengths.take(if starts_with_hour { 1 } else { 4 }).all(|length| length == 2)
+}
+
+/// A column's levels, and the code for each of its cells. `as_numbers` makes booleans 0 and 1.
+fn levels_and_codes(
+    table: &Table,
+    column: usize,
+    profile: &Profile,
+    as_numbers: bool,
+) -> (Vec<Label>, (usize, HashMap<u64, f64>)) {
+    let distinct = profile.distinct.clone().unwrap_or_else(|| table.distinct(column));
+    let cells: Vec<f64> =
+        distinct.iter().map(|&(cell, _)| cell).filter(|cell| cell.to_bits() != GAP.to_bits()).collect();
+    let (levels, codes) = levels_of(cells.iter().map(|&cell| table.label(cell)).collect());
+    let code = |(cell, level): (&f64, usize)| match levels[level] {
+        Label::Boolean(value) if as_numbers => (cell.to_bits(), f64::from(value)),
+        Label::Number(value) if as_numbers => (cell.to_bits(), value),
+        _ => (cell.to_bits(), level as f64),
     };
-    let values = Array2::from_shape_vec((values.len() / wanted.len(), wanted.len()), values)
-        .expect("blocks hold whole rows");
-    Ok((values, known.into_iter().map(in_code_order).collect()))
+    let codes = cells.iter().zip(codes).map(code).collect();
+    (levels, (column, codes))
 }

@@ -1,19 +1,33 @@
 //! Datasets: read from files or drawn from generators.
 
+mod block;
 mod cells;
 mod delimited;
+mod gaps;
 mod generator;
+mod header;
 mod labels;
+mod limits;
 mod load;
+mod notes;
+mod number;
+mod pipeline;
+mod place;
+mod roles;
 mod stream;
+mod table;
+mod target;
+mod typing;
 
 use serde::{Deserialize, Serialize};
 
 pub use cells::{Cells, SparseRows};
 pub use delimited::Format;
+use delimited::Reader;
 pub use generator::{Noise, Polynomial};
+pub use header::find_column;
 pub use labels::{Label, Labels};
-pub use load::{ColumnChoice, FileSource, find_column};
+pub use load::{ColumnChoice, FileSource};
 pub use stream::read_cells;
 
 /// Larger values would overflow a squared error's variance.
@@ -165,7 +179,9 @@ impl Dataset {
 
     /// A column that the splits refer to, and each row's index into its levels.
     pub fn labels(&self, name: &str) -> Option<(&Labels, impl Fn(u32) -> usize)> {
-        let index = self.labels.iter().position(|labels| labels.name == name)?;
+        let is_alike = |labels: &Labels| header::simplified(&labels.name) == header::simplified(name);
+        let exact = self.labels.iter().position(|labels| labels.name == name);
+        let index = exact.or_else(|| self.labels.iter().position(is_alike))?;
         let place = 1 + usize::from(self.is_weighted) + index;
         Some((&self.labels[index], move |row: u32| self.cells.trailing(row, place) as usize))
     }

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use ndarray::Array2;
 
-use super::delimited::{Format, Kind, Reader, Wanted};
-use super::{Cells, Column, find_column};
+use super::block::{Block, GAP, NA, word_index};
+use super::place::Place;
+use super::typing::not_a_number;
+use super::{Cells, Column, Format, Label, Reader, find_column};
 use crate::error::{Mistake, excerpt, list};
 
 /// Finds `columns` by name. `map` runs in parallel on each block of rows, whose targets are 0, and
@@ -14,25 +16,56 @@ pub fn read_cells<T: Send>(
     path: &Path,
     format: &Format,
     columns: &[Column],
-    _imputes: bool,
+    imputes: bool,
     map: impl Fn(&Cells) -> T + Sync,
     sink: impl FnMut(T) -> Result<(), Mistake> + Send,
 ) -> Result<(), Mistake> {
     let reader = Reader::open(path, format, columns.first().map(|column| column.name.as_str()))?;
-    let (wanted, width) = (wanted_columns(&reader, columns)?, columns.len());
-    reader.read(
-        &wanted,
-        |rows| {
-            let cell = |(i, j)| if j < width { rows.values[i * width + j] } else { 0.0 };
-            map(&Cells::dense(Array2::from_shape_fn((rows.count, width + 1), cell), width))
-        },
-        sink,
-    )
+    let (wanted, place) = (wanted_columns(&reader, columns)?, reader.place().clone());
+    reader.read(&wanted, |block| Ok(map(&cells_of(&block, columns, imputes, &place)?)), sink)
 }
 
-fn wanted_columns(reader: &Reader, columns: &[Column]) -> Result<Vec<Wanted>, Mistake> {
-    let find = find_column(reader.header());
-    let mut taken = vec![false; reader.header().len()];
+fn cells_of(block: &Block, columns: &[Column], imputes: bool, place: &Place) -> Result<Cells, Mistake> {
+    let labels: Vec<Label> = block.words.iter().map(|word| Label::read(word)).collect();
+    let na = Label::Text("NA".into());
+    let read = |cell: f64, levels: &[Label]| {
+        let find = |label: &Label| levels.binary_search_by(|level| level.order(label)).ok();
+        let level = match word_index(cell) {
+            None if !cell.is_nan() && levels.is_empty() => return Ok(cell),
+            None if !cell.is_nan() => find(&Label::Number(cell)),
+            Some(word) if levels.is_empty() => {
+                return Err(not_a_number(&block.words[word], "remove the row"));
+            }
+            Some(word) => find(&labels[word]),
+            None => match find(&na).filter(|_| cell.to_bits() == NA.to_bits()) {
+                None if imputes => return Ok(GAP),
+                None => {
+                    let remedy = "fill it in, or fit the model with `missing = \"impute\"`";
+                    return Err(Mistake::new("the value is missing", remedy));
+                }
+                level => level,
+            },
+        };
+        Ok(level.unwrap_or(levels.len()) as f64)
+    };
+    let width = columns.len();
+    let mut values = Vec::with_capacity(block.lines.len() * (width + 1));
+    for (row, &line) in block.lines.iter().enumerate() {
+        for (&cell, Column { name, levels }) in block.values[row * width..].iter().zip(columns) {
+            values.push(read(cell, levels).map_err(|mistake| place.cell(line, name, mistake))?);
+        }
+        values.push(0.0);
+    }
+    Ok(Cells::dense(
+        Array2::from_shape_vec((block.lines.len(), width + 1), values).expect("rows are whole"),
+        width,
+    ))
+}
+
+fn wanted_columns(reader: &Reader, columns: &[Column]) -> Result<Vec<usize>, Mistake> {
+    let names = &reader.header().names;
+    let find = find_column(names);
+    let mut taken = vec![false; names.len()];
     let claim = |Column { name, .. }: &Column| {
         let missing = |remedy: String| {
             Mistake::new(
@@ -41,14 +74,12 @@ fn wanted_columns(reader: &Reader, columns: &[Column]) -> Result<Vec<Wanted>, Mi
             )
         };
         let index = find(name).map_err(|mistake| match mistake.message.starts_with("unknown") {
-            true => {
-                missing(format!("add it, or rename one of the file's columns: {}", list(reader.header())))
-            }
+            true => missing(format!("add it, or rename one of the file's columns: {}", list(names))),
             false => mistake,
         })?;
         match std::mem::replace(&mut taken[index], true) {
             true => Err(missing("spell the names as the training data does".into())),
-            false => Ok(Wanted { index, kind: Kind::Number }),
+            false => Ok(index),
         }
     };
     columns.iter().map(claim).collect()

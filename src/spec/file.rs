@@ -21,21 +21,35 @@ pub(super) fn file(
         (None, drop) => ColumnChoice::AllBut(drop.clone().unwrap_or_default()),
     };
     let format = format(given)?;
-    let raw::Dataset {
-        path: written, columns: listed, drop, delimiter, decimal, skip_rows, encoding, ..
-    } = given.clone();
+    let missing = given.missing.unwrap_or_default();
     let resolved = raw::Dataset {
-        path: written,
-        target: Some(target.clone()),
-        columns: listed,
-        drop,
-        delimiter,
-        decimal,
-        skip_rows,
-        encoding,
+        path: given.path.clone(),
+        target: given.target.clone(),
+        columns: given.columns.clone(),
+        drop: given.drop.clone(),
+        positive_class: given.positive_class.clone(),
+        categorical: given.categorical.clone(),
+        missing: Some(missing),
+        weights: given.weights.clone(),
+        delimiter: given.delimiter.clone(),
+        decimal: given.decimal.clone(),
+        skip_rows: given.skip_rows,
+        encoding: given.encoding.clone(),
         ..named
     };
-    Ok((FileSource { path: path.to_owned(), format, target, columns }, resolved))
+    let source = FileSource {
+        path: path.to_owned(),
+        format,
+        target,
+        columns,
+        task: given.task,
+        positive_class: given.positive_class.clone(),
+        categorical: given.categorical.clone().unwrap_or_default(),
+        missing,
+        weights: given.weights.clone(),
+        memory_limit: None,
+    };
+    Ok((source, resolved))
 }
 
 /// The keys that say how to read a file.

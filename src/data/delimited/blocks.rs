@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use super::dialect::Dialect;
-use super::parse::Fault;
+use crate::error::Mistake;
 
 const BLOCK_BYTES: usize = 1 << 19;
 /// Over three million columns of ordinary numbers.
@@ -49,15 +49,7 @@ impl Blocks {
     }
 
     /// The next block. It ends with a line end, outside any quotes.
-    pub fn next(&mut self, dialect: Dialect) -> Result<Option<Vec<u8>>, Fault> {
-        let block = self.cut(dialect);
-        if block.is_err() {
-            (self.pending, self.exhausted) = (Vec::new(), true);
-        }
-        block
-    }
-
-    fn cut(&mut self, dialect: Dialect) -> Result<Option<Vec<u8>>, Fault> {
+    pub fn next(&mut self, dialect: Dialect) -> Result<Option<Vec<u8>>, Mistake> {
         loop {
             if self.exhausted && self.pending.last().is_some_and(|&last| last != dialect.newline) {
                 self.pending.push(dialect.newline);
@@ -73,18 +65,17 @@ impl Blocks {
                 }
                 if self.exhausted || self.pending.len() >= LONGEST_RECORD {
                     return Err(if open_quote {
-                        Fault::new(
-                            0,
+                        Mistake::new(
                             "a quote opens here and never closes",
                             "close it, and double any quote inside a quoted field",
                         )
                     } else {
-                        Fault::new(0, "the line is longer than 64 MiB", "check that this is a text table")
+                        Mistake::new("the line is longer than 64 MiB", "check that this is a text table")
                     });
                 }
             }
             self.fetch().map_err(|cause| {
-                Fault::new(0, format!("cannot read on: {cause}"), "check that the file is complete")
+                Mistake::new(format!("cannot read on: {cause}"), "check that the file is complete")
             })?;
         }
     }

@@ -4,8 +4,11 @@ use std::borrow::Cow;
 
 use csv::{ByteRecord, ReaderBuilder, Terminator, Trim};
 
-use super::Format;
-use super::parse::{Fault, text_of};
+use super::parse::text_of;
+use crate::data::Format;
+use crate::data::header::{Header, essence, simplified};
+use crate::data::place::Place;
+use crate::error::Mistake;
 
 /// A space stands for any run of spaces, and is tried last.
 const DELIMITERS: [u8; 5] = *b",;\t| ";
@@ -49,12 +52,12 @@ impl Dialect {
         Cow::Owned(kept)
     }
 
-    /// Calls `visit(line, record)` for each record that is not blank, until it returns false.
-    /// `line` gives the number of lines before the record, and before the next one.
+    /// Calls `visit(lines, record)` for each record that is not blank, until it returns false.
+    /// `lines` are the numbers of lines before the record, and before the next one.
     pub fn for_each_record<E>(
         self,
         text: &[u8],
-        mut visit: impl FnMut(&dyn Fn() -> (usize, usize), &ByteRecord) -> Result<bool, E>,
+        mut visit: impl FnMut((usize, usize), &ByteRecord) -> Result<bool, E>,
     ) -> Result<(), E> {
         let text = self.unpadded(text);
         let mut builder = ReaderBuilder::new();
@@ -66,20 +69,15 @@ impl Dialect {
             .terminator(Terminator::Any(self.newline));
         let mut reader = builder.from_reader(&text[..]);
         let mut record = ByteRecord::new();
-        let mut start = 0;
+        let (mut start, mut before) = (0, 0);
         while reader.read_byte_record(&mut record).is_ok_and(|more| more) {
-            let end = reader.position().byte() as usize;
-            let lines = || {
-                let blank = text[start..].iter().take_while(|&&byte| byte == self.newline).count();
-                (
-                    self.count_lines(&text[..start]) + blank,
-                    self.count_lines(&text[..end.saturating_sub(1)]) + 1,
-                )
-            };
-            if record.iter().any(|field| !field.trim_ascii().is_empty()) && !visit(&lines, &record)? {
+            let read = &text[start..reader.position().byte() as usize];
+            let blank = read.iter().take_while(|&&byte| byte == self.newline).count();
+            let lines = (before + blank, before + self.count_lines(read));
+            if record.iter().any(|field| !field.trim_ascii().is_empty()) && !visit(lines, &record)? {
                 break;
             }
-            start = end;
+            (start, before) = (start + read.len(), lines.1);
         }
         Ok(())
     }
@@ -90,10 +88,8 @@ impl Dialect {
         let _ = self.for_each_record(text, |lines, record| {
             let width =
                 record.len() - record.iter().rev().take_while(|field| field.trim_ascii().is_empty()).count();
-            records.push(Record {
-                lines: lines(),
-                fields: record.iter().take(width).map(<[u8]>::trim_ascii).collect(),
-            });
+            records
+                .push(Record { lines, fields: record.iter().take(width).map(<[u8]>::trim_ascii).collect() });
             fields += width;
             Ok::<_, ()>(records.len() < RECORDS_SEARCHED && (records.len() < 4 || fields < 20_000))
         });
@@ -106,31 +102,24 @@ struct Record {
     fields: ByteRecord,
 }
 
-/// A column's name without letter case or spacing.
-pub fn simplified(name: &str) -> String {
-    essence(name).collect()
-}
-
-fn essence(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
-}
-
 pub(super) struct Layout {
     pub dialect: Dialect,
-    pub header: Vec<String>,
-    /// Marks the columns that hold row names or nothing.
-    pub incidental: Vec<bool>,
+    pub header: Header,
     /// The bytes and the lines up to the end of the header.
     pub header_end: usize,
     pub header_lines: usize,
 }
 
 impl Layout {
-    pub fn detect(text: &[u8], format: &Format, anchor: Option<&str>) -> Result<Self, Fault> {
+    pub fn detect(
+        text: &[u8],
+        format: &Format,
+        anchor: Option<&str>,
+        place: &Place,
+    ) -> Result<Self, Mistake> {
         if text.contains(&0) {
-            return Err(Fault::new(
-                0,
-                "this is not a text table",
+            return Err(Mistake::new(
+                format!("{place} is not a text table"),
                 "save it as CSV, or set `encoding` if it is UTF-16 without a byte-order mark",
             ));
         }
@@ -173,23 +162,24 @@ impl Layout {
             }
         }
         let (_, dialect, records) = best.ok_or_else(|| {
-            Fault::new(skipped, "there is no header", "the file needs a line of column names, then rows")
+            Mistake::new(format!("{place} has no header"), "the file needs a line of column names, then rows")
         })?;
         let (header, rows) = (&records[0], &records[1..]);
         let names = header.fields.iter().map(|field| text_of(field).map(str::to_owned));
-        let mut names: Vec<String> =
-            names.collect::<Result<_, _>>().map_err(|fault| fault.on_line(skipped + header.lines.0))?;
+        let mut names: Vec<String> = names
+            .collect::<Result<_, _>>()
+            .map_err(|mistake| place.line(skipped + header.lines.0 + 1, mistake))?;
         if starts_with_row_names(rows, names.len()) {
             names.insert(0, String::new());
         }
-        let mut incidental: Vec<bool> = (0..names.len())
-            .map(|j| {
-                names[j].is_empty() && rows.iter().all(|row| row.fields.get(j).is_none_or(<[u8]>::is_empty))
-            })
-            .collect();
-        incidental[0] |= ["", "Unnamed: 0"].contains(&names[0].as_str());
-        let header_lines = skipped + header.lines.1;
-        Ok(Self { dialect, header: names, incidental, header_end: after_lines(header_lines), header_lines })
+        let is_blank = |j: usize| rows.iter().all(|row| row.fields.get(j).is_none_or(<[u8]>::is_empty));
+        let header_lines = skipped + header.lines.1.max(header.lines.0 + 1);
+        Ok(Self {
+            dialect,
+            header: Header::new(names, is_blank),
+            header_end: after_lines(header_lines),
+            header_lines,
+        })
     }
 }
 

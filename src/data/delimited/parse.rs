@@ -1,46 +1,17 @@
-//! Turns a block of records into numbers.
+//! Turns a block of records into cells.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use wide::{i8x16, u8x16};
 
 use super::dialect::{Dialect, Layout};
-use super::number::{is_missing, number, plain_number};
-use super::{Kind, Wanted};
-use crate::error::{Mistake, excerpt};
+use crate::data::block::{Block, GAP, Words};
+use crate::data::number::{Mark, plain_number};
+use crate::data::place::Place;
+use crate::error::Mistake;
 
-/// A mistake in a block, whose place in the file the caller knows.
-pub(super) struct Fault {
-    /// Lines before it in the block.
-    line: usize,
-    column: Option<String>,
-    mistake: Mistake,
-}
-
-impl Fault {
-    pub fn new(line: usize, message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { line, column: None, mistake: Mistake::new(message, remedy) }
-    }
-
-    pub fn on_line(self, line: usize) -> Self {
-        Self { line, ..self }
-    }
-
-    pub fn locate(self, file: &str, lines_before: usize) -> Mistake {
-        let column = self.column.map_or(String::new(), |name| format!(", column `{}`", excerpt(&name)));
-        let message = format!(
-            "{file}, line {}{column}: {}",
-            lines_before.saturating_add(self.line + 1),
-            self.mistake.message
-        );
-        Mistake { message, ..self.mistake }
-    }
-}
-
-pub(super) fn text_of(field: &[u8]) -> Result<&str, Fault> {
+pub(super) fn text_of(field: &[u8]) -> Result<&str, Mistake> {
     let invalid = |_| {
-        Fault::new(
-            0,
+        Mistake::new(
             "the text is not valid UTF-8",
             "save the file as UTF-8, or set `encoding`, such as \"windows-1252\"",
         )
@@ -48,163 +19,102 @@ pub(super) fn text_of(field: &[u8]) -> Result<&str, Fault> {
     std::str::from_utf8(field).map(str::trim).map_err(invalid)
 }
 
-/// The wanted cells of some rows, row after row.
-pub struct Rows {
-    pub count: usize,
-    pub values: Vec<f64>,
-    /// For each text column, by its place among the wanted ones, the spellings that its cells index.
-    pub spellings: Vec<(usize, Vec<String>)>,
+/// Reads the fields of one block.
+struct Fields {
+    mark: Mark,
+    words: Words,
+    /// Spares a repeated word the tests for what else it might be.
+    seen: HashMap<Box<[u8]>, f64>,
 }
 
-/// Numbers a block's distinct text cells.
-#[derive(Default)]
-struct Spellings(HashMap<Vec<u8>, usize>);
-
-impl Spellings {
-    fn code(&mut self, field: &[u8]) -> Result<f64, Fault> {
-        if let Some(&code) = self.0.get(field) {
-            return Ok(code as f64);
+impl Fields {
+    #[inline(never)]
+    fn read(&mut self, field: &[u8]) -> Result<f64, Mistake> {
+        if let Some(&cell) = self.seen.get(field) {
+            return Ok(cell);
         }
-        if text_of(field)?.is_empty() {
-            return Err(missing_value());
+        let cell = self.words.read(text_of(field)?, self.mark)?;
+        if cell.is_nan() && self.seen.len() < 4096 {
+            self.seen.insert(field.into(), cell);
         }
-        self.0.insert(field.to_vec(), self.0.len());
-        Ok((self.0.len() - 1) as f64)
+        Ok(cell)
     }
-
-    fn in_order(self) -> Vec<String> {
-        let mut spellings = vec![String::new(); self.0.len()];
-        self.0
-            .into_iter()
-            .for_each(|(field, code)| spellings[code] = String::from_utf8_lossy(&field).trim().to_owned());
-        spellings
-    }
-}
-
-fn missing_value() -> Fault {
-    Fault::new(0, "the value is missing", "fill it in, remove the row, or list the column in `drop`")
-}
-
-/// Where a field goes in a row of output.
-#[derive(Clone, Copy)]
-enum Destination {
-    Nowhere,
-    Number(usize),
-    /// And the index of its spellings.
-    Text(usize, usize),
 }
 
 pub(super) struct Parser<'a> {
     dialect: Dialect,
-    header: &'a [String],
-    destinations: Vec<Destination>,
-    text_columns: Vec<usize>,
+    names: &'a [String],
+    place: &'a Place,
+    /// Where each field goes in a row of output.
+    destinations: Vec<Option<u32>>,
     width: usize,
-    decimal: u8,
+    mark: Mark,
 }
 
 impl<'a> Parser<'a> {
-    /// Without a `decimal` mark, the first block decides it.
+    /// Without a `decimal` mark, `head`, the first block, decides it.
     pub fn new(
         layout: &'a Layout,
-        wanted: &[Wanted],
+        place: &'a Place,
+        wanted: &[usize],
         decimal: Option<u8>,
         head: &[u8],
-    ) -> Result<Self, Fault> {
-        let mut destinations = vec![Destination::Nowhere; layout.header.len()];
-        let mut text_columns = Vec::new();
-        for (column, wanted) in wanted.iter().enumerate() {
-            destinations[wanted.index] = match wanted.kind {
-                Kind::Number => Destination::Number(column),
-                Kind::Text => Destination::Text(column, text_columns.len()),
-            };
-            text_columns.extend((wanted.kind == Kind::Text).then_some(column));
-        }
-        let mut parser = Self {
-            dialect: layout.dialect,
-            header: &layout.header,
-            destinations,
-            text_columns,
-            width: wanted.len(),
-            decimal: b'.',
-        };
-        parser.decimal = decimal.map_or_else(|| parser.detect_decimal(head), Ok)?;
-        Ok(parser)
-    }
-
-    /// The mark of the first cell that can be read only one way.
-    fn detect_decimal(&self, head: &[u8]) -> Result<u8, Fault> {
-        let comma_in_a_cell = if self.dialect.delimiter == b',' { b'"' } else { b',' };
-        let (mut mark, mut doubt) = (None, None);
-        if head.contains(&comma_in_a_cell) {
-            self.dialect.for_each_record(head, |lines, record| {
-                for (field, (destination, name)) in
-                    record.iter().zip(self.destinations.iter().zip(self.header))
-                {
-                    let (Destination::Number(_), Ok(cell)) = (destination, text_of(field)) else { continue };
-                    match (number(cell, b'.'), number(cell, b',')) {
-                        (Some(_), None) => mark = mark.or(Some(b'.')),
-                        (None, Some(_)) => mark = mark.or(Some(b',')),
-                        (Some(_), Some(_)) if cell.contains(',') && doubt.is_none() => {
-                            let message =
-                                format!("the comma in `{}` could mark decimals or thousands", excerpt(cell));
-                            let fault =
-                                Fault::new(lines().0, message, "set `decimal = \",\"` or `decimal = \".\"`");
-                            doubt = Some(Fault { column: Some(name.clone()), ..fault });
-                        }
-                        _ => {}
-                    }
-                }
-                Ok::<_, Fault>(mark.is_none())
-            })?;
-        }
-        mark.map_or_else(|| doubt.map_or(Ok(b'.'), Err), Ok)
-    }
-
-    /// `lines` is the number of line ends in `text`.
-    pub fn parse(&self, text: &[u8], lines: usize) -> Result<Rows, Fault> {
-        let mut values = Vec::with_capacity(lines.min(text.len() / self.destinations.len() + 1) * self.width);
-        let mut spellings: Vec<Spellings> = self.text_columns.iter().map(|_| Spellings::default()).collect();
-        let (mut start, mut count) = (0, 0);
-        while start < text.len() {
-            let row = values.len();
-            values.resize(row + self.width, 0.0);
-            match self.plain_row(text, start, &mut values[row..], &mut spellings) {
-                Some(end) => (start, count) = (end, count + 1),
-                None => {
-                    values.truncate(row);
-                    let in_block = |fault: Fault| Fault {
-                        line: fault.line + self.dialect.count_lines(&text[..start]),
-                        ..fault
-                    };
-                    count += self.any_rows(&text[start..], &mut values, &mut spellings).map_err(in_block)?;
-                    break;
-                }
+    ) -> Self {
+        let (dialect, names) = (layout.dialect, &layout.header.names);
+        let mut destinations = vec![None; names.len()];
+        (0..).zip(wanted).for_each(|(column, &index)| destinations[index] = Some(column));
+        let mut mark = decimal.map_or(Mark::Unknown, Mark::Known);
+        // The first cell that can be read only one way settles it.
+        let _ = dialect.for_each_record(head, |_, record| {
+            let fields = record.iter().zip(&destinations).filter(|(_, column)| column.is_some());
+            let mut marks = fields.filter_map(|(field, _)| Mark::shown_by(text_of(field).ok()?));
+            if mark == Mark::Unknown {
+                mark = marks.next().unwrap_or(mark);
             }
-        }
-        Ok(Rows {
-            count,
-            values,
-            spellings: self
-                .text_columns
-                .iter()
-                .copied()
-                .zip(spellings.into_iter().map(Spellings::in_order))
-                .collect(),
-        })
+            Ok::<_, ()>(mark == Mark::Unknown)
+        });
+        Self { dialect, names, place, destinations, width: wanted.len(), mark }
     }
 
-    /// The shortcut for a tidy row. Returns where the next starts, or `None` at any surprise.
+    /// `text` has `line_ends`, and starts at `line` of the file.
+    pub fn parse(&self, text: &[u8], mut line: usize, line_ends: usize) -> Result<Block, Mistake> {
+        let most_rows = line_ends.min(text.len() / self.destinations.len() + 1);
+        let mut block = Block { values: Vec::with_capacity(most_rows * self.width), ..Block::default() };
+        let mut fields = Fields { mark: self.mark, words: Words::default(), seen: HashMap::default() };
+        let mut start = 0;
+        while start < text.len() {
+            if let [b'\n', ..] | [b'\r', b'\n', ..] = text[start..] {
+                line += usize::from(text[start] == self.dialect.newline);
+                start += 1;
+                continue;
+            }
+            let row = block.values.len();
+            block.values.resize(row + self.width, 0.0);
+            let Some((end, has_quotes)) = self.plain_row(text, start, &mut block.values[row..], &mut fields)
+            else {
+                block.values.truncate(row);
+                self.any_rows(&text[start..], line, &mut block, &mut fields)?;
+                break;
+            };
+            block.lines.push(line);
+            line += if has_quotes { self.dialect.count_lines(&text[start..end]) } else { 1 };
+            start = end;
+        }
+        Ok(Block { words: fields.words.in_order(), ..block })
+    }
+
+    /// The shortcut for a tidy row. Returns where the next starts and whether this one has quotes,
+    /// or `None` at any surprise.
     #[inline]
     fn plain_row(
         &self,
         text: &[u8],
         start: usize,
         row: &mut [f64],
-        spellings: &mut [Spellings],
-    ) -> Option<usize> {
-        let Dialect { delimiter, newline } = self.dialect;
-        let mut at = start;
+        fields: &mut Fields,
+    ) -> Option<(usize, bool)> {
+        let (Dialect { delimiter, newline }, decimal) = (self.dialect, self.mark.decimal());
+        let (mut at, mut has_quotes) = (start, false);
         for (field, &destination) in self.destinations.iter().enumerate() {
             if field > 0 {
                 (text[at] == delimiter).then_some(())?;
@@ -212,75 +122,61 @@ impl<'a> Parser<'a> {
             }
             let (mut cell, mut length) = (at, field_length(&text[at..], delimiter)?);
             at += length;
-            if length == 0 && text[at] == b'"' {
-                (cell, length) = (at + 1, memchr::memchr(b'"', &text[at + 1..])?);
-                at += length + 2;
-            } else if length == 0 && delimiter == b' ' {
-                return None;
+            if length == 0 {
+                if text[at] == b'"' {
+                    (cell, length) = (at + 1, memchr::memchr(b'"', &text[at + 1..])?);
+                    (at, has_quotes) = (at + length + 2, true);
+                } else if delimiter == b' ' {
+                    return None;
+                }
             }
-            match destination {
-                Destination::Number(column) => {
-                    row[column] = plain_number(&text[cell..], length, self.decimal)?
-                }
-                Destination::Text(column, index) => {
-                    row[column] = spellings[index].code(&text[cell..][..length]).ok()?
-                }
-                Destination::Nowhere => {}
+            if let Some(column) = destination {
+                row[column as usize] = match plain_number(&text[cell..], length, decimal) {
+                    Some(value) => value,
+                    None if length == 0 => GAP,
+                    None => fields.read(&text[cell..][..length]).ok()?,
+                };
             }
         }
+        if text[start..at].iter().all(|&byte| byte == delimiter || byte == b'"' || byte.is_ascii_whitespace())
+        {
+            return None;
+        }
+        at += text[at..].iter().take_while(|&&byte| byte == delimiter).count();
         at += usize::from(text[at] == b'\r' && newline == b'\n');
-        (text[at] == newline).then_some(at + 1)
+        (text[at] == newline).then_some((at + 1, has_quotes))
     }
 
-    /// Returns how many rows there were.
     fn any_rows(
         &self,
         text: &[u8],
-        values: &mut Vec<f64>,
-        spellings: &mut [Spellings],
-    ) -> Result<usize, Fault> {
-        let mut count = 0;
-        self.dialect.for_each_record(text, |lines, record| {
-            let expected = self.destinations.len();
+        first_line: usize,
+        block: &mut Block,
+        fields: &mut Fields,
+    ) -> Result<(), Mistake> {
+        self.dialect.for_each_record(text, |(lines_before, _), record| {
+            let (line, expected) = (first_line + lines_before, self.destinations.len());
             if record.len() < expected
                 || record.iter().skip(expected).any(|field| !field.trim_ascii().is_empty())
             {
                 let message = format!("the row has {} fields but the header has {expected}", record.len());
-                return Err(Fault::new(
-                    lines().0,
-                    message,
-                    "mend or remove the row, or set `delimiter` or `skip_rows` if the header was misread",
-                ));
+                let remedy =
+                    "mend or remove the row, or set `delimiter` or `skip_rows` if the header was misread";
+                return Err(self.place.line(line, Mistake::new(message, remedy)));
             }
-            let row = values.len();
-            values.resize(row + self.width, 0.0);
-            for ((field, &destination), name) in record.iter().zip(&self.destinations).zip(self.header) {
-                let (column, value) = match destination {
-                    Destination::Nowhere => continue,
-                    Destination::Number(column) => (column, self.number_in(field)),
-                    Destination::Text(column, index) => (column, spellings[index].code(field)),
-                };
-                values[row + column] =
-                    value.map_err(|fault| Fault { line: lines().0, column: Some(name.clone()), ..fault })?;
+            let row = block.values.len();
+            block.values.resize(row + self.width, 0.0);
+            for ((field, destination), name) in record.iter().zip(&self.destinations).zip(self.names) {
+                let Some(column) = *destination else { continue };
+                let field = field.trim_ascii();
+                block.values[row + column as usize] =
+                    match plain_number(field, field.len(), self.mark.decimal()) {
+                        Some(value) => value,
+                        None => fields.read(field).map_err(|mistake| self.place.cell(line, name, mistake))?,
+                    };
             }
-            count += 1;
+            block.lines.push(line);
             Ok(true)
-        })?;
-        Ok(count)
-    }
-
-    fn number_in(&self, field: &[u8]) -> Result<f64, Fault> {
-        let cell = text_of(field)?;
-        number(cell, self.decimal).ok_or_else(|| {
-            if is_missing(cell) {
-                return missing_value();
-            }
-            let other_mark = if self.decimal == b'.' { b',' } else { b'.' };
-            let remedy = match number(cell, other_mark) {
-                Some(_) => "use one decimal mark throughout, and name it in `decimal`",
-                None => "correct the value, or list the column in `drop`",
-            };
-            Fault::new(0, format!("`{}` is not a finite number", excerpt(cell)), remedy)
         })
     }
 }

@@ -1,7 +1,45 @@
 //! Numbers as people write them.
 
+use crate::error::{Mistake, excerpt};
+
 const EACH: u64 = 0x0101_0101_0101_0101;
 const POWERS: [u32; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
+
+/// A file's decimal mark.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mark {
+    Known(u8),
+    /// Nothing has shown it. A point is taken for it, and a comma is in doubt.
+    Unknown,
+}
+
+impl Mark {
+    /// The mark of a cell that can be read only one way.
+    pub fn shown_by(cell: &str) -> Option<Self> {
+        memchr::memchr2(b'.', b',', cell.as_bytes())?;
+        match (number(cell, b'.'), number(cell, b',')) {
+            (Some(_), None) => Some(Self::Known(b'.')),
+            (None, Some(_)) => Some(Self::Known(b',')),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn decimal(self) -> u8 {
+        if let Self::Known(mark) = self { mark } else { b'.' }
+    }
+
+    pub fn read(self, cell: &str) -> Result<Option<f64>, Mistake> {
+        let value = number(cell, self.decimal());
+        if self == Self::Unknown && value.is_some() && cell.contains(',') && number(cell, b',').is_some() {
+            return Err(Mistake::new(
+                format!("the comma in `{}` could mark decimals or thousands", excerpt(cell)),
+                "set `decimal = \",\"` or `decimal = \".\"`",
+            ));
+        }
+        Ok(value)
+    }
+}
 
 /// Reads a plain number that fills the first `length` bytes of `text`.
 #[inline(always)]
@@ -80,6 +118,9 @@ fn two_words(window: &[u8; 24], start: usize, length: usize, decimal: u8) -> Opt
 
 /// A whole cell as a finite number. Thousands may be grouped, and the minus typographic.
 pub(super) fn number(cell: &str, decimal: u8) -> Option<f64> {
+    if !cell.starts_with(|c: char| c.is_ascii_digit() || "+-−.,".contains(c)) {
+        return None;
+    }
     let plain = |text: &str| finite(text.as_bytes());
     if let Some(value) = plain(cell).filter(|_| decimal == b'.') {
         return Some(value);

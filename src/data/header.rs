@@ -1,0 +1,54 @@
+//! The names of a file's columns.
+
+use std::collections::HashMap;
+
+use crate::error::{Mistake, excerpt};
+
+pub struct Header {
+    pub names: Vec<String>,
+    /// Marks the row names that pandas and R write, and spreadsheets' empty margins.
+    pub incidental: Vec<bool>,
+}
+
+impl Header {
+    /// `is_blank` says whether a column is empty in the first rows.
+    pub fn new(names: Vec<String>, is_blank: impl Fn(usize) -> bool) -> Self {
+        let is_incidental = |(j, name): (usize, &String)| {
+            j == 0 && ["", "Unnamed: 0"].contains(&name.as_str()) || name.is_empty() && is_blank(j)
+        };
+        Self { incidental: names.iter().enumerate().map(is_incidental).collect(), names }
+    }
+}
+
+/// A column's name without letter case or spacing.
+pub fn simplified(name: &str) -> String {
+    essence(name).collect()
+}
+
+pub fn essence(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
+}
+
+/// Finds columns by name: exactly or, if that is unambiguous, apart from letter case and spacing.
+pub fn find_column(header: &[String]) -> impl Fn(&str) -> Result<usize, Mistake> {
+    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+    for (index, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
+        by_name.entry(simplified(name)).or_default().push(index);
+    }
+    move |name| {
+        let alike = by_name.get(&simplified(name)).map_or(&[][..], Vec::as_slice);
+        let exact: Vec<usize> = alike.iter().copied().filter(|&index| header[index] == name).collect();
+        match if exact.is_empty() { alike } else { &exact } {
+            [] => Err(Mistake::unknown(
+                "column",
+                name,
+                header.iter().map(String::as_str).filter(|name| !name.is_empty()),
+            )),
+            [index] => Ok(*index),
+            [first, second, ..] => Err(Mistake::new(
+                format!("columns {} and {} are both named `{}`", first + 1, second + 1, excerpt(name)),
+                "give each column a name of its own",
+            )),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! How large a data file may be.
+
+use indicatif::HumanBytes;
+
+use super::place::Place;
+use crate::error::Mistake;
+
+pub const MOST_ROWS: usize = 1_000_000_000;
+pub const MOST_COLUMNS: usize = 10_000_000;
+/// Ten times the height of a worksheet, whose empty rows some programs export.
+pub const MOST_BLANK_LINES: usize = 10_000_000;
+const DEFAULT_MEMORY: usize = 64 << 30;
+
+/// The memory that a file's rows may take.
+#[derive(Clone, Copy)]
+pub struct Allowance(pub usize);
+
+impl Allowance {
+    pub fn new(memory_limit: Option<usize>) -> Self {
+        Self(memory_limit.unwrap_or(DEFAULT_MEMORY))
+    }
+
+    /// `bytes` are certainly needed, and `expected` probably, for the whole file.
+    pub fn check(self, place: &Place, rows: usize, bytes: usize, expected: usize) -> Result<(), Mistake> {
+        if rows > MOST_ROWS {
+            return Err(Mistake::new(
+                format!("{place} has more than {MOST_ROWS} rows"),
+                "use a sample of them",
+            ));
+        }
+        // An estimate from the first rows can be off, but hardly by this much.
+        if bytes <= self.0 && expected / 2 <= self.0 {
+            return Ok(());
+        }
+        let (needed, limit) = (HumanBytes(bytes.max(expected) as u64), HumanBytes(self.0 as u64));
+        let about = if expected >= bytes { "about" } else { "at least" };
+        Err(Mistake::new(
+            format!("{place} needs {about} {needed} of memory, and the limit is {limit}"),
+            "raise --memory, or use fewer rows or columns",
+        ))
+    }
+}
+
+pub fn out_of_memory(place: &Place) -> Mistake {
+    Mistake::new(format!("{place} does not fit in memory"), "use fewer rows or columns")
+}
+
+pub fn check_columns(place: &Place, columns: usize) -> Result<(), Mistake> {
+    match columns > MOST_COLUMNS {
+        true => {
+            Err(Mistake::new(format!("{place} has more than {MOST_COLUMNS} columns"), "use fewer of them"))
+        }
+        false => Ok(()),
+    }
+}

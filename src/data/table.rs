@@ -1,0 +1,132 @@
+//! All rows of some columns of a file, before the columns have types.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use super::block::{Block, NA, Words, word_index};
+use super::limits::{Allowance, out_of_memory};
+use super::place::Place;
+use super::{Label, Reader};
+use crate::error::Mistake;
+
+pub struct Table {
+    pub place: Place,
+    pub names: Vec<String>,
+    /// Row after row.
+    pub values: Vec<f64>,
+    words: Vec<Box<str>>,
+    lines: Vec<usize>,
+}
+
+/// How many of a column's cells are not numbers.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub gaps: usize,
+    pub words: usize,
+}
+
+impl Table {
+    /// `wanted` are places in the header; there is at least one.
+    pub fn gather(reader: Reader, wanted: &[usize], allowance: Allowance) -> Result<Self, Mistake> {
+        let place = reader.place().clone();
+        let names = wanted.iter().map(|&index| reader.header().names[index].clone()).collect();
+        let row_bytes = 8 * (wanted.len() + 1);
+        let expected = reader.expected_rows().saturating_mul(row_bytes);
+        allowance.check(&place, 0, 0, expected)?;
+        let (mut values, mut lines, mut words) = (Vec::<f64>::new(), Vec::new(), Words::default());
+        // Growing would copy. Room that is never used is never touched, so it costs no memory.
+        let _ = values.try_reserve_exact(expected.saturating_mul(2).min(allowance.0) / 8);
+        let keep = |mut block: Block| {
+            words.adopt(&block.words, &mut block.values);
+            let rows = lines.len() + block.lines.len();
+            allowance.check(&place, rows, rows * row_bytes + words.bytes(), expected)?;
+            values.try_reserve(block.values.len()).map_err(|_| out_of_memory(&place))?;
+            values.extend_from_slice(&block.values);
+            lines.extend_from_slice(&block.lines);
+            Ok(())
+        };
+        reader.read(wanted, Ok, keep)?;
+        if lines.is_empty() {
+            return Err(place.no_rows());
+        }
+        Ok(Self { place, names, values, words: words.in_order(), lines })
+    }
+
+    pub fn rows(&self) -> usize {
+        self.lines.len()
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn column(&self, column: usize) -> impl Iterator<Item = f64> + Clone {
+        self.values.iter().skip(column).step_by(self.width()).copied()
+    }
+
+    pub fn word(&self, cell: f64) -> Option<&str> {
+        if cell.to_bits() == NA.to_bits() { Some("NA") } else { Some(&self.words[word_index(cell)?]) }
+    }
+
+    pub fn label(&self, cell: f64) -> Label {
+        self.word(cell).map_or(Label::Number(cell), Label::read)
+    }
+
+    pub fn tallies(&self) -> Vec<Tally> {
+        let empty = || vec![Tally::default(); self.width()];
+        let count = |mut tallies: Vec<Tally>, row: &[f64]| {
+            if row.iter().fold(false, |any, cell| any | cell.is_nan()) {
+                for (tally, &cell) in tallies.iter_mut().zip(row) {
+                    let is_word = word_index(cell).is_some();
+                    tally.words += usize::from(is_word);
+                    tally.gaps += usize::from(cell.is_nan() && !is_word);
+                }
+            }
+            tallies
+        };
+        let add = |a: Vec<Tally>, b: Vec<Tally>| {
+            a.iter().zip(b).map(|(a, b)| Tally { gaps: a.gaps + b.gaps, words: a.words + b.words }).collect()
+        };
+        self.values.par_chunks_exact(self.width()).with_min_len(256).fold(empty, count).reduce(empty, add)
+    }
+
+    /// A column's distinct cells, gaps included, and how often each occurs.
+    pub fn distinct(&self, column: usize) -> Vec<(f64, usize)> {
+        let mut counts: HashMap<u64, usize> = HashMap::default();
+        self.column(column).for_each(|cell| *counts.entry(cell.to_bits()).or_default() += 1);
+        counts.into_iter().map(|(bits, count)| (f64::from_bits(bits), count)).collect()
+    }
+
+    pub fn at(&self, row: usize, column: usize, mistake: Mistake) -> Mistake {
+        self.place.cell(self.lines[row], &self.names[column], mistake)
+    }
+
+    /// Fails at the first cell of a column that `fault` finds something wrong with.
+    pub fn check(&self, column: usize, fault: impl Fn(f64) -> Option<Mistake>) -> Result<(), Mistake> {
+        let mut faults = self.column(column).enumerate().filter_map(|(row, cell)| Some((row, fault(cell)?)));
+        faults.next().map_or(Ok(()), |(row, mistake)| Err(self.at(row, column, mistake)))
+    }
+
+    /// Removes the other rows in place. `kept` is in rising order.
+    pub fn retain(&mut self, kept: &[u32]) {
+        let width = self.width();
+        for (to, from) in kept.iter().map(|&row| row as usize).enumerate().filter(|(to, from)| to != from) {
+            self.values.copy_within(from * width..(from + 1) * width, to * width);
+            self.lines[to] = self.lines[from];
+        }
+        self.values.truncate(kept.len() * width);
+        self.lines.truncate(kept.len());
+    }
+
+    /// Replaces the cells of each listed column by the codes that go with their bits. Others stay.
+    pub fn recode(&mut self, codes: &[(usize, HashMap<u64, f64>)]) {
+        let width = self.width();
+        if !codes.is_empty() {
+            self.values.par_chunks_exact_mut(width).with_min_len(256).for_each(|row| {
+                for (column, codes) in codes {
+                    row[*column] = *codes.get(&row[*column].to_bits()).unwrap_or(&row[*column]);
+                }
+            });
+        }
+    }
+}
