@@ -1,51 +1,119 @@
-"""Writes a workload's data, grid and spec: generate.py WORKLOAD FOLDER."""
+"""Writes a workload's data, and the facts about it that grids need: generate.py WORKLOAD."""
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+import real
+import scipy.sparse
+from environments import DATA
 from numpy.typing import NDArray
-from workloads import WORKLOADS, Workload
+from sklearn.datasets import dump_svmlight_file
+from sklearn.model_selection import RepeatedKFold
+from sklearn.preprocessing import StandardScaler
+from sources import Gaussian, Real, Sparse
+from workloads import WORKLOADS
 
+Array = NDArray[Any]
 SIGNAL_TO_NOISE = 3
 
 
-def draw(workload: Workload) -> tuple[NDArray[np.float64], NDArray[np.float64], NDArray[np.int64]]:
-    random = np.random.default_rng(0)
-    rho = workload.correlation
-    x = random.standard_normal((workload.columns, workload.rows))
-    for j in range(1, workload.columns):
-        x[j] = rho * x[j - 1] + np.sqrt(1 - rho**2) * x[j]
-    x = x.T.round(5)
-    used = random.choice(workload.columns, min(20, workload.columns), replace=False)
+def respond(random: np.random.Generator, x: Any) -> Array:
+    rows, columns = x.shape
+    used = random.choice(columns, min(20, columns), replace=False)
     signal = x[:, used] @ random.standard_normal(len(used))
-    noise = random.standard_normal(workload.rows) * signal.std() / np.sqrt(SIGNAL_TO_NOISE)
-    return x, (signal + noise).round(5), random.permutation(workload.rows) % workload.folds
+    noise = random.standard_normal(rows) * signal.std() / np.sqrt(SIGNAL_TO_NOISE)
+    return np.asarray(signal + noise).round(5)
+
+
+def describe(x: Any, y: Array, classes: int) -> dict[str, Any]:
+    """The shape, and the smallest alphas that zero the lasso."""
+    scales = StandardScaler(with_mean=False)
+    for start in range(0, len(y), 50_000):
+        scales.partial_fit(x[start : start + 50_000])
+
+    def steepest(residuals: Array) -> float:
+        return float(np.abs((residuals - residuals.mean(0)).T @ x / scales.scale_).max() / len(y))
+
+    return {
+        "rows": len(y),
+        "columns": x.shape[1],
+        "strongest": steepest(np.eye(classes)[y] if classes else y),
+        "strongest_absolute": steepest(np.sign(y - np.median(y))),
+    }
+
+
+def gaussian(source: Gaussian, path: Path) -> dict[str, Any]:
+    random, rho = np.random.default_rng(0), source.correlation
+    columns = random.standard_normal((source.columns, source.rows))
+    for j in range(1, source.columns):
+        columns[j] = rho * columns[j - 1] + np.sqrt(1 - rho**2) * columns[j]
+    x = columns.round(5, out=columns).T
+    if source.classes > 2:
+        y = np.argmax([respond(random, x) for _ in range(source.classes)], axis=0)
+    else:
+        y = (respond(random, x) > 0).astype(int) if source.classes else respond(random, x)
+    folds = random.permutation(source.rows) % source.folds
+    # A decimal type is the quick way to print exactly five places.
+    decimal = pa.decimal128(12, 5)
+    table = {f"x{j}": pa.array(column).cast(decimal) for j, column in enumerate(columns)}
+    for j in range(source.texts):
+        stem = ["north", "Zürich", "small, blue", 'the "best" one'][j % 4]
+        words = np.array([f"{stem} {level}" for level in range(3 + 12 * j)], dtype=object)
+        table[f"t{j}"] = pa.array(random.choice(words, source.rows))
+    table |= {"y": pa.array(y) if source.classes else pa.array(y).cast(decimal), "fold": folds}
+    pyarrow.csv.write_csv(pa.table(table), path, pyarrow.csv.WriteOptions(quoting_header="none"))
+    return describe(x, y, source.classes)
+
+
+def sparse(source: Sparse, path: Path) -> dict[str, Any]:
+    random = np.random.default_rng(0)
+    x = scipy.sparse.random_array(
+        (source.rows, source.columns),
+        density=source.density,
+        format="csr",
+        rng=random,
+        data_sampler=lambda size: np.round(random.standard_normal(size), 5),
+    )
+    y = respond(random, x)
+    dump_svmlight_file(x, y, str(path), zero_based=False)
+    return describe(x, y, 0)
+
+
+def from_package(source: Real, path: Path) -> dict[str, Any]:
+    features, target = real.READERS[source.name]()
+    y, order = target.to_numpy(), np.random.default_rng(0).permutation(len(target))
+    if source.classes:
+        y = np.unique(y, return_inverse=True)[1]
+        # Dealing the rows out class by class stratifies the folds.
+        order = order[np.argsort(y[order], kind="stable")]
+    folds = np.argsort(order) % source.folds
+    features.copy().assign(y=y, fold=folds).to_csv(path, index=False)
+    facts = describe(pd.get_dummies(features).to_numpy(float), y, source.classes)
+    if source.repeats:
+        outer = RepeatedKFold(n_splits=source.folds, n_repeats=source.repeats, random_state=0)
+        facts["outer"] = [held_out.tolist() for _, held_out in outer.split(y)]
+    return facts
 
 
 def main() -> None:
-    workload, folder = WORKLOADS[sys.argv[1]], Path(sys.argv[2])
-    x, y, folds = draw(workload)
-    data = folder / f"{workload.data_name}.csv"
-    if not data.exists():
-        header = ",".join([f"x{j}" for j in range(workload.columns)] + ["y", "fold"])
-        formats = ["%.5f"] * (workload.columns + 1) + ["%d"]
-        partial = data.with_suffix(".partial")
-        np.savetxt(
-            partial, np.column_stack([x, y, folds]), formats, ",", header=header, comments=""
-        )
-        partial.rename(data)
-    if workload.is_ridge:
-        strongest, span = 100.0 * max(workload.rows, workload.columns), 1e-6
+    source = WORKLOADS[sys.argv[1]].data
+    assert source is not None
+    DATA.mkdir(parents=True, exist_ok=True)
+    partial = DATA / f"{source.file}.partial"
+    if isinstance(source, Gaussian):
+        facts = gaussian(source, partial)
+    elif isinstance(source, Sparse):
+        facts = sparse(source, partial)
     else:
-        slopes = ((x - x.mean(0)) / x.std(0)).T @ (y - y.mean())
-        strongest, span = float(np.abs(slopes).max()) / workload.rows, workload.span
-    alphas = np.geomspace(strongest, strongest * span, workload.alphas).tolist()
-    (folder / f"{workload.name}.toml").write_text(workload.spec(alphas))
-    task = asdict(workload) | {"data": str(data), "alphas": alphas}
-    (folder / f"{workload.name}.json").write_text(json.dumps(task))
+        facts = from_package(source, partial)
+    partial.rename(DATA / source.file)
+    (DATA / f"{source.file}.json").write_text(json.dumps(facts))
 
 
 if __name__ == "__main__":

@@ -4,21 +4,33 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 import time
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
-from environments import BENCH, WORK, peer_command, python, runexp
+from environments import WORK, peer_command, runexp
 
-DATA = WORK / "data"
-RESULTS = WORK / "results"
+
+@dataclass(frozen=True)
+class Usage:
+    """Of a whole process."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
 
 
 @dataclass(frozen=True)
 class Timing:
     load: float
     fit: float
-    score: float
+    # By model, then by dataset, with their standard errors.
+    scores: Sequence[float] = ()
+    errors: Sequence[float] = ()
     peak_bytes: int = 0
 
     @property
@@ -26,40 +38,55 @@ class Timing:
         return self.load + self.fit
 
 
-def prepare(workload: str) -> Path:
-    DATA.mkdir(parents=True, exist_ok=True)
-    subprocess.run([python(), str(BENCH / "generate.py"), workload, str(DATA)], check=True)
-    return DATA / f"{workload}.toml"
+@cache
+def scratch() -> "tempfile.TemporaryDirectory[str]":
+    """Holds the results until the benchmark exits."""
+    return tempfile.TemporaryDirectory(prefix="results-", dir=WORK)
 
 
-def time_command(arguments: list[str], output: Path) -> tuple[float, int]:
-    """The whole process's seconds and peak memory."""
-    command = [runexp(), *arguments, "--out", str(RESULTS), "--quiet"]
-    with output.open("w") as stdout:
+def clear_results() -> None:
+    shutil.rmtree(Path(scratch().name, "results"), ignore_errors=True)
+
+
+def time_command(*arguments: str | Path) -> Usage:
+    folder = Path(scratch().name)
+    command = [runexp(), *arguments, "--out", folder / "results", "--quiet"]
+    with (folder / "stdout").open("w") as stdout, (folder / "stderr").open("w") as stderr:
         started = time.perf_counter()
-        _, status, usage = os.wait4(subprocess.Popen(command, stdout=stdout).pid, 0)
+        process = subprocess.Popen(command, stdout=stdout, stderr=stderr)
+        _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - started
-    if status != 0:
-        raise RuntimeError(f"{command} failed")
-    return seconds, usage.ru_maxrss * 1024
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        reason = (folder / "stderr").read_text().strip().partition("\n")[0]
+        raise RuntimeError(f"runexp exited with {process.returncode}: {reason}")
+    return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 
 
-def time_runexp(spec: Path, *flags: str, keep_cache: bool = False) -> Timing:
+def printed() -> Any:
+    """The last command's JSON."""
+    return json.loads(Path(scratch().name, "stdout").read_text())
+
+
+def time_runexp(spec: Path, *flags: str, score: str = "", keep_cache: bool = False) -> Timing:
     """All that is not loading counts as fitting: start-up, the cache and the reports too."""
     if not keep_cache:
-        shutil.rmtree(RESULTS, ignore_errors=True)
-    output = WORK / "output.json"
-    seconds, peak_bytes = time_command([str(spec), "--json", *flags], output)
-    printed = json.loads(output.read_text())
-    load = json.loads(Path(printed["folder"], "run.json").read_text())["seconds"]["load"]
-    return Timing(load, seconds - load, printed["summary"][0]["cv_mse"], peak_bytes)
+        clear_results()
+    usage, result = time_command(spec, "--json", *flags), printed()
+    load = json.loads(Path(result["folder"], "run.json").read_text())["seconds"]["load"]
+    models = [row["model"] for row in result["summary"]]
+    rows = sorted(result["summary"], key=lambda row: models.index(row["model"]))
+    scores = [row[score] for row in rows] if score else []
+    return Timing(load, usage.seconds - load, scores, peak_bytes=usage.peak_bytes)
 
 
 def time_peer(peer: str, spec: Path) -> Timing:
     command = [*peer_command(peer), str(spec.with_suffix(".json"))]
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-    return Timing(**json.loads(printed.splitlines()[-1]))
+    finished = subprocess.run(command, capture_output=True, text=True)
+    if finished.returncode != 0:
+        raise RuntimeError(f"{peer} failed: {finished.stderr.strip()[-500:]}")
+    return Timing(**json.loads(finished.stdout.splitlines()[-1]))
 
 
-def fastest(timings: list[Timing]) -> Timing:
+def fastest(timings: Iterable[Timing]) -> Timing:
     return min(timings, key=lambda timing: timing.total)

@@ -1,67 +1,104 @@
-"""The benchmark's workloads, and the runexp spec for each."""
+"""The workloads on which runexp meets its peers, by group."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from sources import Gaussian, Real, Source, Sparse
 
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    rows: int
-    columns: int
-    correlation: float
-    folds: int
+    # None for a simulation, where each side draws its own.
+    data: Source | None
     peers: tuple[str, ...]
+    method: str = "penalised"
+    # How many alphas, sizes, neighbours, depths, epochs or replicates.
+    count: int = 100
+    # The weakest alpha over the strongest.
+    span: float = 1e-3
     # The L1 shares to try. (0,) is ridge.
     l1_ratios: tuple[float, ...] = (1.0,)
     degrees: tuple[int, ...] = (1,)
-    # The weakest alpha over the strongest.
-    span: float = 1e-3
-    alphas: int = 100
-    # Standard workloads make up the geometric mean; the others guard against tuning to them.
-    standard: bool = True
+    # The least speed-up, the largest relative difference in scores, and the highest peak.
+    ratio: float = 2.0
+    tolerance: float = 0.003
+    peak_bytes: float | None = None
+    # Only for data on which glmnet's default stops too early for the scores to agree.
+    glmnet_threshold: float | None = None
 
     @property
-    def data_name(self) -> str:
-        return f"{self.rows}x{self.columns}-{self.correlation}-{self.folds}"
-
-    @property
-    def is_ridge(self) -> bool:
-        return self.l1_ratios == (0.0,)
-
-    def spec(self, alphas: list[float]) -> str:
-        if self.is_ridge:
-            penalty = 'penalty = "l2"'
-        elif self.l1_ratios == (1.0,):
-            penalty = 'penalty = "l1"'
-        else:
-            penalty = f'penalty = "elasticnet"\nl1_ratio = {list(self.l1_ratios)}'
-        return (
-            f'metrics = ["mse"]\n'
-            f'[[dataset]]\npath = "{self.data_name}.csv"\ntarget = "y"\n'
-            f"[features]\ndegree = {list(self.degrees)}\n"
-            f"[[model]]\n{penalty}\nalpha = {json.dumps(alphas)}\n"
-            f'[cv]\nscheme = "column"\ncolumn = "fold"\n'
-        )
+    def metric(self) -> str:
+        if self.data and self.data.classes:
+            return "log_loss"
+        return "mae" if self.method == "absolute" else "mse"
 
 
-TALL = ("scikit-learn", "glmnet", "adelie")
-WIDE = ("glmnet", "celer", "adelie")
+TALL = Gaussian(100_000, 200, 0.7, 10)
+WIDE = Gaussian(500, 10_000, 0.5, 10)
+NARROW = Gaussian(20_000, 20, 0.5, 5)
+HUGE = Gaussian(1_000_000, 200, 0.7, 10)
+SPARSE = Sparse(20_000, 50_000, 0.002, 10)
 
-WORKLOADS = {
-    workload.name: workload
-    for workload in [
-        Workload("tall", 100_000, 200, 0.7, 10, TALL),
-        Workload("wide", 500, 10_000, 0.5, 10, WIDE, span=1e-2),
-        Workload("wide-enet", 500, 10_000, 0.5, 10, ("glmnet", "adelie"), (0.1,), span=1e-2),
-        Workload("grid", 5_000, 500, 0.7, 10, TALL, (0.1, 0.5, 0.9, 1.0)),
-        Workload("poly", 4_000, 8, 0.3, 5, TALL, degrees=(1, 2, 3, 4)),
-        Workload("ridge", 20_000, 500, 0.7, 10, ("numpy",), (0.0,)),
-        Workload("square", 1_500, 1_500, 0.5, 5, TALL, standard=False),
-        Workload("wide-ridge", 500, 10_000, 0.5, 10, ("numpy",), (0.0,), standard=False),
-        Workload("correlated", 5_000, 500, 0.95, 10, TALL, standard=False),
-        Workload("wide-correlated", 300, 20_000, 0.95, 5, WIDE, span=1e-2, standard=False),
-        Workload("high-degree", 3_000, 3, 0.3, 5, TALL, degrees=(3, 6, 9), standard=False),
-        Workload("million", 1_000_000, 20, 0.5, 5, (), standard=False),
-    ]
+FOR_TALL = ("scikit-learn", "glmnet", "adelie")
+FOR_WIDE = ("glmnet", "celer", "adelie")
+FOR_CATEGORIES = ("glmnet", "glmnet-sparse")
+READERS = ("pyarrow", "data.table")
+GLMNET, SKLEARN = ("glmnet",), ("scikit-learn",)
+
+GROUPS = {
+    # These make up the geometric mean.
+    "standard": [
+        Workload("tall", TALL, FOR_TALL, peak_bytes=2 * TALL.bytes),
+        Workload("wide", WIDE, FOR_WIDE, span=1e-2),
+        Workload("wide-enet", WIDE, ("glmnet", "adelie"), span=1e-2, l1_ratios=(0.1,)),
+        Workload("grid", Gaussian(5_000, 500, 0.7, 10), FOR_TALL, l1_ratios=(0.1, 0.5, 0.9, 1.0)),
+        Workload("poly", Gaussian(4_000, 8, 0.3, 5), FOR_TALL, degrees=(1, 2, 3, 4)),
+        Workload("ridge", Gaussian(20_000, 500, 0.7, 10), ("numpy",), l1_ratios=(0.0,)),
+        Workload("logistic", Gaussian(10_000, 300, 0.5, 5, 2), ("glmnet", "adelie"), count=50),
+        Workload("best", Gaussian(500, 40, 0.5, 5), ("leaps",), "best", 40),
+        Workload("forward", Gaussian(5_000, 300, 0.5, 10), ("leaps",), "forward", 100),
+        Workload("knn", NARROW, SKLEARN, "knn", 30),
+        Workload("tree", NARROW, SKLEARN, "tree", 12, tolerance=0.02),
+    ],
+    # These guard against tuning to the standard ones.
+    "shapes": [
+        Workload("square", Gaussian(1_500, 1_500, 0.5, 5), FOR_TALL),
+        Workload("wide-ridge", WIDE, ("numpy",), l1_ratios=(0.0,)),
+        Workload("correlated", Gaussian(5_000, 500, 0.95, 10), FOR_TALL),
+        Workload("wide-correlated", Gaussian(300, 20_000, 0.95, 5), FOR_WIDE, span=1e-2),
+        Workload("high-degree", Gaussian(3_000, 3, 0.3, 5), FOR_TALL, degrees=(3, 6, 9)),
+        Workload("sparse", SPARSE, GLMNET, span=1e-2, peak_bytes=3 * SPARSE.bytes + 100e6),
+    ],
+    "models": [
+        Workload("wide-logistic", replace(WIDE, classes=2), GLMNET, span=1e-2),
+        Workload("multinomial", Gaussian(5_000, 100, 0.5, 5, 5), GLMNET, count=50),
+        Workload("absolute", Gaussian(2_000, 20, 0.5, 5), SKLEARN, "absolute", 10),
+        Workload("mlp", NARROW, SKLEARN, "mlp", 20),
+    ],
+    "loading": [
+        Workload("load-tall", TALL, READERS, "load"),
+        Workload("load-wide", WIDE, READERS, "load"),
+        Workload("load-mixed", Gaussian(500_000, 10, 0.5, 5, texts=8), READERS, "load", ratio=1),
+    ],
+    "papers": [
+        Workload("nested", Real("diabetes", 5, repeats=3), ("glmnet+leaps",), "nested", ratio=10),
+        Workload("sweep", None, ("glmnet+leaps",), "sweep", 50, ratio=10),
+    ],
+    "real": [
+        Workload("khan", Real("khan", 5, 4), GLMNET, span=1e-2, glmnet_threshold=1e-8),
+        Workload("nci60", Real("nci60", 5, 8), GLMNET, span=1e-2),
+        Workload("caravan", Real("caravan", 10, 2), FOR_CATEGORIES, span=1e-2),
+        Workload("bikeshare", Real("bikeshare", 10), FOR_CATEGORIES),
+        Workload("diamonds", Real("diamonds", 10), FOR_CATEGORIES),
+        Workload("ames", Real("ames", 10), FOR_CATEGORIES),
+        Workload("meats", Real("meats", 10), GLMNET, glmnet_threshold=1e-10),
+    ],
 }
+COMPARED = {workload.name: workload for group in GROUPS.values() for workload in group}
+
+# Run without peers, for their memory.
+ALONE = [
+    Workload("million", Gaussian(1_000_000, 20, 0.5, 5), ()),
+    Workload("huge", HUGE, (), peak_bytes=1.5 * HUGE.bytes),
+]
+WORKLOADS = COMPARED | {workload.name: workload for workload in ALONE}
