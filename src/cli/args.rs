@@ -3,20 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use runexp::{Error, FileFormat, Result};
 
-const EXAMPLES: &str = "\
-Examples:
-  runexp experiments/polynomial.toml             Run a spec
-  runexp sales.toml --set cv.folds=5             Run it with one key changed
-  runexp accept experiments                      Record the results as baselines
-  runexp check experiments                       Fail if a number has moved since
-  runexp predict sales new.csv --model lasso     Apply a stored model
-
-Exit status: 0 success; 1 drift or no baseline; 2 bad usage, spec or data; 3 the run failed;
-130 interrupted.";
+use super::examples;
 
 #[derive(Parser)]
-#[command(version, about, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(version, about, after_help = examples::ALL, arg_required_else_help = true)]
 #[command(override_usage = "runexp [OPTIONS] <SPEC>...\n       runexp [OPTIONS] <COMMAND>")]
 pub struct Arguments {
     #[command(subcommand)]
@@ -47,6 +39,16 @@ pub struct Common {
     pub verbose: bool,
 }
 
+impl Common {
+    /// For a `command` that prints only one `kind` of text.
+    pub fn refuse_json(&self, command: &str, kind: &str) -> Result<()> {
+        match self.json {
+            true => Err(Error::Input(format!("`{command}` prints {kind} only\nhelp: remove --json"))),
+            false => Ok(()),
+        }
+    }
+}
+
 #[derive(Args, Default, PartialEq)]
 pub struct Specs {
     /// Spec files, or folders of them
@@ -68,15 +70,23 @@ pub struct RunArguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Look at a data file, and print a first spec for it
+    #[command(after_help = examples::INIT)]
+    Init(InitArguments),
     /// Run specs and store their results (the default)
+    #[command(after_help = examples::RUN)]
     Run(RunArguments),
     /// Validate specs and show the work they need, without fitting
+    #[command(after_help = examples::PLAN)]
     Plan(Specs),
     /// Make each spec's current result its baseline
+    #[command(after_help = examples::ACCEPT)]
     Accept(Specs),
     /// Recompute specs and compare them with their baselines
+    #[command(after_help = examples::CHECK)]
     Check(CheckArguments),
     /// Show what changed between two stored runs
+    #[command(after_help = examples::DIFF)]
     Diff {
         /// A result folder, an experiment's name (its latest run) or a hash prefix
         #[arg(value_name = "RUN")]
@@ -86,8 +96,10 @@ pub enum Command {
         new: String,
     },
     /// List the stored runs
+    #[command(after_help = examples::LIST)]
     List,
     /// Print a stored run's table
+    #[command(after_help = examples::SHOW)]
     Show {
         /// A result folder, an experiment's name (its latest run) or a hash prefix
         run: String,
@@ -95,9 +107,14 @@ pub enum Command {
         format: Format,
     },
     /// Apply a stored final model to a file, and print CSV
+    #[command(after_help = examples::PREDICT)]
     Predict(PredictArguments),
     /// Remove the job cache
+    #[command(after_help = examples::CLEAN)]
     Clean,
+    /// Print a script that completes commands and flags in a shell
+    #[command(after_help = examples::COMPLETIONS)]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -124,6 +141,26 @@ pub struct PredictArguments {
     /// The dataset that it was fitted on, if the run has several
     #[arg(long, value_name = "NAME")]
     pub dataset: Option<String>,
+    #[command(flatten)]
+    pub format: FormatArguments,
+}
+
+#[derive(Args)]
+pub struct InitArguments {
+    /// CSV or TSV, Parquet, xlsx or LIBSVM; text may be gzipped
+    pub data: PathBuf,
+    /// The column to predict; a LIBSVM file needs none
+    #[arg(long, value_name = "COLUMN")]
+    pub target: Option<String>,
+    /// The worksheet of an xlsx file [default: the only one]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
+    #[command(flatten)]
+    pub format: FormatArguments,
+}
+
+#[derive(Args)]
+pub struct FormatArguments {
     /// The character between fields [default: detected]
     #[arg(long, value_name = "CHAR")]
     pub delimiter: Option<String>,
@@ -136,6 +173,14 @@ pub struct PredictArguments {
     /// Such as windows-1252 [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+}
+
+impl From<FormatArguments> for FileFormat {
+    fn from(FormatArguments { delimiter, decimal, skip_rows, encoding }: FormatArguments) -> Self {
+        // Shells make a tab hard to type.
+        let delimiter = delimiter.map(|text| text.replace("\\t", "\t"));
+        Self { delimiter, decimal, skip_rows, encoding }
+    }
 }
 
 #[derive(Clone, Copy, ValueEnum)]

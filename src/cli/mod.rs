@@ -2,6 +2,8 @@
 
 mod args;
 mod console;
+mod examples;
+mod setup;
 mod specs;
 mod stored;
 
@@ -77,6 +79,8 @@ fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::List => stored::list(&store, common),
         Command::Show { run, format } => stored::show(&run, format, &store, common),
         Command::Predict(arguments) => stored::predict(arguments, &store, common),
+        Command::Init(arguments) => setup::init(arguments, common),
+        Command::Completions { shell } => setup::completions(shell, common),
         Command::Clean => stored::clean(&store, common),
     };
     done.map(|()| Status::Success)

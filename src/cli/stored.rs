@@ -1,6 +1,6 @@
 //! The commands that work on stored runs. None of them fits anything.
 
-use runexp::{Error, FileFormat, Grid, Predictor, Report, Result, Store, StoredRun, Style, check};
+use runexp::{Error, Grid, Predictor, Report, Result, Store, StoredRun, Style, check};
 use serde_json::json;
 
 use super::args::{Common, Format, PredictArguments};
@@ -59,12 +59,10 @@ pub fn list(store: &Store, common: &Common) -> Result<()> {
 }
 
 pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> Result<()> {
-    if common.json {
-        return Err(Error::Input("`predict` prints CSV only\nhelp: remove --json".into()));
-    }
-    let PredictArguments { run, data, model, dataset, delimiter, decimal, skip_rows, encoding } = arguments;
+    common.refuse_json("predict", "CSV")?;
+    let PredictArguments { run, data, model, dataset, format } = arguments;
     let predictor = Predictor::open(&store.find(&run)?, dataset.as_deref(), model.as_deref())?;
-    predictor.predict_file(&data, &FileFormat { delimiter, decimal, skip_rows, encoding }, std::io::stdout())
+    predictor.predict_file(&data, &format.into(), std::io::stdout())
 }
 
 pub fn clean(store: &Store, common: &Common) -> Result<()> {

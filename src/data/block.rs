@@ -4,9 +4,9 @@
 //! after one pass, by all of its cells, and text takes no more room than numbers.
 
 use foldhash::HashMap;
+use jiff::civil::{DateTime, Time};
 
-use super::number::{Mark, is_missing};
-use crate::error::Mistake;
+use super::number::{is_missing, plain_number};
 
 pub const GAP: f64 = f64::NAN;
 /// `NA` is a gap, except among codes such as those of countries.
@@ -37,13 +37,31 @@ impl Words {
         cell
     }
 
-    /// What text means, in any format.
-    pub(super) fn read(&mut self, text: &str, mark: Mark) -> Result<f64, Mistake> {
-        Ok(match text.trim() {
+    /// The cell for trimmed text that is not a number.
+    pub fn non_number(&mut self, text: &str) -> f64 {
+        match text {
             "NA" => NA,
-            text if is_missing(text) => GAP,
-            text => mark.read(text)?.unwrap_or_else(|| self.word(text)),
-        })
+            _ if is_missing(text) => GAP,
+            _ => self.word(text),
+        }
+    }
+
+    /// Text in a binary format. With no decimal mark to go by, only a plain number is one.
+    pub fn stored_text(&mut self, text: &str) -> f64 {
+        let text = text.trim();
+        plain_number(text.as_bytes(), text.len(), b'.').unwrap_or_else(|| self.non_number(text))
+    }
+
+    pub fn boolean(&mut self, value: bool) -> f64 {
+        self.word(if value { "true" } else { "false" })
+    }
+
+    /// Spelt as pandas and spreadsheets export it, which sorts by time.
+    pub fn moment(&mut self, moment: DateTime) -> f64 {
+        match moment.time() == Time::midnight() {
+            true => self.word(&moment.date().to_string()),
+            false => self.word(&format!("{} {}", moment.date(), moment.time())),
+        }
     }
 
     /// The cell that a number of a binary format would be in a text file.

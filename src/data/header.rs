@@ -4,10 +4,15 @@ use std::collections::HashMap;
 
 use crate::error::{Mistake, excerpt};
 
+/// How far down a header is looked for.
+pub const ROWS_SEARCHED: usize = 60;
+
 pub struct Header {
     pub names: Vec<String>,
     /// Marks the row names that pandas and R write, and spreadsheets' empty margins.
     pub incidental: Vec<bool>,
+    /// The columns of lists or records, which cannot be read.
+    pub nested: Vec<usize>,
 }
 
 impl Header {
@@ -16,7 +21,14 @@ impl Header {
         let is_incidental = |(j, name): (usize, &String)| {
             j == 0 && ["", "Unnamed: 0"].contains(&name.as_str()) || name.is_empty() && is_blank(j)
         };
-        Self { incidental: names.iter().enumerate().map(is_incidental).collect(), names }
+        Self { incidental: names.iter().enumerate().map(is_incidental).collect(), names, nested: Vec::new() }
+    }
+
+    /// Each column's place among the `wanted` ones.
+    pub fn destinations(&self, wanted: &[usize]) -> Vec<Option<u32>> {
+        let mut destinations = vec![None; self.names.len()];
+        (0..).zip(wanted).for_each(|(column, &index)| destinations[index] = Some(column));
+        destinations
     }
 }
 

@@ -9,6 +9,8 @@ pub const MOST_ROWS: usize = 1_000_000_000;
 pub const MOST_COLUMNS: usize = 10_000_000;
 /// Ten times the height of a worksheet, whose empty rows some programs export.
 pub const MOST_BLANK_LINES: usize = 10_000_000;
+/// Only a table of nearly all zeros comes close. A row repeated without end goes beyond.
+pub const MOST_EXPANSION: u64 = 100;
 const DEFAULT_MEMORY: usize = 64 << 30;
 
 /// The memory that a file's rows may take.
@@ -39,6 +41,11 @@ impl Allowance {
             "raise --memory, or use fewer rows or columns",
         ))
     }
+}
+
+/// What is small does no harm, however far it has expanded.
+pub fn most_unpacked(packed: u64) -> u64 {
+    packed.saturating_mul(MOST_EXPANSION).max(64 << 20)
 }
 
 pub fn out_of_memory(place: &Place) -> Mistake {

@@ -9,10 +9,12 @@ use rayon::prelude::*;
 use super::block::{GAP, word_index};
 use super::labels::levels_of;
 use super::limits::Allowance;
+use super::reader::{Opened, open};
 use super::roles::{self, Role};
+use super::sparse::{self, SparseFeatures};
 use super::table::Table;
 use super::typing::{Content, Profile, ensure_numbers, resembles_date};
-use super::{Cells, Column, Dataset, Format, Label, Labels, Missing, Reader, Task, gaps, notes, target};
+use super::{Cells, Column, Dataset, Format, Label, Labels, Missing, Task, gaps, notes, target};
 use crate::error::{Mistake, excerpt};
 
 #[derive(Clone, Debug)]
@@ -25,7 +27,8 @@ pub enum ColumnChoice {
 pub struct FileSource {
     pub path: PathBuf,
     pub format: Format,
-    pub target: String,
+    /// `None` for LIBSVM.
+    pub target: Option<String>,
     pub columns: ColumnChoice,
     pub task: Option<Task>,
     pub positive_class: Option<Label>,
@@ -43,16 +46,32 @@ impl FileSource {
         let here = |mistake: Mistake| {
             if mistake.place.is_empty() { mistake.at("path") } else { mistake }.in_entry("dataset", entry)
         };
-        let reader = Reader::open(&self.path, &self.format, Some(&self.target)).map_err(here)?;
-        let (wanted, roles) = roles::assign(self, reader.header(), entry, label_columns)?;
-        let table = Table::gather(reader, &wanted, Allowance::new(self.memory_limit)).map_err(here)?;
-        self.interpret(table, &roles).map(Dataset::surveyed).map_err(here)
+        let allowance = Allowance::new(self.memory_limit);
+        let (table, roles, sparse) = match open(&self.path, &self.format, self.target.as_deref(), allowance)
+            .map_err(here)?
+        {
+            Opened::Table(reader) => {
+                let (wanted, roles) = roles::assign(self, reader.header(), entry, label_columns)?;
+                (Table::gather(reader, &wanted, allowance).map_err(here)?, roles, None)
+            }
+            Opened::Libsvm(file) => {
+                let trailing = roles::assign_sparse(self, file.place(), entry, label_columns)?;
+                let (table, sparse) = sparse::gather(file, trailing.len() > 1, allowance).map_err(here)?;
+                let features = vec![Role::Feature; table.width() - trailing.len()];
+                (table, [features, trailing].concat(), sparse)
+            }
+        };
+        self.interpret(table, &roles, sparse).map(Dataset::surveyed).map_err(here)
     }
 
-    fn interpret(&self, mut table: Table, roles: &[Role]) -> Result<Dataset, Mistake> {
+    fn interpret(
+        &self,
+        mut table: Table,
+        roles: &[Role],
+        sparse: Option<SparseFeatures>,
+    ) -> Result<Dataset, Mistake> {
         let target = roles.iter().take_while(|&&role| role != Role::Target).count();
-        let tallies = table.tallies().into_par_iter().enumerate();
-        let mut profiles: Vec<Profile> = tallies.map(|(j, tally)| Profile::of(&table, j, tally)).collect();
+        let mut profiles = Profile::of_all(&table);
         for (column, (profile, &role)) in profiles.iter().zip(roles).enumerate() {
             self.check_content(&table, column, profile, role)?;
         }
@@ -120,7 +139,12 @@ impl FileSource {
         }
         let values =
             Array2::from_shape_vec((table.rows(), table.width()), table.values).expect("rows are whole");
-        Ok(Dataset { cells: Cells::dense(values, target), ..data })
+        Ok(match sparse {
+            None => Dataset { cells: Cells::dense(values, target), ..data },
+            Some(SparseFeatures { rows, columns }) => {
+                Dataset { cells: Cells::sparse(rows, columns.len(), values), columns, ..data }
+            }
+        })
     }
 
     /// Fails if what a column holds does not suit its role.

@@ -2,7 +2,6 @@
 
 mod block;
 mod cells;
-mod delimited;
 mod gaps;
 mod generator;
 mod header;
@@ -11,24 +10,31 @@ mod limits;
 mod load;
 mod notes;
 mod number;
+mod parquet;
 mod pipeline;
 mod place;
+mod reader;
 mod roles;
+mod sparse;
 mod stream;
+mod survey;
 mod table;
 mod target;
+mod text;
 mod typing;
+mod workbook;
 
 use serde::{Deserialize, Serialize};
 
 pub use cells::{Cells, SparseRows};
-pub use delimited::Format;
-use delimited::Reader;
 pub use generator::{Noise, Polynomial};
 pub use header::find_column;
 pub use labels::{Label, Labels};
 pub use load::{ColumnChoice, FileSource};
+pub use reader::{Format, has_extension};
+pub use roles::no_target;
 pub use stream::read_cells;
+pub use survey::Survey;
 
 /// Larger values would overflow a squared error's variance.
 const LARGEST_TARGET: f64 = 1e75;

@@ -1,7 +1,10 @@
 //! Finds the columns that a spec names.
 
 use super::header::Header;
-use super::{ColumnChoice, FileSource, find_column};
+use super::place::Place;
+use super::sparse::QUERY;
+use super::text::Libsvm;
+use super::{ColumnChoice, FileSource, Missing, find_column};
 use crate::error::{Mistake, excerpt};
 
 /// What a column is for.
@@ -28,7 +31,8 @@ pub fn assign<'a>(
 ) -> Result<(Vec<usize>, Vec<Role<'a>>), Mistake> {
     let here = |mistake: Mistake| mistake.in_entry("dataset", entry);
     let find = find_column(&header.names);
-    let target = find(&source.target).map_err(|mistake| here(mistake.at("target")))?;
+    let target = source.target.as_deref().ok_or_else(|| here(no_target()))?;
+    let target = find(target).map_err(|mistake| here(mistake.at("target")))?;
     let mut trailing = vec![(target, Role::Target)];
     if let Some(name) = &source.weights {
         let index = find(name).map_err(|mistake| here(mistake.at("weights")))?;
@@ -67,6 +71,37 @@ pub fn assign<'a>(
         }
     }
     Ok(features.into_iter().filter_map(|index| Some((index, roles[index]?))).chain(trailing).unzip())
+}
+
+pub fn no_target() -> Mistake {
+    Mistake::new("the dataset has no `target`", "name the column to predict, as in target = \"y\"")
+}
+
+/// A LIBSVM file has a label, features and perhaps a query id, and no names to choose among.
+/// Returns the roles that follow the features.
+pub fn assign_sparse<'a>(
+    source: &FileSource,
+    place: &Place,
+    entry: usize,
+    label_columns: &[(&str, &str, &'a str)],
+) -> Result<Vec<Role<'a>>, Mistake> {
+    let keys = [
+        ("target", source.target.is_some()),
+        ("columns", matches!(source.columns, ColumnChoice::Only(_))),
+        ("drop", matches!(&source.columns, ColumnChoice::AllBut(names) if !names.is_empty())),
+        ("categorical", !source.categorical.is_empty()),
+        ("missing", source.missing != Missing::Error),
+        ("weights", source.weights.is_some()),
+    ];
+    if let Some((key, _)) = keys.into_iter().find(|&(_, is_given)| is_given) {
+        return Err(place.idle_key(key, Libsvm::KIND).in_entry("dataset", entry));
+    }
+    if let Some((table, key, name)) = label_columns.iter().find(|(_, _, name)| *name != QUERY) {
+        let message = format!("{place} is {}, which has no column `{}`", Libsvm::KIND, excerpt(name));
+        return Err(Mistake::new(message, format!("only `{QUERY}` can define its splits")).at(key).at(table));
+    }
+    let query = (!label_columns.is_empty()).then_some(Role::Label { name: QUERY, is_order: false });
+    Ok([Role::Target].into_iter().chain(query).collect())
 }
 
 fn features(

@@ -5,9 +5,12 @@ use std::path::Path;
 use ndarray::Array2;
 
 use super::block::{Block, GAP, NA, word_index};
+use super::limits::Allowance;
 use super::place::Place;
+use super::reader::{Opened, Reader, open};
+use super::sparse::IndexMap;
 use super::typing::not_a_number;
-use super::{Cells, Column, Format, Label, Reader, find_column};
+use super::{Cells, Column, Format, Label, find_column};
 use crate::error::{Mistake, excerpt, list};
 
 /// Finds `columns` by name. `map` runs in parallel on each block of rows, whose targets are 0, and
@@ -20,9 +23,16 @@ pub fn read_cells<T: Send>(
     map: impl Fn(&Cells) -> T + Sync,
     sink: impl FnMut(T) -> Result<(), Mistake> + Send,
 ) -> Result<(), Mistake> {
-    let reader = Reader::open(path, format, columns.first().map(|column| column.name.as_str()))?;
-    let (wanted, place) = (wanted_columns(&reader, columns)?, reader.place().clone());
-    reader.read(&wanted, |block| Ok(map(&cells_of(&block, columns, imputes, &place)?)), sink)
+    match open(path, format, columns.first().map(|column| column.name.as_str()), Allowance::new(None))? {
+        Opened::Table(reader) => {
+            let (wanted, place) = (wanted_columns(&reader, columns)?, reader.outline().place.clone());
+            reader.read(&wanted, |block| Ok(map(&cells_of(&block, columns, imputes, &place)?)), sink)
+        }
+        Opened::Libsvm(file) => {
+            let indices = IndexMap::new(columns, file.place())?;
+            file.read(|block| Ok(map(&indices.cells(&block))), sink)
+        }
+    }
 }
 
 fn cells_of(block: &Block, columns: &[Column], imputes: bool, place: &Place) -> Result<Cells, Mistake> {
@@ -69,7 +79,11 @@ fn wanted_columns(reader: &Reader, columns: &[Column]) -> Result<Vec<usize>, Mis
     let claim = |Column { name, .. }: &Column| {
         let missing = |remedy: String| {
             Mistake::new(
-                format!("{} lacks the column `{}`, which the model needs", reader.place(), excerpt(name)),
+                format!(
+                    "{} lacks the column `{}`, which the model needs",
+                    reader.outline().place,
+                    excerpt(name)
+                ),
                 remedy,
             )
         };

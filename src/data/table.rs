@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+use super::Label;
 use super::block::{Block, NA, Words, word_index};
 use super::limits::{Allowance, out_of_memory};
 use super::place::Place;
-use super::{Label, Reader};
+use super::reader::Reader;
 use crate::error::Mistake;
 
 pub struct Table {
@@ -28,10 +29,10 @@ pub struct Tally {
 impl Table {
     /// `wanted` are places in the header; there is at least one.
     pub fn gather(reader: Reader, wanted: &[usize], allowance: Allowance) -> Result<Self, Mistake> {
-        let place = reader.place().clone();
+        let place = reader.outline().place.clone();
         let names = wanted.iter().map(|&index| reader.header().names[index].clone()).collect();
         let row_bytes = 8 * (wanted.len() + 1);
-        let expected = reader.expected_rows().saturating_mul(row_bytes);
+        let expected = reader.outline().rows.saturating_mul(row_bytes);
         allowance.check(&place, 0, 0, expected)?;
         let (mut values, mut lines, mut words) = (Vec::<f64>::new(), Vec::new(), Words::default());
         // Growing would copy. Room that is never used is never touched, so it costs no memory.
@@ -46,10 +47,20 @@ impl Table {
             Ok(())
         };
         reader.read(wanted, Ok, keep)?;
+        Ok(Self { words: words.in_order(), ..Self::of_numbers(place, names, values, lines)? })
+    }
+
+    /// `lines` says where each row is in the file.
+    pub fn of_numbers(
+        place: Place,
+        names: Vec<String>,
+        values: Vec<f64>,
+        lines: Vec<usize>,
+    ) -> Result<Self, Mistake> {
         if lines.is_empty() {
             return Err(place.no_rows());
         }
-        Ok(Self { place, names, values, words: words.in_order(), lines })
+        Ok(Self { place, names, values, words: Vec::new(), lines })
     }
 
     pub fn rows(&self) -> usize {
@@ -95,6 +106,15 @@ impl Table {
         let mut counts: HashMap<u64, usize> = HashMap::default();
         self.column(column).for_each(|cell| *counts.entry(cell.to_bits()).or_default() += 1);
         counts.into_iter().map(|(bits, count)| (f64::from_bits(bits), count)).collect()
+    }
+
+    /// A column's first text that is no gap, after its row.
+    pub fn first_word(&self, column: usize) -> Option<(usize, &str)> {
+        self.column(column).enumerate().find_map(|(row, cell)| Some((row, &*self.words[word_index(cell)?])))
+    }
+
+    pub fn position(&self, row: usize) -> String {
+        self.place.position(self.lines[row])
     }
 
     pub fn at(&self, row: usize, column: usize, mistake: Mistake) -> Mistake {

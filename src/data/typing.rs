@@ -1,5 +1,7 @@
 //! Decides what a column holds, from all of its cells in whatever order.
 
+use rayon::prelude::*;
+
 use super::block::{NA, word_index};
 use super::number::number;
 use super::table::{Table, Tally};
@@ -32,7 +34,16 @@ pub fn too_varied(distinct: usize, rows: usize) -> bool {
 }
 
 impl Profile {
-    pub fn of(table: &Table, column: usize, Tally { gaps, words }: Tally) -> Self {
+    pub fn of_all(table: &Table) -> Vec<Self> {
+        table
+            .tallies()
+            .into_par_iter()
+            .enumerate()
+            .map(|(column, tally)| Self::of(table, column, tally))
+            .collect()
+    }
+
+    fn of(table: &Table, column: usize, Tally { gaps, words }: Tally) -> Self {
         let filled = table.rows() - gaps;
         if words == 0 {
             let content = if filled == 0 { Content::Empty } else { Content::Numbers };
@@ -68,9 +79,13 @@ impl Profile {
     pub fn check(&self, table: &Table, column: usize, otherwise: &str) -> Result<(), Mistake> {
         let name = excerpt(&table.names[column]);
         let refuse = |what: &str, advice: &str| {
-            let first = table.column(column).find_map(|cell| word_index(cell).and(table.word(cell)));
-            let example = first.map(|text| format!(", such as `{}`", excerpt(text)));
-            let message = format!("in {}, `{name}` {what}{}", table.place, example.unwrap_or_default());
+            let (message, first) = (format!("`{name}` {what}"), table.first_word(column));
+            let message = match first {
+                Some((row, text)) => {
+                    format!("in {}, {message} (`{}` on {})", table.place, excerpt(text), table.position(row))
+                }
+                None => format!("in {}, {message}", table.place),
+            };
             Err(Mistake::new(message, format!("{advice}, or {otherwise}")))
         };
         match self.content {
@@ -89,12 +104,16 @@ impl Profile {
 
 /// Fails at the first text in a column.
 pub fn ensure_numbers(table: &Table, column: usize, otherwise: &str) -> Result<(), Mistake> {
-    table.check(column, |cell| Some(not_a_number(word_index(cell).and(table.word(cell))?, otherwise)))
+    table
+        .first_word(column)
+        .map_or(Ok(()), |(row, text)| Err(table.at(row, column, not_a_number(text, otherwise))))
 }
 
 pub fn not_a_number(text: &str, otherwise: &str) -> Mistake {
     let advice = match () {
-        () if is_number_by_some_mark(text) => "use one decimal mark throughout and name it in `decimal`",
+        () if is_number_by_some_mark(text) => {
+            "use one decimal mark throughout (for a text file, name it in `decimal`)"
+        }
         () if is_number_by_some_mark(without_unit(text)) => "save the column as plain numbers",
         () => "correct the value, leave the cell empty if it is missing",
     };

@@ -1,1 +1,50 @@
 //! Writes a first spec for a data file.
+
+mod dataset;
+mod models;
+mod page;
+
+use std::path::Path;
+
+use self::page::Page;
+use crate::FileFormat;
+use crate::data::Survey;
+use crate::error::{Mistake, Result};
+use crate::spec::{self, raw};
+
+/// Two to test on, and two for each of two folds.
+const FEWEST_ROWS: usize = 6;
+
+/// A commented spec that runs as it is on `data`. A LIBSVM file has no `target`, and only a
+/// workbook has a `sheet`.
+pub fn first_spec(
+    data: &Path,
+    target: Option<&str>,
+    format: &FileFormat,
+    sheet: Option<&str>,
+) -> Result<String> {
+    let path = data.to_str().ok_or_else(|| {
+        Mistake::new(format!("a spec cannot name {}, which is not UTF-8", data.display()), "rename the file")
+    })?;
+    let given = raw::Dataset {
+        path: Some(path.into()),
+        sheet: sheet.map(String::from),
+        delimiter: format.delimiter.clone(),
+        decimal: format.decimal.clone(),
+        skip_rows: format.skip_rows,
+        encoding: format.encoding.clone(),
+        ..Default::default()
+    };
+    let survey = Survey::of(data, &spec::format(&given)?, target)?;
+    if survey.rows < FEWEST_ROWS {
+        let message = format!("{path} has only {} rows with a target", survey.rows);
+        return Err(Mistake::new(message, format!("tuning and testing need at least {FEWEST_ROWS}")).into());
+    }
+    let mut page = Page::default();
+    page.comment(
+        "A first comparison, written by `runexp init`. Run it with `runexp FILE`, and edit it freely.",
+    );
+    dataset::write(&mut page, &given, &survey);
+    models::write(&mut page, &survey);
+    Ok(page.into_text())
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::dataset::either;
 use super::raw;
-use crate::data::{ColumnChoice, FileSource, Format};
+use crate::data::{ColumnChoice, FileSource, Format, has_extension, no_target};
 use crate::error::{Mistake, excerpt};
 
 pub(super) fn file(
@@ -12,9 +12,10 @@ pub(super) fn file(
     path: &Path,
     named: raw::Dataset,
 ) -> Result<(FileSource, raw::Dataset), Mistake> {
-    let target = given.target.clone().ok_or_else(|| {
-        Mistake::new("the dataset has no `target`", "name the column to predict, as in target = \"y\"")
-    })?;
+    // LIBSVM files go by all sorts of names, so for others only loading can tell.
+    if given.target.is_none() && has_extension(path, &["csv", "tsv", "parquet", "xlsx"]) {
+        return Err(no_target());
+    }
     let columns = match (&given.columns, &given.drop) {
         (Some(_), Some(_)) => return Err(either("columns", "drop")),
         (Some(columns), None) => ColumnChoice::Only(columns.clone()),
@@ -29,8 +30,9 @@ pub(super) fn file(
         drop: given.drop.clone(),
         positive_class: given.positive_class.clone(),
         categorical: given.categorical.clone(),
-        missing: Some(missing),
+        missing: given.missing.or(given.target.as_ref().map(|_| missing)),
         weights: given.weights.clone(),
+        sheet: given.sheet.clone(),
         delimiter: given.delimiter.clone(),
         decimal: given.decimal.clone(),
         skip_rows: given.skip_rows,
@@ -40,7 +42,7 @@ pub(super) fn file(
     let source = FileSource {
         path: path.to_owned(),
         format,
-        target,
+        target: given.target.clone(),
         columns,
         task: given.task,
         positive_class: given.positive_class.clone(),
@@ -88,5 +90,6 @@ pub fn format(given: &raw::Dataset) -> Result<Format, Mistake> {
         decimal: character("decimal", &given.decimal, &|byte| b".,".contains(&byte), "use \".\" or \",\"")?,
         skip_rows: given.skip_rows,
         encoding: given.encoding.as_ref().map(encoding).transpose()?,
+        sheet: given.sheet.clone(),
     })
 }

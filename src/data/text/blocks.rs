@@ -3,6 +3,8 @@
 use std::io::{self, Read};
 
 use super::dialect::Dialect;
+use super::unreadable;
+use crate::data::place::Place;
 use crate::error::Mistake;
 
 const BLOCK_BYTES: usize = 1 << 19;
@@ -16,8 +18,16 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub fn new(source: Box<dyn Read + Send>) -> Self {
-        Self { source, pending: Vec::new(), exhausted: false }
+    /// Reads enough lines to find the header in.
+    pub fn new(source: Box<dyn Read + Send>) -> io::Result<Self> {
+        let mut blocks = Self { source, pending: Vec::new(), exhausted: false };
+        while !blocks.exhausted
+            && blocks.pending.len() < LONGEST_RECORD
+            && memchr::memchr2_iter(b'\n', b'\r', &blocks.pending).nth(8).is_none()
+        {
+            blocks.fetch()?;
+        }
+        Ok(blocks)
     }
 
     /// Reads a block, or as much again as is pending.
@@ -28,28 +38,27 @@ impl Blocks {
         Ok(())
     }
 
-    /// Whole lines from the start of the text, enough to find the header in.
-    pub fn peek(&mut self) -> io::Result<&[u8]> {
-        while !self.exhausted
-            && self.pending.len() < LONGEST_RECORD
-            && memchr::memchr2_iter(b'\n', b'\r', &self.pending).nth(8).is_none()
-        {
-            self.fetch()?;
-        }
+    /// How many bytes have been read but not handed on.
+    pub fn pending(&self) -> usize {
+        self.pending.len()
+    }
+
+    /// The whole lines among them.
+    pub fn peek(&self) -> &[u8] {
         let end = if self.exhausted {
             self.pending.len()
         } else {
             memchr::memrchr2(b'\n', b'\r', &self.pending).map_or(0, |at| at + 1)
         };
-        Ok(&self.pending[..end])
+        &self.pending[..end]
     }
 
     pub fn skip(&mut self, bytes: usize) {
         self.pending.drain(..bytes);
     }
 
-    /// The next block. It ends with a line end, outside any quotes.
-    pub fn next(&mut self, dialect: Dialect) -> Result<Option<Vec<u8>>, Mistake> {
+    /// The next block, which starts at `line`. It ends with a line end, outside any quotes.
+    pub fn next(&mut self, dialect: Dialect, place: &Place, line: usize) -> Result<Option<Vec<u8>>, Mistake> {
         loop {
             if self.exhausted && self.pending.last().is_some_and(|&last| last != dialect.newline) {
                 self.pending.push(dialect.newline);
@@ -64,19 +73,18 @@ impl Blocks {
                     return Ok(None);
                 }
                 if self.exhausted || self.pending.len() >= LONGEST_RECORD {
-                    return Err(if open_quote {
+                    let mistake = if open_quote {
                         Mistake::new(
                             "a quote opens here and never closes",
                             "close it, and double any quote inside a quoted field",
                         )
                     } else {
                         Mistake::new("the line is longer than 64 MiB", "check that this is a text table")
-                    });
+                    };
+                    return Err(place.line(line, mistake));
                 }
             }
-            self.fetch().map_err(|cause| {
-                Mistake::new(format!("cannot read on: {cause}"), "check that the file is complete")
-            })?;
+            self.fetch().map_err(|cause| unreadable(place, cause))?;
         }
     }
 }

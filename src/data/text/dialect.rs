@@ -6,14 +6,17 @@ use csv::{ByteRecord, ReaderBuilder, Terminator, Trim};
 
 use super::parse::text_of;
 use crate::data::Format;
-use crate::data::header::{Header, essence, simplified};
+use crate::data::header::{Header, ROWS_SEARCHED, essence, simplified};
 use crate::data::place::Place;
 use crate::error::Mistake;
 
 /// A space stands for any run of spaces, and is tried last.
 const DELIMITERS: [u8; 5] = *b",;\t| ";
-/// How far down a header is looked for.
-const RECORDS_SEARCHED: usize = 60;
+
+/// A lone carriage return ends the lines only of text without a line feed.
+pub(super) fn newline_of(text: &[u8]) -> u8 {
+    if text.contains(&b'\n') || !text.contains(&b'\r') { b'\n' } else { b'\r' }
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Dialect {
@@ -91,7 +94,7 @@ impl Dialect {
             records
                 .push(Record { lines, fields: record.iter().take(width).map(<[u8]>::trim_ascii).collect() });
             fields += width;
-            Ok::<_, ()>(records.len() < RECORDS_SEARCHED && (records.len() < 4 || fields < 20_000))
+            Ok::<_, ()>(records.len() < ROWS_SEARCHED && (records.len() < 4 || fields < 20_000))
         });
         records
     }
@@ -123,13 +126,13 @@ impl Layout {
                 "save it as CSV, or set `encoding` if it is UTF-16 without a byte-order mark",
             ));
         }
-        let newline = if text.contains(&b'\n') || !text.contains(&b'\r') { b'\n' } else { b'\r' };
+        let newline = newline_of(text);
         let after_lines = |lines: usize| match lines {
             0 => 0,
             _ => memchr::memchr_iter(newline, text).nth(lines - 1).map_or(text.len(), |at| at + 1),
         };
         let skipped = format.skip_rows.unwrap_or(0);
-        let body = &text[after_lines(skipped)..after_lines(skipped.saturating_add(2 * RECORDS_SEARCHED))];
+        let body = &text[after_lines(skipped)..after_lines(skipped.saturating_add(2 * ROWS_SEARCHED))];
         let anchor = anchor.map(simplified);
         let is_anchor = |field: &[u8]| {
             anchor.as_ref().is_some_and(|anchor| essence(&String::from_utf8_lossy(field)).eq(anchor.chars()))

@@ -3,10 +3,12 @@
 use foldhash::HashMap;
 use wide::{i8x16, u8x16};
 
-use super::dialect::{Dialect, Layout};
+use super::Lines;
+use super::dialect::Dialect;
 use crate::data::block::{Block, GAP, Words};
 use crate::data::number::{Mark, plain_number};
 use crate::data::place::Place;
+use crate::data::reader::Outline;
 use crate::error::Mistake;
 
 pub(super) fn text_of(field: &[u8]) -> Result<&str, Mistake> {
@@ -33,7 +35,8 @@ impl Fields {
         if let Some(&cell) = self.seen.get(field) {
             return Ok(cell);
         }
-        let cell = self.words.read(text_of(field)?, self.mark)?;
+        let text = text_of(field)?;
+        let cell = self.mark.read(text)?.unwrap_or_else(|| self.words.non_number(text));
         if cell.is_nan() && self.seen.len() < 4096 {
             self.seen.insert(field.into(), cell);
         }
@@ -54,15 +57,14 @@ pub(super) struct Parser<'a> {
 impl<'a> Parser<'a> {
     /// Without a `decimal` mark, `head`, the first block, decides it.
     pub fn new(
-        layout: &'a Layout,
-        place: &'a Place,
+        dialect: Dialect,
+        outline: &'a Outline,
         wanted: &[usize],
         decimal: Option<u8>,
         head: &[u8],
     ) -> Self {
-        let (dialect, names) = (layout.dialect, &layout.header.names);
-        let mut destinations = vec![None; names.len()];
-        (0..).zip(wanted).for_each(|(column, &index)| destinations[index] = Some(column));
+        let (names, place, destinations) =
+            (&outline.header.names, &outline.place, outline.header.destinations(wanted));
         let mut mark = decimal.map_or(Mark::Unknown, Mark::Known);
         // The first cell that can be read only one way settles it.
         let _ = dialect.for_each_record(head, |_, record| {
@@ -76,9 +78,9 @@ impl<'a> Parser<'a> {
         Self { dialect, names, place, destinations, width: wanted.len(), mark }
     }
 
-    /// `text` has `line_ends`, and starts at `line` of the file.
-    pub fn parse(&self, text: &[u8], mut line: usize, line_ends: usize) -> Result<Block, Mistake> {
-        let most_rows = line_ends.min(text.len() / self.destinations.len() + 1);
+    pub fn parse(&self, lines: &Lines) -> Result<Block, Mistake> {
+        let (text, mut line) = (&lines.text[..], lines.first);
+        let most_rows = lines.count.min(text.len() / self.destinations.len() + 1);
         let mut block = Block { values: Vec::with_capacity(most_rows * self.width), ..Block::default() };
         let mut fields = Fields { mark: self.mark, words: Words::default(), seen: HashMap::default() };
         let mut start = 0;

@@ -1,0 +1,22 @@
+//! The commands that print a file to start from.
+
+use clap::CommandFactory;
+use clap_complete::Shell;
+use runexp::Result;
+
+use super::args::{Arguments, Common, InitArguments};
+use super::console::print;
+
+pub fn init(arguments: InitArguments, common: &Common) -> Result<()> {
+    common.refuse_json("init", "TOML")?;
+    let InitArguments { data, target, sheet, format } = arguments;
+    print(runexp::init::first_spec(&data, target.as_deref(), &format.into(), sheet.as_deref())?)
+}
+
+pub fn completions(shell: Shell, common: &Common) -> Result<()> {
+    common.refuse_json("completions", "a shell script")?;
+    // Through a buffer, because the generator panics if its reader has gone away.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "runexp", &mut script);
+    print(script)
+}

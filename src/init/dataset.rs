@@ -1,0 +1,92 @@
+//! The `[[dataset]]` of a first spec.
+
+use std::path::Path;
+
+use super::page::Page;
+use crate::data::Survey;
+use crate::error::{excerpt, list};
+use crate::spec::raw;
+
+const MOST_REASONS: usize = 30;
+
+/// `given` has the path and the keys that say how to read the file.
+pub fn write(page: &mut Page, given: &raw::Dataset, survey: &Survey) {
+    page.table("[[dataset]]");
+    let sparse = survey.sparse_entries.map(|entries| format!(", with {entries} values that are not 0"));
+    page.comment(format!(
+        "{} rows and {} features{}.",
+        survey.rows,
+        survey.features.len(),
+        sparse.unwrap_or_default()
+    ));
+    if given.path.as_ref().is_some_and(|path| Path::new(path).is_relative()) {
+        page.comment(
+            "The path is relative to this file: save it in the folder where `init` ran, or adjust it.",
+        );
+    }
+    let texts = [
+        ("path", &given.path),
+        ("sheet", &given.sheet),
+        ("delimiter", &given.delimiter),
+        ("decimal", &given.decimal),
+        ("encoding", &given.encoding),
+        ("target", &survey.target),
+    ];
+    for (key, text) in texts {
+        text.iter().for_each(|text| page.text(key, text));
+    }
+    given.skip_rows.iter().for_each(|rows| page.key("skip_rows", rows));
+    task(page, survey);
+    columns(page, survey);
+    missing(page, survey);
+}
+
+fn task(page: &mut Page, survey: &Survey) {
+    let classes: Vec<String> = survey.classes.iter().map(|(class, _)| class.to_string()).collect();
+    page.comment(match (classes.len(), survey.possible_classes) {
+        (0, None) => "The target is a number.".into(),
+        (0, Some(count)) => format!(
+            "The target takes only {count} whole values. If they name classes, make the task \
+             \"classification\" and the linear models `kind = \"logistic\"`."
+        ),
+        (count, _) => format!("The target has {count} classes: {}.", list(&classes)),
+    });
+    page.text("task", if classes.is_empty() { "regression" } else { "classification" });
+}
+
+fn columns(page: &mut Page, survey: &Survey) {
+    for (name, reason) in survey.unfit.iter().take(MOST_REASONS) {
+        page.comment(format!("`{}` {reason}.", excerpt(name)));
+    }
+    if survey.unfit.len() > MOST_REASONS {
+        page.comment(format!("{} more are left out for such reasons.", survey.unfit.len() - MOST_REASONS));
+    }
+    if survey.has_nameless {
+        page.list("columns", survey.features.iter().map(|feature| &feature.name));
+    } else if !survey.unfit.is_empty() {
+        page.list("drop", survey.unfit.iter().map(|(name, _)| name));
+    }
+}
+
+fn missing(page: &mut Page, survey: &Survey) {
+    let gappy: Vec<&str> = survey
+        .features
+        .iter()
+        .filter(|feature| feature.has_gaps)
+        .map(|feature| feature.name.as_str())
+        .collect();
+    match survey.rows_without_target {
+        0 => {}
+        1 => page.comment("One more row has no target, and is left out."),
+        rows => page.comment(format!("{rows} more rows have no target, and are left out.")),
+    }
+    if !gappy.is_empty() {
+        page.comment(format!(
+            "Gaps in {} get the median or the mode of each fold's training rows.",
+            list(&gappy)
+        ));
+        page.text("missing", "impute");
+    } else if survey.rows_without_target > 0 {
+        page.text("missing", "drop");
+    }
+}
