@@ -16,7 +16,9 @@ const FIRST_WORD: u64 = GAP.to_bits() + 2;
 /// A text cell's index among the words of its block or table.
 #[inline]
 pub fn word_index(cell: f64) -> Option<usize> {
-    cell.to_bits().checked_sub(FIRST_WORD).filter(|_| cell.is_nan()).map(|index| index as usize)
+    // One comparison, because a branch on the sign of a number is unpredictable.
+    let index = cell.to_bits().wrapping_sub(FIRST_WORD);
+    (index < 1 << 50).then_some(index as usize)
 }
 
 /// Numbers the distinct text cells.

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::error::{Mistake, excerpt};
 
 /// How far down a header is looked for.
@@ -38,7 +40,7 @@ pub fn simplified(name: &str) -> String {
 }
 
 pub fn essence(name: &str) -> impl Iterator<Item = char> {
-    name.chars().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
+    name.nfc().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
 }
 
 /// Finds columns by name: exactly or, if that is unambiguous, apart from letter case and spacing.

@@ -5,6 +5,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 #[derive(Clone, Debug, PartialEq, PartialOrd, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(untagged, expecting = "a number, a boolean or a string")]
@@ -20,7 +21,9 @@ impl Label {
         match (text.to_ascii_lowercase().parse(), text.parse::<f64>()) {
             (Ok(boolean), _) => Self::Boolean(boolean),
             (_, Ok(number)) if number.is_finite() => Self::Number(number + 0.0),
-            _ => Self::Text(text.to_owned()),
+            _ if text.is_ascii() => Self::Text(text.to_owned()),
+            // An accent may be a code point of its own, as macOS writes it.
+            _ => Self::Text(text.nfc().collect()),
         }
     }
 

@@ -2,20 +2,18 @@
 
 use std::path::PathBuf;
 
-use foldhash::HashMap;
 use ndarray::Array2;
-use rayon::prelude::*;
 
-use super::block::{GAP, word_index};
-use super::labels::levels_of;
 use super::limits::Allowance;
 use super::reader::{Opened, open};
 use super::roles::{self, Role};
 use super::sparse::{self, SparseFeatures};
 use super::table::Table;
-use super::typing::{Content, Profile, ensure_numbers, resembles_date};
-use super::{Cells, Column, Dataset, Format, Label, Labels, Missing, Task, gaps, notes, target};
-use crate::error::{Mistake, excerpt};
+use super::typing::{Content, Profile};
+use super::{
+    Cells, Column, Dataset, Format, Label, Labels, Missing, Task, coding, gaps, notes, suitability, target,
+};
+use crate::error::Mistake;
 
 #[derive(Clone, Debug)]
 pub enum ColumnChoice {
@@ -73,7 +71,7 @@ impl FileSource {
         let target = roles.iter().take_while(|&&role| role != Role::Target).count();
         let mut profiles = Profile::of_all(&table);
         for (column, (profile, &role)) in profiles.iter().zip(roles).enumerate() {
-            self.check_content(&table, column, profile, role)?;
+            suitability::check(self.task, &table, column, profile, role)?;
         }
         let (rows, mut file_rows) = (table.rows(), Vec::new());
         if self.weights.is_some() || profiles.iter().any(|profile| profile.gaps > 0) {
@@ -99,13 +97,9 @@ impl FileSource {
             Role::Weight => false,
             Role::Category | Role::Label { .. } => true,
         };
-        let coded = (0..table.width()).into_par_iter().filter(|&column| has_levels(column));
-        let as_numbers = |column: usize| column == target && task == Task::Regression;
-        let (found, codes): (Vec<_>, Vec<_>) =
-            coded.map(|j| levels_and_codes(&table, j, &profiles[j], as_numbers(j))).unzip();
-        table.recode(&codes);
-        let mut levels = vec![Vec::new(); table.width()];
-        found.into_iter().zip(&codes).for_each(|(found, (column, _))| levels[*column] = found);
+        let coded: Vec<usize> = (0..table.width()).filter(|&column| has_levels(column)).collect();
+        let levels =
+            coding::encode(&mut table, &profiles, &coded, (task == Task::Regression).then_some(target));
 
         let mut data = Dataset {
             target_name: table.names[target].clone(),
@@ -118,6 +112,8 @@ impl FileSource {
         for (column, (levels, name)) in levels.into_iter().zip(&table.names).enumerate() {
             if !matches!(roles[column], Role::Label { is_order: true, .. }) {
                 data.notes.extend(notes::on_levels(name, &levels));
+            } else if matches!(profiles[column].content, Content::Text | Content::Identifiers) {
+                data.notes.push(notes::on_text_order(name));
             }
             match roles[column] {
                 Role::Feature | Role::Category => {
@@ -146,77 +142,42 @@ impl FileSource {
             }
         })
     }
+}
 
-    /// Fails if what a column holds does not suit its role.
-    fn check_content(
-        &self,
-        table: &Table,
-        column: usize,
-        profile: &Profile,
-        role: Role,
-    ) -> Result<(), Mistake> {
-        let is_boolean =
-            |cell: f64| word_index(cell).is_none() || matches!(table.label(cell), Label::Boolean(_));
-        match (role, profile.content) {
-            (_, Content::Numbers) => Ok(()),
-            (Role::Feature, _) | (Role::Category, Content::Empty) => profile.check(
-                table,
-                column,
-                "list the column in `drop`, or in `categorical` to use each value as a category",
-            ),
-            (Role::Target, Content::Text) if self.task == Some(Task::Regression) => {
-                match table.column(column).all(is_boolean) {
-                    true => Ok(()),
-                    false => ensure_numbers(table, column, "set `task = \"classification\"`"),
-                }
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    fn load(path: &Path, target: Option<&str>, memory_limit: usize) -> Result<usize, String> {
+        let source = FileSource {
+            path: path.into(),
+            format: Format::default(),
+            target: target.map(String::from),
+            columns: ColumnChoice::AllBut(Vec::new()),
+            task: None,
+            positive_class: None,
+            categorical: Vec::new(),
+            missing: Missing::Error,
+            weights: None,
+            memory_limit: Some(memory_limit),
+        };
+        source.load(0, &[]).map(|data| data.rows()).map_err(|mistake| mistake.message)
+    }
+
+    #[test]
+    fn data_beyond_the_memory_limit_is_refused_with_the_size_it_needs() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        for (header, row, target, needed) in
+            [("x,z,y\n", "1,2,3\n", Some("y"), "about 8.00 MiB"), ("", "3 1:1 9:2\n", None, "MiB")]
+        {
+            std::fs::write(&file, format!("{header}{}", row.repeat(1 << 18))).unwrap();
+            assert_eq!(load(file.path(), target, 16 << 20), Ok(1 << 18));
+            for limit in [1 << 20, 7 << 20] {
+                let message = load(file.path(), target, limit).unwrap_err();
+                assert!(message.contains(&format!("{needed} of memory, and the limit is")), "{message}");
             }
-            (Role::Target, content)
-                if content == Content::Empty || self.task != Some(Task::Classification) =>
-            {
-                profile.check(table, column, "set `task = \"classification\"` if each value is a class")
-            }
-            (Role::Weight, _) => ensure_numbers(table, column, "name another column in `weights`"),
-            (Role::Label { is_order: true, .. }, Content::SpoiltNumbers) => {
-                ensure_numbers(table, column, "name another column in `order`")
-            }
-            (Role::Label { is_order: true, .. }, Content::Dates) => table.check(column, |cell| {
-                let text = word_index(cell).and(table.word(cell)).filter(|text| !sorts_by_time(text))?;
-                Some(Mistake::new(
-                    format!("`{}` would not sort in the order of time", excerpt(text)),
-                    "write dates as 2024-03-01 or 2024-03-01 09:30, or sort the file and remove `order`",
-                ))
-            }),
-            _ => Ok(()),
         }
     }
-}
-
-/// Whether a date has its largest unit first, and leading zeros.
-fn sorts_by_time(text: &str) -> bool {
-    let mut lengths = text.split(|c: char| !c.is_ascii_digit()).map(str::len);
-    let starts_with_hour = text.as_bytes().get(2) == Some(&b':');
-    resembles_date(text)
-        && !text.ends_with(['M', 'm'])
-        && lengths.next() == Some(if starts_with_hour { 2 } else { 4 })
-        && lengths.take(if starts_with_hour { 1 } else { 4 }).all(|length| length == 2)
-}
-
-/// A column's levels, and the code for each of its cells. `as_numbers` makes booleans 0 and 1.
-fn levels_and_codes(
-    table: &Table,
-    column: usize,
-    profile: &Profile,
-    as_numbers: bool,
-) -> (Vec<Label>, (usize, HashMap<u64, f64>)) {
-    let distinct = profile.distinct.clone().unwrap_or_else(|| table.distinct(column));
-    let cells: Vec<f64> =
-        distinct.iter().map(|&(cell, _)| cell).filter(|cell| cell.to_bits() != GAP.to_bits()).collect();
-    let (levels, codes) = levels_of(cells.iter().map(|&cell| table.label(cell)).collect());
-    let code = |(cell, level): (&f64, usize)| match levels[level] {
-        Label::Boolean(value) if as_numbers => (cell.to_bits(), f64::from(value)),
-        Label::Number(value) if as_numbers => (cell.to_bits(), value),
-        _ => (cell.to_bits(), level as f64),
-    };
-    let codes = cells.iter().zip(codes).map(code).collect();
-    (levels, (column, codes))
 }

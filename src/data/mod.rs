@@ -2,6 +2,7 @@
 
 mod block;
 mod cells;
+mod coding;
 mod gaps;
 mod generator;
 mod header;
@@ -17,6 +18,7 @@ mod reader;
 mod roles;
 mod sparse;
 mod stream;
+mod suitability;
 mod survey;
 mod table;
 mod target;

@@ -66,6 +66,13 @@ pub fn repeats_target(table: &Table, feature: usize, target: usize, by_labels: b
     slope != 0.0 && slope.is_finite() && pairs.all(is_on_line)
 }
 
+pub fn on_text_order(name: &str) -> Note {
+    Note {
+        message: format!("`{}` is text, so it orders the rows alphabetically", excerpt(name)),
+        remedy: "if that is not the order of time, use numbers or dates such as 2024-03-01".into(),
+    }
+}
+
 pub fn on_repeated_target(feature: &str, target: &str) -> Note {
     Note {
         message: format!(

@@ -1,45 +1,18 @@
 //! Numbers as people write them.
 
-use crate::error::{Mistake, excerpt};
-
 const EACH: u64 = 0x0101_0101_0101_0101;
-const POWERS: [u32; 8] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000];
-
-/// A file's decimal mark.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mark {
-    Known(u8),
-    /// Nothing has shown it. A point is taken for it, and a comma is in doubt.
-    Unknown,
-}
-
-impl Mark {
-    /// The mark of a cell that can be read only one way.
-    pub fn shown_by(cell: &str) -> Option<Self> {
-        memchr::memchr2(b'.', b',', cell.as_bytes())?;
-        match (number(cell, b'.'), number(cell, b',')) {
-            (Some(_), None) => Some(Self::Known(b'.')),
-            (None, Some(_)) => Some(Self::Known(b',')),
-            _ => None,
-        }
+const POWERS: [u32; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+/// For each k, 2^bits / 10^k rounded down, and the `bits` that make it fill 64.
+const RECIPROCALS: [(u64, u32); 20] = {
+    let (mut table, mut k) = ([(0, 0); 20], 1);
+    while k < table.len() {
+        let power = 10u128.pow(k as u32);
+        let bits = 64 + power.ilog2();
+        table[k] = (((1 << bits) / power) as u64, bits);
+        k += 1;
     }
-
-    #[inline]
-    pub fn decimal(self) -> u8 {
-        if let Self::Known(mark) = self { mark } else { b'.' }
-    }
-
-    pub fn read(self, cell: &str) -> Result<Option<f64>, Mistake> {
-        let value = number(cell, self.decimal());
-        if self == Self::Unknown && value.is_some() && cell.contains(',') && number(cell, b',').is_some() {
-            return Err(Mistake::new(
-                format!("the comma in `{}` could mark decimals or thousands", excerpt(cell)),
-                "set `decimal = \",\"` or `decimal = \".\"`",
-            ));
-        }
-        Ok(value)
-    }
-}
+    table
+};
 
 /// Reads a plain number that fills the first `length` bytes of `text`.
 #[inline(always)]
@@ -56,7 +29,43 @@ pub(super) fn plain_number(text: &[u8], length: usize, decimal: u8) -> Option<f6
             return Some((digits as i64 * (1 - 2 * negative as i64)) as f64 / POWERS[places] as f64);
         }
     }
-    if decimal == b'.' { finite(&text[..length]) } else { None }
+    other_number(text, length, decimal)
+}
+
+#[inline(never)]
+fn other_number(text: &[u8], length: usize, decimal: u8) -> Option<f64> {
+    if !matches!(text[..length], [b'+'..=b'9', ..]) {
+        return None;
+    }
+    let long = text.first_chunk().and_then(|window| long_fraction(window, length, decimal));
+    long.or_else(|| if decimal == b'.' { finite(&text[..length]) } else { None })
+}
+
+/// A number with 8 to 19 digits after the mark, as programs write doubles in full.
+#[inline(always)]
+fn long_fraction(window: &[u8; 40], length: usize, decimal: u8) -> Option<f64> {
+    let start = usize::from(window[0] == b'-');
+    let whole = word_at(window, start);
+    let before = non_digits(whole).trailing_zeros() as usize / 8;
+    let places = length.wrapping_sub(start + before + 1);
+    if !(1..8).contains(&before) || !(8..20).contains(&places) || window[start + before] != decimal {
+        return None;
+    }
+    let (mut digits, mut marks) = (value_of(whole << (64 - 8 * before)), 0);
+    for done in [0, 8, 16] {
+        let count = places.saturating_sub(done).min(8);
+        let word = word_at(window, start + before + 1 + done).unbounded_shl(64 - 8 * count as u32);
+        marks |= non_digits(word);
+        digits = digits.checked_mul(u64::from(POWERS[count]))?.checked_add(value_of(word))?;
+    }
+    if marks != 0 || digits == 0 {
+        return None;
+    }
+    // The quotient lies between `low` and `low + 2`. If both round alike, so does it (after Lemire 2021).
+    let ((reciprocal, bits), zeros) = (RECIPROCALS[places], digits.leading_zeros());
+    let low = ((u128::from(digits << zeros) * u128::from(reciprocal)) >> 66) as i64;
+    let scale = f64::from_bits((start as u64) << 63 | u64::from(1023 + 66 - bits - zeros) << 52);
+    (low as f64 == (low + 2) as f64).then_some(low as f64 * scale)
 }
 
 fn finite(text: &[u8]) -> Option<f64> {
@@ -66,7 +75,7 @@ fn finite(text: &[u8]) -> Option<f64> {
 
 /// Eight bytes, with each digit turned into its value.
 #[inline(always)]
-fn word_at(window: &[u8; 24], at: usize) -> u64 {
+fn word_at<const N: usize>(window: &[u8; N], at: usize) -> u64 {
     window[at..].first_chunk().map_or(0, |bytes| u64::from_le_bytes(*bytes)) ^ (0x30 * EACH)
 }
 
@@ -161,14 +170,15 @@ mod tests {
                     .map(|_| char::from(b'0' + (stream.next_u32() % 10) as u8))
                     .collect::<String>()
             };
-            let (whole, fraction, kind) = (digits(9), digits(9), digits(1));
+            let (whole, fraction, kind) = (digits(9), digits(21), digits(1));
             let text = match kind.as_str() {
+                "5" | "6" => format!("{}.{fraction}", &whole[..1]),
                 "0" => whole,
                 "1" => format!("{whole}.{fraction}e-3"),
                 "2" | "3" | "4" => format!("-{whole}.{fraction}"),
                 _ => format!("{whole}.{fraction}"),
             };
-            let read = plain_number(format!("{text},{:30}", "").as_bytes(), text.len(), b'.');
+            let read = plain_number(format!("{text},{:40}", "").as_bytes(), text.len(), b'.');
             assert_eq!(read, text.parse().ok(), "{text}");
         }
     }
@@ -177,14 +187,14 @@ mod tests {
     fn the_short_path_accepts_only_what_the_standard_library_does() {
         let mut stream = crate::random::stream(0, "typos", 0);
         for _ in 0..200_000 {
-            let text: String = (0..stream.next_u32() % 12)
+            let text: String = (0..stream.next_u32() % 14)
                 .map(|_| {
                     ["0", "1", "7", "9", "5", ".", "-", "e", "/", ":", "é"][stream.next_u32() as usize % 11]
                 })
                 .collect();
             let expected = text.parse::<f64>().ok().filter(|value| value.is_finite());
             assert_eq!(
-                plain_number(format!("{text},{:30}", "").as_bytes(), text.len(), b'.'),
+                plain_number(format!("{text},{:40}", "").as_bytes(), text.len(), b'.'),
                 expected,
                 "{text}"
             );

@@ -113,7 +113,7 @@ impl Survey {
     }
 
     fn of_target(table: &Table, column: usize, is_text: bool) -> Result<Self, Mistake> {
-        let mut distinct = table.distinct(column);
+        let mut distinct = table.distinct(&[column]).concat();
         distinct.retain(|&(cell, _)| !cell.is_nan() || word_index(cell).is_some());
         let rows = distinct.iter().map(|(_, count)| count).sum();
         let (levels, codes) =
@@ -174,5 +174,5 @@ fn is_row_number(table: &Table, column: usize) -> bool {
         || ["_id", " id", ".id", "Id", "ID"].iter().any(|ending| name.ends_with(ending));
     is_id_name
         && table.column(column).all(|cell| cell.fract() == 0.0)
-        && table.distinct(column).len() == table.rows()
+        && table.distinct(&[column])[0].len() == table.rows()
 }

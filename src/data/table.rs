@@ -17,13 +17,23 @@ pub struct Table {
     pub values: Vec<f64>,
     words: Vec<Box<str>>,
     lines: Vec<usize>,
+    /// False if every cell is known to be a number.
+    needs_tally: bool,
 }
+
+/// Cells, and how often each occurs.
+pub type Counts = Vec<(f64, usize)>;
 
 /// How many of a column's cells are not numbers.
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
     pub gaps: usize,
     pub words: usize,
+}
+
+/// Without an early exit, so that it is vectorised.
+fn has_non_numbers(cells: &[f64]) -> bool {
+    cells.iter().fold(false, |any, cell| any | cell.is_nan())
 }
 
 impl Table {
@@ -37,7 +47,10 @@ impl Table {
         let (mut values, mut lines, mut words) = (Vec::<f64>::new(), Vec::new(), Words::default());
         // Growing would copy. Room that is never used is never touched, so it costs no memory.
         let _ = values.try_reserve_exact(expected.saturating_mul(2).min(allowance.0) / 8);
-        let keep = |mut block: Block| {
+        let mut needs_tally = false;
+        let inspect = |block: Block| Ok((has_non_numbers(&block.values), block));
+        let keep = |(has_non_numbers, mut block): (bool, Block)| {
+            needs_tally |= has_non_numbers;
             words.adopt(&block.words, &mut block.values);
             let rows = lines.len() + block.lines.len();
             allowance.check(&place, rows, rows * row_bytes + words.bytes(), expected)?;
@@ -46,8 +59,8 @@ impl Table {
             lines.extend_from_slice(&block.lines);
             Ok(())
         };
-        reader.read(wanted, Ok, keep)?;
-        Ok(Self { words: words.in_order(), ..Self::of_numbers(place, names, values, lines)? })
+        reader.read(wanted, inspect, keep)?;
+        Ok(Self { words: words.in_order(), needs_tally, ..Self::of_numbers(place, names, values, lines)? })
     }
 
     /// `lines` says where each row is in the file.
@@ -60,7 +73,7 @@ impl Table {
         if lines.is_empty() {
             return Err(place.no_rows());
         }
-        Ok(Self { place, names, values, words: Vec::new(), lines })
+        Ok(Self { place, names, values, words: Vec::new(), lines, needs_tally: true })
     }
 
     pub fn rows(&self) -> usize {
@@ -85,8 +98,11 @@ impl Table {
 
     pub fn tallies(&self) -> Vec<Tally> {
         let empty = || vec![Tally::default(); self.width()];
+        if !self.needs_tally {
+            return empty();
+        }
         let count = |mut tallies: Vec<Tally>, row: &[f64]| {
-            if row.iter().fold(false, |any, cell| any | cell.is_nan()) {
+            if has_non_numbers(row) {
                 for (tally, &cell) in tallies.iter_mut().zip(row) {
                     let is_word = word_index(cell).is_some();
                     tally.words += usize::from(is_word);
@@ -101,11 +117,30 @@ impl Table {
         self.values.par_chunks_exact(self.width()).with_min_len(256).fold(empty, count).reduce(empty, add)
     }
 
-    /// A column's distinct cells, gaps included, and how often each occurs.
-    pub fn distinct(&self, column: usize) -> Vec<(f64, usize)> {
-        let mut counts: HashMap<u64, usize> = HashMap::default();
-        self.column(column).for_each(|cell| *counts.entry(cell.to_bits()).or_default() += 1);
-        counts.into_iter().map(|(bits, count)| (f64::from_bits(bits), count)).collect()
+    /// Each column's distinct cells, gaps included, and how often each occurs. One pass over the
+    /// rows is several times faster than one down each column.
+    pub fn distinct(&self, columns: &[usize]) -> Vec<Counts> {
+        if columns.is_empty() {
+            return Vec::new();
+        }
+        let empty = || vec![HashMap::<u64, usize>::default(); columns.len()];
+        let count = |mut counts: Vec<HashMap<_, _>>, row: &[f64]| {
+            for (counts, &column) in counts.iter_mut().zip(columns) {
+                *counts.entry(row[column].to_bits()).or_default() += 1;
+            }
+            counts
+        };
+        let add = |mut totals: Vec<HashMap<_, _>>, others: Vec<HashMap<u64, usize>>| {
+            for (totals, counts) in totals.iter_mut().zip(others) {
+                counts.into_iter().for_each(|(bits, count)| *totals.entry(bits).or_default() += count);
+            }
+            totals
+        };
+        let share = self.rows().div_ceil(rayon::current_num_threads());
+        let rows = self.values.par_chunks_exact(self.width()).with_min_len(share / 2 + 1);
+        let totals = rows.fold(empty, count).reduce_with(add).unwrap_or_else(empty);
+        let as_cells = |(bits, count)| (f64::from_bits(bits), count);
+        totals.into_iter().map(|counts| counts.into_iter().map(as_cells).collect()).collect()
     }
 
     /// A column's first text that is no gap, after its row.

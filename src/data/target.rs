@@ -6,7 +6,7 @@ use crate::error::{Mistake, excerpt};
 
 /// The task that a target of numbers implies.
 pub fn task_of_numbers(targets: impl Iterator<Item = f64> + Clone) -> Task {
-    let takes_only = |pair: [f64; 2]| targets.clone().all(|y| y.is_nan() || pair.contains(&y));
+    let takes_only = |pair: [f64; 2]| targets.clone().all(|y| pair.contains(&y));
     if takes_only([0.0, 1.0]) || takes_only([-1.0, 1.0]) { Task::Classification } else { Task::Regression }
 }
 

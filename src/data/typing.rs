@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::block::{NA, word_index};
 use super::number::number;
-use super::table::{Table, Tally};
+use super::table::{Counts, Table, Tally};
 use crate::error::{Mistake, excerpt};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,8 +24,8 @@ pub struct Profile {
     pub gaps: usize,
     /// Whether `NA` is one code among others, as for Namibia or North America, and not a gap.
     pub has_na_code: bool,
-    /// The distinct cells, if any is text.
-    pub distinct: Option<Vec<(f64, usize)>>,
+    /// The distinct cells, if most are text.
+    pub distinct: Option<Counts>,
 }
 
 /// Whether so many distinct values leave too few rows for each to be a category.
@@ -35,21 +35,27 @@ pub fn too_varied(distinct: usize, rows: usize) -> bool {
 
 impl Profile {
     pub fn of_all(table: &Table) -> Vec<Self> {
-        table
-            .tallies()
-            .into_par_iter()
-            .enumerate()
-            .map(|(column, tally)| Self::of(table, column, tally))
-            .collect()
+        let tallies = table.tallies();
+        let is_wordy = |tally: Tally| 2 * tally.words > table.rows() - tally.gaps;
+        let with_words: Vec<usize> = (0..table.width()).filter(|&column| is_wordy(tallies[column])).collect();
+        let mut counts = table.distinct(&with_words).into_iter();
+        let columns: Vec<_> = tallies
+            .into_iter()
+            .map(|tally| (tally, if is_wordy(tally) { counts.next() } else { None }))
+            .collect();
+        columns.into_par_iter().map(|(tally, distinct)| Self::of(table, tally, distinct)).collect()
     }
 
-    fn of(table: &Table, column: usize, Tally { gaps, words }: Tally) -> Self {
+    fn of(table: &Table, Tally { gaps, words }: Tally, distinct: Option<Counts>) -> Self {
         let filled = table.rows() - gaps;
-        if words == 0 {
-            let content = if filled == 0 { Content::Empty } else { Content::Numbers };
+        let Some(distinct) = distinct else {
+            let content = match (filled, words) {
+                (0, _) => Content::Empty,
+                (_, 0) => Content::Numbers,
+                _ => Content::SpoiltNumbers,
+            };
             return Self { content, gaps, has_na_code: false, distinct: None };
-        }
-        let distinct = table.distinct(column);
+        };
         let texts = || {
             let cells = distinct.iter().filter(|(cell, _)| word_index(*cell).is_some());
             cells.filter_map(|&(cell, count)| Some((table.word(cell)?, count)))

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 
 use super::dialect::Dialect;
+use super::stops::{Stops, closing_quote};
 use super::unreadable;
 use crate::data::place::Place;
 use crate::error::Mistake;
@@ -91,22 +92,15 @@ impl Blocks {
 
 /// Where the last whole record ends, and whether the text ends inside quotes.
 fn last_record_end(text: &[u8], dialect: Dialect) -> (usize, bool) {
-    let (mut end, mut from) = (0, 0);
-    let mut quotes = memchr::memchr_iter(b'"', text);
-    loop {
-        let opening = quotes.find(|&at| dialect.opens_field(&text[..at]));
-        if let Some(at) = memchr::memrchr(dialect.newline, &text[from..opening.unwrap_or(text.len())]) {
-            end = from + at + 1;
+    let first_quote = memchr::memchr(b'"', text).unwrap_or(text.len());
+    let mut end = memchr::memrchr(dialect.newline, &text[..first_quote]).map_or(0, |at| at + 1);
+    let mut stops = Stops::new(text, first_quote, [b'"', dialect.newline]);
+    while let Some(at) = stops.next() {
+        if text[at] == dialect.newline {
+            end = at + 1;
+        } else if dialect.opens_field(&text[..at]) && closing_quote(text, &mut stops).is_none() {
+            return (end, true);
         }
-        if opening.is_none() {
-            return (end, false);
-        }
-        from = loop {
-            match quotes.next() {
-                Some(at) if text.get(at + 1) == Some(&b'"') => drop(quotes.next()),
-                Some(at) => break at + 1,
-                None => return (end, true),
-            }
-        };
     }
+    (end, false)
 }

@@ -2,6 +2,7 @@
 
 use super::TextFile;
 use super::dialect::{Dialect, Layout};
+use super::mark::Mark;
 use super::parse::Parser;
 use crate::data::Format;
 use crate::data::block::Block;
@@ -35,7 +36,11 @@ impl Delimited {
         map: impl Fn(Block) -> Result<T, Mistake> + Sync,
         sink: impl FnMut(T) -> Result<(), Mistake> + Send,
     ) -> Result<(), Mistake> {
-        let parser = Parser::new(self.dialect, &self.outline, wanted, self.decimal, self.text.start());
+        let mark = match self.decimal {
+            Some(mark) => Mark::Known(mark),
+            None => Mark::detect(self.text.start(), self.first_line, self.dialect, &self.outline, wanted)?,
+        };
+        let parser = Parser::new(self.dialect, &self.outline, wanted, mark);
         let parse = |lines| {
             let block = parser.parse(&lines)?;
             let has_rows = !block.lines.is_empty();

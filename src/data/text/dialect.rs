@@ -91,8 +91,8 @@ impl Dialect {
         let _ = self.for_each_record(text, |lines, record| {
             let width =
                 record.len() - record.iter().rev().take_while(|field| field.trim_ascii().is_empty()).count();
-            records
-                .push(Record { lines, fields: record.iter().take(width).map(<[u8]>::trim_ascii).collect() });
+            let fields_in_use = record.iter().take(width).map(<[u8]>::trim_ascii).collect();
+            records.push(Record { lines, fields: fields_in_use, length: record.len() });
             fields += width;
             Ok::<_, ()>(records.len() < ROWS_SEARCHED && (records.len() < 4 || fields < 20_000))
         });
@@ -103,6 +103,8 @@ impl Dialect {
 struct Record {
     lines: (usize, usize),
     fields: ByteRecord,
+    /// With the empty fields at the end.
+    length: usize,
 }
 
 pub(super) struct Layout {
@@ -144,8 +146,8 @@ impl Layout {
             // A title may mention the anchor too, but the row below it has another width.
             let fitness = |at: usize| {
                 let width = records[at].fields.len();
-                let continued =
-                    records.get(at + 1).is_none_or(|next| (width..=width + 1).contains(&next.fields.len()));
+                let continues = |next: &Record| next.length >= width && next.fields.len() <= width + 1;
+                let continued = records.get(at + 1).is_none_or(continues);
                 let anchored = records[at].fields.iter().any(is_anchor);
                 (
                     anchored,
@@ -172,9 +174,12 @@ impl Layout {
         let mut names: Vec<String> = names
             .collect::<Result<_, _>>()
             .map_err(|mistake| place.line(skipped + header.lines.0 + 1, mistake))?;
-        if starts_with_row_names(rows, names.len()) {
+        let starts_quoted = |record: &Record| text.get(after_lines(skipped + record.lines.0)) == Some(&b'"');
+        if starts_with_row_names(rows, names.len(), records.iter().all(starts_quoted)) {
             names.insert(0, String::new());
         }
+        let widest = rows.iter().map(|row| row.fields.len()).max().unwrap_or(0);
+        names.resize(widest.min(header.length).max(names.len()), String::new());
         let is_blank = |j: usize| rows.iter().all(|row| row.fields.get(j).is_none_or(<[u8]>::is_empty));
         let header_lines = skipped + header.lines.1.max(header.lines.0 + 1);
         Ok(Self {
@@ -186,10 +191,13 @@ impl Layout {
     }
 }
 
-/// R's `write.table` gives its column of row names, 1, 2, 3…, no place in the header.
-fn starts_with_row_names(rows: &[Record], names: usize) -> bool {
-    let numbered = |(number, row): (usize, &Record)| {
-        row.fields.len() == names + 1 && row.fields[0] == *number.to_string().as_bytes()
+/// R's `write.table` gives its row names no place in the header. They are 1, 2, 3…, or quoted.
+fn starts_with_row_names(rows: &[Record], names: usize, are_quoted: bool) -> bool {
+    let mut seen = std::collections::HashSet::new();
+    let is_named = |(number, row): (usize, &Record)| {
+        row.fields.len() == names + 1
+            && (are_quoted || row.fields[0] == *number.to_string().as_bytes())
+            && seen.insert(row.fields[0].to_vec())
     };
-    rows.len() > 2 && (1..).zip(rows).all(numbered)
+    rows.len() > 2 && (1..).zip(rows).all(is_named)
 }

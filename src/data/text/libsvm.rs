@@ -57,10 +57,10 @@ impl Libsvm {
     /// Whether the first lines are rows with labels, and some have pairs. No header is like that.
     pub fn resembles(start: &[u8]) -> bool {
         let mut block = SparseBlock::default();
-        let mut lines =
-            start.split(|byte| b"\r\n".contains(byte)).filter(|line| tokens(line).next().is_some());
-        lines.by_ref().take(5).take_while(|line| block.add(line, 0).is_ok()).count();
-        block.index_end > 0 && block.trailing.first().is_some_and(|[label, _]| !label.is_nan())
+        let lines = start.split(|byte| b"\r\n".contains(byte)).filter(|line| tokens(line).next().is_some());
+        lines.take(20).all(|line| block.add(line, 0).is_ok())
+            && block.index_end > 0
+            && block.trailing.first().is_some_and(|[label, _]| !label.is_nan())
     }
 
     pub fn place(&self) -> &Place {

@@ -4,7 +4,9 @@ mod blocks;
 mod delimited;
 mod dialect;
 mod libsvm;
+mod mark;
 mod parse;
+mod stops;
 
 use std::io::{self, BufReader, Read};
 use std::sync::Arc;

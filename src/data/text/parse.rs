@@ -1,12 +1,13 @@
 //! Turns a block of records into cells.
 
 use foldhash::HashMap;
-use wide::{i8x16, u8x16};
 
 use super::Lines;
 use super::dialect::Dialect;
+use super::mark::Mark;
+use super::stops::{Stops, closing_quote};
 use crate::data::block::{Block, GAP, Words};
-use crate::data::number::{Mark, plain_number};
+use crate::data::number::plain_number;
 use crate::data::place::Place;
 use crate::data::reader::Outline;
 use crate::error::Mistake;
@@ -25,22 +26,38 @@ pub(super) fn text_of(field: &[u8]) -> Result<&str, Mistake> {
 struct Fields {
     mark: Mark,
     words: Words,
-    /// Spares a repeated word the tests for what else it might be.
+    /// Spares a repeated word the tests for what else it might be. Quotes in it are doubled.
     seen: HashMap<Box<[u8]>, f64>,
 }
 
 impl Fields {
-    #[inline(never)]
     fn read(&mut self, field: &[u8]) -> Result<f64, Mistake> {
-        if let Some(&cell) = self.seen.get(field) {
-            return Ok(cell);
-        }
         let text = text_of(field)?;
-        let cell = self.mark.read(text)?.unwrap_or_else(|| self.words.non_number(text));
-        if cell.is_nan() && self.seen.len() < 4096 {
-            self.seen.insert(field.into(), cell);
+        Ok(self.mark.read(text)?.unwrap_or_else(|| self.words.non_number(text)))
+    }
+
+    /// The first `length` bytes of `text`, which are not a plain number as they stand.
+    #[inline(never)]
+    fn bare(&mut self, text: &[u8], length: usize) -> Option<f64> {
+        let field = text[..length].trim_ascii_start();
+        match (length - field.len(), field.trim_ascii_end().len()) {
+            (_, 0) => Some(GAP),
+            (padding, length) => self.quoted(&text[padding..], length),
         }
-        Ok(cell)
+    }
+
+    /// The first `length` bytes of `text`, in which any quotes are doubled.
+    #[inline(never)]
+    fn quoted(&mut self, text: &[u8], length: usize) -> Option<f64> {
+        let field = &text[..length];
+        let known = plain_number(text, length, self.mark.decimal()).or_else(|| self.seen.get(field).copied());
+        known.or_else(|| {
+            let cell = self.read(text_of(field).ok()?.replace("\"\"", "\"").as_bytes()).ok()?;
+            if cell.is_nan() && self.seen.len() < 4096 {
+                self.seen.insert(field.into(), cell);
+            }
+            Some(cell)
+        })
     }
 }
 
@@ -55,27 +72,16 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    /// Without a `decimal` mark, `head`, the first block, decides it.
-    pub fn new(
-        dialect: Dialect,
-        outline: &'a Outline,
-        wanted: &[usize],
-        decimal: Option<u8>,
-        head: &[u8],
-    ) -> Self {
-        let (names, place, destinations) =
-            (&outline.header.names, &outline.place, outline.header.destinations(wanted));
-        let mut mark = decimal.map_or(Mark::Unknown, Mark::Known);
-        // The first cell that can be read only one way settles it.
-        let _ = dialect.for_each_record(head, |_, record| {
-            let fields = record.iter().zip(&destinations).filter(|(_, column)| column.is_some());
-            let mut marks = fields.filter_map(|(field, _)| Mark::shown_by(text_of(field).ok()?));
-            if mark == Mark::Unknown {
-                mark = marks.next().unwrap_or(mark);
-            }
-            Ok::<_, ()>(mark == Mark::Unknown)
-        });
-        Self { dialect, names, place, destinations, width: wanted.len(), mark }
+    pub fn new(dialect: Dialect, outline: &'a Outline, wanted: &[usize], mark: Mark) -> Self {
+        let Outline { place, header, .. } = outline;
+        Self {
+            dialect,
+            names: &header.names,
+            place,
+            destinations: header.destinations(wanted),
+            width: wanted.len(),
+            mark,
+        }
     }
 
     pub fn parse(&self, lines: &Lines) -> Result<Block, Mistake> {
@@ -116,29 +122,28 @@ impl<'a> Parser<'a> {
         fields: &mut Fields,
     ) -> Option<(usize, bool)> {
         let (Dialect { delimiter, newline }, decimal) = (self.dialect, self.mark.decimal());
-        let (mut at, mut has_quotes) = (start, false);
-        for (field, &destination) in self.destinations.iter().enumerate() {
-            if field > 0 {
-                (text[at] == delimiter).then_some(())?;
-                at += 1;
+        let mut stops = Stops::new(text, start, [delimiter, b'"', b'\n', b'\r']);
+        let (mut at, mut from, mut has_quotes) = (start, start, false);
+        for &destination in &self.destinations {
+            (from == start || text[at] == delimiter).then_some(())?;
+            at = stops.next()?;
+            let value = if text[at] == b'"' {
+                text[from..at].iter().all(|&byte| byte == b' ').then_some(())?;
+                let (opening, closing) = (at, closing_quote(text, &mut stops)?);
+                (at, has_quotes) = (stops.next().filter(|&next| next == closing + 1)?, true);
+                destination.map(|_| fields.quoted(&text[opening + 1..], closing - opening - 1))
+            } else if at == from && delimiter == b' ' {
+                return None;
+            } else {
+                destination.map(|_| {
+                    plain_number(&text[from..], at - from, decimal)
+                        .or_else(|| fields.bare(&text[from..], at - from))
+                })
+            };
+            if let Some((column, value)) = destination.zip(value) {
+                row[column as usize] = value?;
             }
-            let (mut cell, mut length) = (at, field_length(&text[at..], delimiter)?);
-            at += length;
-            if length == 0 {
-                if text[at] == b'"' {
-                    (cell, length) = (at + 1, memchr::memchr(b'"', &text[at + 1..])?);
-                    (at, has_quotes) = (at + length + 2, true);
-                } else if delimiter == b' ' {
-                    return None;
-                }
-            }
-            if let Some(column) = destination {
-                row[column as usize] = match plain_number(&text[cell..], length, decimal) {
-                    Some(value) => value,
-                    None if length == 0 => GAP,
-                    None => fields.read(&text[cell..][..length]).ok()?,
-                };
-            }
+            from = at + 1;
         }
         if text[start..at].iter().all(|&byte| byte == delimiter || byte == b'"' || byte.is_ascii_whitespace())
         {
@@ -181,20 +186,4 @@ impl<'a> Parser<'a> {
             Ok(true)
         })
     }
-}
-
-/// The distance to the next delimiter, quote or line end. Finding it apart from the digits lets
-/// the processor work on several fields at once.
-#[inline(always)]
-fn field_length(text: &[u8], delimiter: u8) -> Option<usize> {
-    let stops = [delimiter, b'"', b'\n', b'\r'];
-    let (windows, tail) = text.as_chunks::<16>();
-    for (index, &window) in windows.iter().enumerate() {
-        let [a, b, c, d] = stops.map(|stop| u8x16::from(window).cmp_eq(u8x16::splat(stop)));
-        let found = i8x16::move_mask(bytemuck::cast((a | b) | (c | d)));
-        if found != 0 {
-            return Some(16 * index + found.trailing_zeros() as usize);
-        }
-    }
-    tail.iter().position(|byte| stops.contains(byte)).map(|at| 16 * windows.len() + at)
 }

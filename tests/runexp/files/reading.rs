@@ -56,7 +56,7 @@ fn the_same_table_has_the_same_hash_however_it_is_saved() {
 
 #[test]
 fn a_fault_is_named_by_file_line_and_column() {
-    let cases: [(&[u8], &[&str]); 11] = [
+    let cases: [(&[u8], &[&str]); 13] = [
         (b"x,y\n1,2\n\nthree,4\n", &["data.csv, line 4, column `x`", "`three`", "drop"]),
         (b"x,y\r\n1,2\r\n3,inf\r\n", &["line 3, column `y`", "finite"]),
         (b"x,y\n1,2\n3,NA\n", &["line 3, column `y`", "missing"]),
@@ -64,6 +64,8 @@ fn a_fault_is_named_by_file_line_and_column() {
         (b"x,y\n1,2\n3,4\n5,6,7\n", &["line 4", "3 fields"]),
         (b"x,y\n1,2\n\"3,4\n5,6\n", &["line 3", "never closes"]),
         (b"x;y\n1,234;2\n", &["line 2, column `x`", "decimal"]),
+        (b"x;y\n1.234;2\n", &["line 2, column `x`", "decimal"]),
+        (b"x,y,\n1,2,3\n", &["column 3 has no name"]),
         (b"x,x,y\n1,2,3\n", &["both named `x`"]),
         (b"gr\xf6\xdfe,y\n1,2\n", &["line 1", "`encoding`"]),
         (b"x,y\n", &["no rows"]),
@@ -72,6 +74,18 @@ fn a_fault_is_named_by_file_line_and_column() {
     for (contents, phrases) in cases {
         Project::with_data(contents).attempt(&format!("{DATA}{OLS}")).expect(2, phrases);
     }
+}
+
+#[test]
+fn odd_cells_do_not_mislead() {
+    let impute = "missing = 'impute'";
+    let answers = "ok,y,z\nn,1,\ny,2,5\nn,3,6\n";
+    assert_eq!(hash(answers, impute), hash(answers, &format!("{impute}\nskip_rows = 0")));
+    let choices = "c,y\n\"1,2\",1.125\nall,0.5\nall,2.5\n";
+    assert_eq!(hash(choices, "categorical = ['c']"), hash(choices, "categorical = ['c']\ndecimal = '.'"));
+    assert_eq!(hash("c,y\nKöln,2\nKo\u{308}ln,3\n", ""), hash("c,y\nKöln,2\nKöln,3\n", ""));
+    let row_names = "\"x\" \"y\"\n\"Fiat 128\" 1 2\n\"Valiant\" 3 4\n\"Merc\" 5 7\n";
+    assert_eq!(hash(row_names, ""), hash("x,y\n1,2\n3,4\n5,7\n", ""));
 }
 
 #[test]
