@@ -18,7 +18,7 @@
 //! "#;
 //! let experiment = Experiment::parse(spec, "parabola.toml")?;
 //! let plan = Plan::new(&experiment)?;
-//! let results = runexp::run(&plan, Options::default());
+//! let results = runexp::run(&plan, Options::default())?;
 //! let report = runexp::Report::new(&results);
 //!
 //! let model = report.summary.rows().next().unwrap();
@@ -40,23 +40,25 @@ mod linalg;
 mod metrics;
 mod models;
 mod plan;
+mod pool;
 mod predict;
 mod random;
 mod record;
 mod report;
 mod resample;
+mod resources;
 mod solver;
 mod spec;
 mod store;
 mod value;
 
-pub use engine::{JobCounts, Options, Results, run};
+pub use engine::{JobCounts, Options, Results, run, run_shard};
 pub use error::{Error, Result, printable};
-pub use plan::{DatasetOutline, Outline, Plan};
+pub use plan::{DatasetOutline, Outline, Plan, Shard};
 pub use predict::{FileFormat, Predictor};
 pub use record::{Warning, WarningKind};
 pub use report::{DataSummary, Grid, Report, Row, RunInfo, Seconds, Style, Table};
-pub use spec::{Experiment, find_specs};
+pub use spec::{Experiment, find_specs, schema};
 pub use store::{Cache, Store, StoredRun};
 pub use value::Value;
 

@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use crate::data::{Cells, Column, read_cells};
 use crate::engine::Results;
 use crate::error::{Error, Mistake, Result, list};
-use crate::features::{Expansion, Terms};
+use crate::features::{Design, Expansion, Learnt, Terms};
+use crate::linalg::first_largest;
 use crate::models::Fitted;
-use crate::report::json;
+use crate::report::{json, write_csv_row};
 use crate::spec::{self, raw};
 use crate::value::Value;
 
@@ -24,7 +25,10 @@ pub(crate) struct StoredModels {
 #[derive(Deserialize, Serialize)]
 struct StoredDataset {
     name: String,
-    columns: Vec<String>,
+    columns: Vec<Column>,
+    /// Empty in a regression.
+    classes: Vec<String>,
+    imputes: bool,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -32,6 +36,7 @@ struct StoredModel {
     dataset: String,
     name: String,
     terms: Terms,
+    learnt: Learnt,
     fit: Fitted,
 }
 
@@ -43,16 +48,20 @@ impl StoredModels {
         let mut stored =
             Self { format_version: json::FORMAT_VERSION, datasets: Vec::new(), models: Vec::new() };
         for (dataset, models) in results.plan.datasets.iter().zip(&results.models) {
-            stored
-                .datasets
-                .push(StoredDataset { name: dataset.name.into(), columns: dataset.data.feature_names() });
-            for (model, result) in results.plan.experiment.models.iter().zip(models) {
+            stored.datasets.push(StoredDataset {
+                name: dataset.name.into(),
+                columns: dataset.data.columns.clone(),
+                classes: dataset.data.class_names(),
+                imputes: dataset.data.imputes,
+            });
+            for (model, result) in dataset.models.iter().zip(models) {
                 if let (Some(choice), Some(fit)) = (&result.last.choice, result.last.fit()) {
                     let terms = model.paths[choice.path].terms.clone();
                     stored.models.push(StoredModel {
                         dataset: dataset.name.into(),
                         name: model.name.clone(),
                         terms,
+                        learnt: choice.learnt.clone(),
                         fit: fit.clone(),
                     });
                 }
@@ -73,12 +82,15 @@ pub struct FileFormat {
     pub skip_rows: Option<usize>,
     /// The text's encoding.
     pub encoding: Option<String>,
+    /// The worksheet of an xlsx file.
+    pub sheet: Option<String>,
 }
 
 /// A stored final model with its feature pipeline.
 pub struct Predictor {
-    columns: Vec<String>,
+    dataset: StoredDataset,
     expansion: Expansion,
+    learnt: Learnt,
     fit: Fitted,
 }
 
@@ -109,9 +121,15 @@ impl Predictor {
         let mut stored: StoredModels = json::read(&path, "run the spec again")?;
         let dataset = pick("dataset", dataset, stored.datasets, |dataset| &dataset.name)?;
         stored.models.retain(|model| model.dataset == dataset.name);
-        let StoredModel { terms, fit, .. } = pick("model", model, stored.models, |model| &model.name)?;
+        let StoredModel { terms, learnt, fit, .. } =
+            pick("model", model, stored.models, |model| &model.name)?;
         match Expansion::new(&terms, &dataset.columns) {
-            Ok(expansion) if fit.suits(&expansion) => Ok(Self { columns: dataset.columns, expansion, fit }),
+            Ok(expansion)
+                if fit.model().suits(expansion.width(), dataset.classes.len().max(1))
+                    && learnt.suits(dataset.columns.len()) =>
+            {
+                Ok(Self { dataset, expansion, learnt, fit })
+            }
             _ => Err(Error::unreadable(&path, "it is damaged\nhelp: run the spec again")),
         }
     }
@@ -119,22 +137,51 @@ impl Predictor {
     /// Writes CSV with one prediction per row of `data`, whose columns are matched by name. Memory
     /// does not grow with the file.
     pub fn predict_file(&self, data: &Path, format: &FileFormat, mut out: impl Write + Send) -> Result<()> {
-        let FileFormat { delimiter, decimal, skip_rows, encoding } = format.clone();
-        let format =
-            spec::format(&raw::Dataset { delimiter, decimal, skip_rows, encoding, ..Default::default() })?;
-        let predict = self.fit.predictor(&self.expansion);
+        let FileFormat { delimiter, decimal, skip_rows, encoding, sheet } = format.clone();
+        let format = spec::format(&raw::Dataset {
+            delimiter,
+            decimal,
+            skip_rows,
+            encoding,
+            sheet,
+            ..Default::default()
+        })?;
+        let StoredDataset { columns, classes, imputes, .. } = &self.dataset;
+        let line = |cells: &[Value]| {
+            let mut text = Vec::new();
+            write_csv_row(&mut text, cells);
+            text
+        };
+        let labels: Vec<Vec<u8>> =
+            classes.iter().map(|class| line(&[class.as_str().into()]).trim_ascii_end().to_vec()).collect();
         let to_text = |cells: &Cells| {
-            let (mut text, mut scratch) = (Vec::new(), Vec::new());
-            for i in 0..cells.rows() as u32 {
-                let _ = match Value::from(predict(self.expansion.apply(cells.row(i), &mut scratch))) {
-                    Value::Empty => writeln!(text, "\"\""),
-                    prediction => writeln!(text, "{prediction}"),
-                };
+            let (rows, mut text): (Vec<u32>, _) = ((0..cells.rows() as u32).collect(), Vec::new());
+            for own in self
+                .fit
+                .predict(&Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone()))
+                .chunks(classes.len().max(1))
+            {
+                // A line of one empty cell would be skipped by readers.
+                text.extend(
+                    labels
+                        .get(first_largest(own))
+                        .map_or(if own[0].is_finite() { &b""[..] } else { b"\"\"" }, Vec::as_slice),
+                );
+                for &number in own {
+                    let _ =
+                        write!(text, "{}{}", if labels.is_empty() { "" } else { "," }, Value::from(number));
+                }
+                text.push(b'\n');
             }
             text
         };
-        let columns: Vec<Column> = self.columns.iter().cloned().map(Column::numeric).collect();
-        let (mut header, mut failure) = (&b"prediction\n"[..], None);
+        let titles: Vec<Value> = ["prediction".into()]
+            .into_iter()
+            .chain(classes.iter().map(|class| format!("p_{class}")))
+            .map(Value::Text)
+            .collect();
+        let (header, mut failure) = (line(&titles), None);
+        let mut header = &header[..];
         let mut write = |text: Vec<u8>| {
             failure = out
                 .write_all(std::mem::take(&mut header))
@@ -143,7 +190,7 @@ impl Predictor {
                 .err();
             failure.as_ref().map_or(Ok(()), |_| Err(Mistake::new("", "")))
         };
-        let outcome = read_cells(data, &format, &columns, false, to_text, &mut write);
+        let outcome = read_cells(data, &format, columns, *imputes, to_text, &mut write);
         match failure {
             Some(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             Some(cause) => Err(Error::unwritable(Path::new("the predictions"), cause)),

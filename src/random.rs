@@ -16,3 +16,17 @@ pub fn shuffle<T>(items: &mut [T], stream: &mut Stream) {
         items.swap(last, chosen as usize);
     }
 }
+
+/// NumPy's `RandomState.shuffle`: Fisher–Yates, with masked draws that are rejected if too large.
+pub fn numpy_shuffle<T>(items: &mut [T], stream: &mut rand_mt::Mt) {
+    for last in (1..items.len()).rev() {
+        let mask = usize::MAX >> last.leading_zeros();
+        let chosen = loop {
+            let drawn = stream.next_u32() as usize & mask;
+            if drawn <= last {
+                break drawn;
+            }
+        };
+        items.swap(last, chosen);
+    }
+}

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Comparison;
-use super::compare::{compare, same_setting, score_scale};
+use super::compare::{compare, is_network, same_setting, score_scale};
 use crate::engine::{EarlierChoices, Options, run_preferring};
 use crate::error::{Error, Result};
+use crate::metrics::Metric;
 use crate::models::Params;
 use crate::plan::Plan;
 use crate::report::{Report, Row, json};
@@ -66,7 +67,7 @@ pub fn check(store: &Store, plan: &Plan<'_>, options: Options<'_>) -> Result<Opt
         ((row.text("dataset"), row.text("model"), row.number("split").map(|split| split as usize)), row)
     });
     let earlier = Choices { experiment, baseline: &baseline, chosen: chosen.collect() };
-    let report = Report::new(&run_preferring(plan, Options { cache: None, ..options }, Some(&earlier)));
+    let report = Report::new(&run_preferring(plan, Options { cache: None, ..options }, Some(&earlier))?);
     Ok(Some((compare(&baseline, &report, &experiment.tolerances), report)))
 }
 
@@ -83,13 +84,14 @@ impl EarlierChoices for Choices<'_> {
         let row = chosen.get(&(dataset, model, split))?;
         let distance = |(key, value): &(&str, Value)| {
             let apart = row.number(key).zip(value.as_number()).map_or(0.0, |(a, b)| (a - b).abs());
-            same_setting(row.get(key), value, self.experiment.tolerances.general).then_some(apart)
+            same_setting(row.get(key), value, self.experiment.tolerances.general(false)).then_some(apart)
         };
         params.iter().map(distance).sum()
     }
 
-    fn slack(&self, dataset: &str, loss: f64) -> f64 {
-        let metric = self.experiment.metrics[0];
-        self.experiment.tolerances.of(metric) * score_scale(self.baseline, dataset, metric).max(loss)
+    fn slack(&self, dataset: &str, model: &str, metric: Metric, loss: f64) -> f64 {
+        let chosen: &HashMap<(&str, &str, Option<usize>), Row<'_>> = &self.chosen;
+        self.experiment.tolerances.of(metric, chosen.get(&(dataset, model, None)).is_some_and(is_network))
+            * score_scale(self.baseline, dataset, metric).max(loss)
     }
 }

@@ -6,12 +6,13 @@ use crate::error::excerpt;
 use crate::report::Report;
 
 /// Keys that never decide a number.
-const COSMETIC: [&str; 7] = [
+const COSMETIC: [&str; 8] = [
     "name",
     "description",
     "check",
     "report.predictions",
     "report.paths",
+    "report.html",
     "report.splits",
     "report.train_curve",
 ];

@@ -7,7 +7,7 @@ use super::causes::changed_inputs;
 use super::{Comparison, Move};
 use crate::error::list;
 use crate::metrics::Metric;
-use crate::models::PARAMETER_KEYS;
+use crate::models::parameter_keys;
 use crate::report::{Report, Row, Table};
 use crate::spec::Tolerances;
 use crate::value::Value;
@@ -30,6 +30,10 @@ pub(super) fn same_setting(old: &Value, new: &Value, tolerance: f64) -> bool {
         (Value::Number(old), Value::Number(new)) => (old - new).abs() <= tolerance * old.abs().max(new.abs()),
         _ => old == new,
     }
+}
+
+pub(super) fn is_network(row: &Row<'_>) -> bool {
+    row.number("epochs").is_some()
 }
 
 type Subject<'a> = (&'a str, &'a str);
@@ -130,9 +134,9 @@ impl Comparer<'_> {
         });
     }
 
-    fn settings(&mut self, pair: &Pair<'_>, columns: &[&str]) {
-        for column in columns.iter().filter(|column| {
-            !same_setting(pair.old.get(column), pair.new.get(column), self.tolerances.general)
+    fn settings(&mut self, pair: &Pair<'_>, columns: impl IntoIterator<Item = &'static str>) {
+        for column in columns.into_iter().filter(|column| {
+            !same_setting(pair.old.get(column), pair.new.get(column), self.tolerances.general(false))
         }) {
             self.record(pair, column, None);
         }
@@ -154,8 +158,10 @@ impl Comparer<'_> {
 
     fn scores(&mut self, pair: &Pair<'_>, prefixes: &[&str]) {
         for metric in self.metrics.clone() {
-            let (scale, tolerance) =
-                (score_scale(self.baseline, self.dataset, metric), self.tolerances.of(metric));
+            let (scale, tolerance) = (
+                score_scale(self.baseline, self.dataset, metric),
+                self.tolerances.of(metric, is_network(pair.old)),
+            );
             for column in prefixes.iter().map(|prefix| format!("{prefix}{}", metric.name())) {
                 self.number(pair, &column, scale, tolerance);
                 // A standard error is only as precise as the scores behind it.
@@ -166,6 +172,20 @@ impl Comparer<'_> {
                     tolerance,
                 );
             }
+        }
+    }
+
+    fn against_truth(&mut self, pair: &Pair<'_>) {
+        let error = score_scale(self.baseline, self.dataset, Metric::Mse)
+            .max(pair.old.number("variance").unwrap_or(0.0));
+        for (column, scale) in [
+            ("relative_risk", NEAR_ZERO * NEAR_ZERO),
+            ("support_f1", 1.0),
+            ("squared_bias", error),
+            ("variance", error),
+            ("noise", error),
+        ] {
+            self.number(pair, column, scale, self.tolerances.general(is_network(pair.old)));
         }
     }
 
@@ -189,7 +209,7 @@ impl Comparer<'_> {
         coefficients: [&[Row<'_>]; 2],
     ) {
         let pair = Pair { table: "summary", detail: &String::new, old, new };
-        self.settings(&pair, &["converged", "unstable"]);
+        self.settings(&pair, ["converged", "unstable"]);
         let unstable_candidates = self.grid(grid);
         if pair.is_unreliable() {
             self.found
@@ -200,12 +220,13 @@ impl Comparer<'_> {
         self.found.unstable.extend(
             (unstable_candidates > 0).then(|| format!("{unstable_candidates} candidates of {}", self.label)),
         );
-        self.settings(&pair, &PARAMETER_KEYS);
+        self.settings(&pair, parameter_keys());
         self.scores(&pair, &["train_", "cv_", "test_"]);
+        self.against_truth(&pair);
         let split = |row: &Row<'_>| format!("split {}", row.get("split"));
         for (old, new) in tests[0].iter().zip(tests[1]) {
             let pair = Pair { table: "tests", detail: &|| split(old), old, new };
-            self.settings(&pair, &PARAMETER_KEYS);
+            self.settings(&pair, parameter_keys());
             self.scores(&pair, &[""]);
         }
         let beyond =
@@ -217,7 +238,7 @@ impl Comparer<'_> {
     /// Pairs the candidates by walking both grids in sorted order. Returns how many are unstable.
     fn grid(&mut self, grids: [&[Row<'_>]; 2]) -> usize {
         // Written values sort before computed ones, which round-off could reorder.
-        let keys = || PARAMETER_KEYS.into_iter().filter(|&key| key != "alpha").chain(["alpha"]);
+        let keys = || parameter_keys().filter(|&key| key != "alpha").chain(["alpha"]);
         let order = |a: &Row<'_>, b: &Row<'_>, tolerance: f64| {
             let differing = keys().find(|key| !same_setting(a.get(key), b.get(key), tolerance));
             differing.map_or(Ordering::Equal, |key| {
@@ -230,17 +251,17 @@ impl Comparer<'_> {
             rows.into_iter().peekable()
         });
         let describe = |row: &Row<'_>| {
-            let set = PARAMETER_KEYS.iter().filter(|key| *row.get(key) != Value::Empty);
+            let set = parameter_keys().filter(|key| *row.get(key) != Value::Empty);
             set.map(|key| format!("{key}={}", row.get(key).rounded(6))).collect::<Vec<_>>().join(" ")
         };
         let (mut gone, mut added, mut unstable) = (Vec::new(), Vec::new(), 0);
         while let (Some(&old), Some(&new)) = (old_rows.peek(), new_rows.peek()) {
-            match order(&old, &new, self.tolerances.general) {
+            match order(&old, &new, self.tolerances.general(false)) {
                 Ordering::Less => gone.extend(old_rows.next().map(|row| describe(&row))),
                 Ordering::Greater => added.extend(new_rows.next().map(|row| describe(&row))),
                 Ordering::Equal => {
                     let pair = Pair { table: "grid", detail: &|| describe(&old), old: &old, new: &new };
-                    self.settings(&pair, &["converged", "unstable"]);
+                    self.settings(&pair, ["converged", "unstable"]);
                     if !pair.is_unreliable() {
                         self.scores(&pair, &["cv_"]);
                     }
@@ -273,11 +294,17 @@ impl Comparer<'_> {
         for old in old_rows {
             match waiting.get_mut(&(old.text("class"), old.text("term"))).and_then(Vec::pop) {
                 Some(new) => {
-                    let pair =
-                        Pair { table: "coefficients", detail: &|| old.text("term").to_owned(), old, new };
+                    let pair = Pair {
+                        table: "coefficients",
+                        detail: &|| {
+                            format!("{} {}", old.text("class"), old.text("term")).trim_start().to_owned()
+                        },
+                        old,
+                        new,
+                    };
                     // The intercept has no sd: it is in the target's units already.
                     let sd = old.number("sd").or(new.number("sd")).unwrap_or(1.0);
-                    self.number(&pair, "estimate", largest / sd, self.tolerances.general);
+                    self.number(&pair, "estimate", largest / sd, self.tolerances.general(false));
                 }
                 None => gone.push(old.text("term").to_owned()),
             }

@@ -28,6 +28,9 @@ pub struct Common {
     /// Worker threads [default: one per core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
+    /// The most memory to use, such as 8G [default: 90% of what is available]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<usize>,
     /// Print JSON instead of text
     #[arg(long, global = true)]
     pub json: bool,
@@ -66,6 +69,9 @@ pub struct Specs {
 pub struct RunArguments {
     #[command(flatten)]
     pub specs: Specs,
+    /// Run only share I of N, counting from 0, into the cache; a plain run then assembles the result
+    #[arg(long, value_name = "I/N", conflicts_with = "no_cache")]
+    pub shard: Option<runexp::Shard>,
 }
 
 #[derive(Subcommand)]
@@ -109,6 +115,8 @@ pub enum Command {
     /// Apply a stored final model to a file, and print CSV
     #[command(after_help = examples::PREDICT)]
     Predict(PredictArguments),
+    /// Print the JSON Schema of a spec, for editors
+    Schema,
     /// Remove the job cache
     #[command(after_help = examples::CLEAN)]
     Clean,
@@ -152,9 +160,7 @@ pub struct InitArguments {
     /// The column to predict; a LIBSVM file needs none
     #[arg(long, value_name = "COLUMN")]
     pub target: Option<String>,
-    /// The worksheet of an xlsx file [default: the only one]
-    #[arg(long, value_name = "NAME")]
-    pub sheet: Option<String>,
+
     #[command(flatten)]
     pub format: FormatArguments,
 }
@@ -173,13 +179,16 @@ pub struct FormatArguments {
     /// Such as windows-1252 [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
+    /// The worksheet of an xlsx file [default: the only one]
+    #[arg(long, value_name = "NAME")]
+    pub sheet: Option<String>,
 }
 
 impl From<FormatArguments> for FileFormat {
-    fn from(FormatArguments { delimiter, decimal, skip_rows, encoding }: FormatArguments) -> Self {
+    fn from(FormatArguments { delimiter, decimal, skip_rows, encoding, sheet }: FormatArguments) -> Self {
         // Shells make a tab hard to type.
         let delimiter = delimiter.map(|text| text.replace("\\t", "\t"));
-        Self { delimiter, decimal, skip_rows, encoding }
+        Self { delimiter, decimal, skip_rows, encoding, sheet }
     }
 }
 
@@ -189,4 +198,10 @@ pub enum Format {
     Markdown,
     Csv,
     Json,
+}
+
+/// As in Slurm, 1G is 1024M.
+fn size(text: &str) -> Result<usize, String> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text);
+    bytes.map(|bytes| bytes as usize).map_err(|cause| format!("{cause}; write a size such as 500M or 8G"))
 }

@@ -71,6 +71,9 @@ fn dispatch(command: Command, common: &Common) -> Result<Status> {
         .map_err(|cause| Error::Failed(format!("cannot start threads: {cause}\nhelp: lower --threads")))?;
     let store = Store::new(&common.out);
     let done = match command {
+        Command::Run(RunArguments { specs, shard: Some(shard) }) => {
+            return specs::run_shard(&specs, shard, &store, common);
+        }
         Command::Run(arguments) => return specs::run(&arguments.specs, &store, common),
         Command::Plan(specs) => return specs::plan(&specs, &store, common),
         Command::Accept(specs) => return specs::accept(&specs, &store, common),
@@ -81,6 +84,7 @@ fn dispatch(command: Command, common: &Common) -> Result<Status> {
         Command::Predict(arguments) => stored::predict(arguments, &store, common),
         Command::Init(arguments) => setup::init(arguments, common),
         Command::Completions { shell } => setup::completions(shell, common),
+        Command::Schema => console::print_json(&runexp::schema()),
         Command::Clean => stored::clean(&store, common),
     };
     done.map(|()| Status::Success)

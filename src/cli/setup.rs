@@ -9,8 +9,8 @@ use super::console::print;
 
 pub fn init(arguments: InitArguments, common: &Common) -> Result<()> {
     common.refuse_json("init", "TOML")?;
-    let InitArguments { data, target, sheet, format } = arguments;
-    print(runexp::init::first_spec(&data, target.as_deref(), &format.into(), sheet.as_deref())?)
+    let InitArguments { data, target, format } = arguments;
+    print(runexp::init::first_spec(&data, target.as_deref(), &format.into())?)
 }
 
 pub fn completions(shell: Shell, common: &Common) -> Result<()> {

@@ -6,8 +6,8 @@ use std::time::Instant;
 use clap::CommandFactory;
 use runexp::check::{self, Verdict};
 use runexp::{
-    Error, Experiment, Grid, JobCounts, Options, Outline, Plan, Report, Result, Store, Style, find_specs,
-    printable,
+    Error, Experiment, Grid, JobCounts, Options, Outline, Plan, Report, Result, Shard, Store, Style,
+    find_specs, printable,
 };
 use serde_json::json;
 
@@ -94,6 +94,10 @@ fn print_documents(specs: &Specs, common: &Common, documents: &[serde_json::Valu
     }
 }
 
+fn plan_of<'a>(experiment: &'a Experiment, common: &Common) -> Result<Plan<'a>> {
+    common.memory.map_or_else(|| Plan::new(experiment), |bytes| Plan::with_memory(experiment, bytes))
+}
+
 fn with_progress<T>(name: &str, plan: &Plan<'_>, common: &Common, work: impl FnOnce(Options<'_>) -> T) -> T {
     let bar = console::progress_bar(name, plan.jobs(), common.quiet || common.verbose);
     work(Options { cache: None, on_job_done: Some(&|| bar.inc(1)) })
@@ -106,13 +110,13 @@ fn run_and_store(
     common: &Common,
 ) -> Result<(Report, PathBuf, JobCounts)> {
     let started = Instant::now();
-    let plan = Plan::new(experiment)?;
+    let plan = plan_of(experiment, common)?;
     store.prepare()?;
     let load = started.elapsed().as_secs_f64();
     let cache = (!specs.no_cache).then(|| store.cache());
     let results = with_progress(experiment.name(), &plan, common, |options| {
         runexp::run(&plan, Options { cache: cache.as_ref(), ..options })
-    });
+    })?;
     let (report, folder) = results.write(store, load, started.elapsed().as_secs_f64() - load)?;
     if !common.quiet {
         console::warn(&report.warnings);
@@ -121,15 +125,14 @@ fn run_and_store(
 }
 
 fn ensure_converged(report: &Report) -> Result<()> {
-    let names: Vec<String> =
-        report.failures().map(|row| format!("{}/{}", row.text("dataset"), row.text("model"))).collect();
-    match names.is_empty() {
-        true => Ok(()),
-        false => Err(Error::Failed(format!(
-            "no candidate converged for {}\nhelp: raise `max_iter`, or use a larger `alpha`",
-            names.join(", ")
-        ))),
-    }
+    let explain = |row: runexp::Row<'_>| {
+        let (dataset, model) = (row.text("dataset"), row.text("model"));
+        let cause =
+            report.warnings.iter().find(|warning| warning.dataset == dataset && warning.model == model);
+        cause.map(|cause| format!("{dataset}/{model}: {}\nhelp: {}", cause.message, cause.remedy))
+    };
+    let causes: Vec<String> = report.failures().filter_map(explain).collect();
+    if causes.is_empty() { Ok(()) } else { Err(Error::Failed(causes.join("\n"))) }
 }
 
 pub fn run(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
@@ -143,13 +146,33 @@ pub fn run(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
     })
 }
 
+pub fn run_shard(specs: &Specs, shard: Shard, store: &Store, common: &Common) -> Result<Status> {
+    for_each(specs, common, |experiment| {
+        let plan = plan_of(experiment, common)?;
+        let jobs = with_progress(experiment.name(), &plan, common, |options| {
+            runexp::run_shard(&plan, shard, &store.cache(), options)
+        })?;
+        Ok(Output {
+            text: format!(
+                "{}: this shard ran {} jobs and found {} cached\n",
+                printable(experiment.name()),
+                jobs.run,
+                jobs.cached
+            ),
+            json: json!({ "name": experiment.name(), "hash": plan.hash(), "jobs": jobs }),
+            status: Status::Success,
+        })
+    })
+}
+
 fn shown(path: &Path) -> String {
     printable(&path.display().to_string())
 }
 
 pub fn plan(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
     for_each(specs, common, |experiment| {
-        let outline = Plan::new(experiment)?.outline((!specs.no_cache).then(|| store.cache()).as_ref());
+        let outline =
+            plan_of(experiment, common)?.outline((!specs.no_cache).then(|| store.cache()).as_ref())?;
         Ok(Output { text: outline_text(&outline), json: json!(outline), status: Status::Success })
     })
 }
@@ -203,7 +226,7 @@ pub fn accept(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
 }
 
 fn verdict(experiment: &Experiment, store: &Store, common: &Common) -> Result<(Verdict, Status)> {
-    let plan = Plan::new(experiment)?;
+    let plan = plan_of(experiment, common)?;
     let Some((comparison, report)) =
         with_progress(experiment.name(), &plan, common, |options| check::check(store, &plan, options))?
     else {

@@ -28,7 +28,7 @@ impl Label {
     }
 
     /// The sort order of levels: booleans, numbers, then text by code point.
-    pub(super) fn order(&self, other: &Self) -> Ordering {
+    pub fn order(&self, other: &Self) -> Ordering {
         self.partial_cmp(other).unwrap_or(Ordering::Equal)
     }
 

@@ -29,13 +29,13 @@ mod workbook;
 use serde::{Deserialize, Serialize};
 
 pub use cells::{Cells, SparseRows};
-pub use generator::{Noise, Polynomial};
+pub use generator::{Correlation, Inputs, Noise, Simulation};
 pub use header::find_column;
 pub use labels::{Label, Labels};
 pub use load::{ColumnChoice, FileSource};
 pub use reader::{Format, has_extension};
 pub use roles::no_target;
-pub use stream::read_cells;
+pub use stream::{column_names, read_cells};
 pub use survey::Survey;
 
 /// Larger values would overflow a squared error's variance.
@@ -148,8 +148,9 @@ impl Dataset {
         Self { magnitudes, gaps, digest: hasher.finalize().to_hex()[..32].to_owned(), ..self }
     }
 
-    pub fn feature_names(&self) -> Vec<String> {
-        self.columns.iter().map(|column| column.name.clone()).collect()
+    /// Empty in a regression.
+    pub fn class_names(&self) -> Vec<String> {
+        self.classes.iter().flat_map(|classes| &classes.levels).map(Label::to_string).collect()
     }
 
     pub fn rows(&self) -> usize {

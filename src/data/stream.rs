@@ -35,6 +35,14 @@ pub fn read_cells<T: Send>(
     }
 }
 
+/// The header that holds `anchor`.
+pub fn column_names(path: &Path, format: &Format, anchor: &str) -> Result<Vec<String>, Mistake> {
+    Ok(match open(path, format, Some(anchor), Allowance::new(None))? {
+        Opened::Table(reader) => reader.header().names.clone(),
+        Opened::Libsvm(_) => Vec::new(),
+    })
+}
+
 fn cells_of(block: &Block, columns: &[Column], imputes: bool, place: &Place) -> Result<Cells, Mistake> {
     let labels: Vec<Label> = block.words.iter().map(|word| Label::read(word)).collect();
     let na = Label::Text("NA".into());

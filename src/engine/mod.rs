@@ -1,6 +1,6 @@
-//! Runs a plan's jobs on the current rayon pool.
+//! Runs a plan's jobs on rayon, within its memory.
 
-mod pool;
+mod assemble;
 mod sample;
 mod tuning;
 
@@ -9,11 +9,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::{Errors, Scorer};
+use self::assemble::Assembly;
+use crate::error::{Error, Result};
 use crate::models::Params;
-use crate::plan::{DatasetPlan, Plan, Sample};
-use crate::record::{ModelResult, Tuning};
-use crate::resample::Fold;
+use crate::plan::{Plan, Shard};
+use crate::pool::{for_each_in_order, map_few_at_once};
+use crate::record::ModelResult;
 use crate::store::{Cache, Key};
 
 /// How to run a plan.
@@ -37,7 +38,7 @@ pub struct JobCounts {
 /// Everything that a run computed. A [`Report`](crate::Report) is its readable form.
 pub struct Results<'a> {
     pub(crate) plan: &'a Plan<'a>,
-    /// By dataset, then model.
+    /// By dataset, then by the models that suit it.
     pub(crate) models: Vec<Vec<ModelResult>>,
     /// Where the jobs came from.
     pub jobs: JobCounts,
@@ -50,11 +51,12 @@ pub(crate) trait EarlierChoices: Sync {
     fn distance(&self, dataset: &str, model: &str, split: Option<usize>, params: &Params) -> Option<f64>;
 
     /// How far a loss of this size may be off.
-    fn slack(&self, dataset: &str, loss: f64) -> f64;
+    fn slack(&self, dataset: &str, model: &str, metric: crate::metrics::Metric, loss: f64) -> f64;
 }
 
-/// Fits, tunes and tests every model. The numbers do not depend on the threads or the cache.
-pub fn run<'a>(plan: &'a Plan<'a>, options: Options<'_>) -> Results<'a> {
+/// Fits, tunes and tests every model. The numbers do not depend on the threads, the memory or the
+/// cache. It fails before it starts if even one job at a time would not fit in memory.
+pub fn run<'a>(plan: &'a Plan<'a>, options: Options<'_>) -> Result<Results<'a>> {
     run_preferring(plan, options, None)
 }
 
@@ -62,37 +64,71 @@ pub(crate) fn run_preferring<'a>(
     plan: &'a Plan<'a>,
     options: Options<'_>,
     earlier: Option<&dyn EarlierChoices>,
-) -> Results<'a> {
-    let engine = Engine { options, earlier, run: AtomicUsize::new(0), cached: AtomicUsize::new(0) };
-    let folds: Vec<Vec<Option<Fold>>> = plan.datasets.iter().map(DatasetPlan::test_folds).collect();
-    let samples = plan
+) -> Result<Results<'a>> {
+    let mut assemblies: Vec<Vec<Assembly>> = plan
         .datasets
         .iter()
-        .zip(&folds)
-        .flat_map(|(dataset, folds)| folds.iter().map(move |&fold| (dataset, fold)));
-    let tune = |&(dataset, fold): &(&DatasetPlan<'_>, Option<Fold>)| {
-        engine.run_sample(&Sample::new(plan.experiment, dataset, fold))
+        .map(|dataset| dataset.models.iter().map(|_| Assembly::default()).collect())
+        .collect();
+    let jobs = Engine::drive(plan, options, earlier, |engine| {
+        for_each_in_order(
+            &plan.samples(),
+            |&id| engine.run_sample(id, None),
+            |id, tunings| {
+                assemblies[id.dataset]
+                    .iter_mut()
+                    .zip(tunings.into_iter().flatten())
+                    .for_each(|(assembly, tuning)| assembly.add(*id, tuning));
+            },
+        );
+    })?;
+    let finish = |(dataset, assemblies): (_, Vec<Assembly>)| {
+        assemblies
+            .into_iter()
+            .map(|assembly| assembly.finish(dataset, plan.experiment.report.statistic))
+            .collect()
     };
-    let mut tunings = pool::map_few_at_once(&samples.collect::<Vec<_>>(), tune).into_iter();
-    let of_dataset = |(dataset, folds): (&DatasetPlan<'_>, &Vec<_>)| {
-        assemble(plan, dataset, tunings.by_ref().take(folds.len()).collect())
-    };
-    let models = plan.datasets.iter().zip(&folds).map(of_dataset).collect();
-    Results {
-        plan,
-        models,
-        jobs: JobCounts { run: engine.run.into_inner(), cached: engine.cached.into_inner() },
-    }
+    Ok(Results { plan, models: plan.datasets.iter().zip(assemblies).map(finish).collect(), jobs })
+}
+
+/// Runs one share of the jobs into the cache. Tunings whose paths lie in several shards are left
+/// for a later [`run`].
+pub fn run_shard(plan: &Plan<'_>, shard: Shard, cache: &Cache, options: Options<'_>) -> Result<JobCounts> {
+    let jobs = Engine::drive(plan, Options { cache: Some(cache), ..options }, None, |engine| {
+        map_few_at_once(&plan.shares(shard), |share| drop(engine.run_sample(share.id, Some(share))));
+    })?;
+    cache.ensure_written().map(|()| jobs)
 }
 
 struct Engine<'a> {
+    plan: &'a Plan<'a>,
     options: Options<'a>,
     earlier: Option<&'a dyn EarlierChoices>,
     run: AtomicUsize,
     cached: AtomicUsize,
 }
 
-impl Engine<'_> {
+impl<'a> Engine<'a> {
+    /// Does `work` on as many threads as the memory allows.
+    fn drive(
+        plan: &'a Plan<'a>,
+        options: Options<'a>,
+        earlier: Option<&'a dyn EarlierChoices>,
+        work: impl FnOnce(&Self) + Send,
+    ) -> Result<JobCounts> {
+        let engine = Self { plan, options, earlier, run: AtomicUsize::new(0), cached: AtomicUsize::new(0) };
+        match plan.affordable_threads()? {
+            threads if threads < rayon::current_num_threads() => {
+                tracing::debug!(threads, "the memory allows no more");
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+                pool.map_err(|cause| Error::Failed(format!("cannot start threads: {cause}")))?
+                    .install(|| work(&engine));
+            }
+            _ => work(&engine),
+        }
+        Ok(JobCounts { run: engine.run.into_inner(), cached: engine.cached.into_inner() })
+    }
+
     fn count(&self, counter: &AtomicUsize) {
         counter.fetch_add(1, Ordering::Relaxed);
         if let Some(on_job_done) = self.options.on_job_done {
@@ -104,62 +140,12 @@ impl Engine<'_> {
         self.options.cache?.get(key).inspect(|_| self.count(&self.cached))
     }
 
-    fn finish<T: Serialize>(&self, key: Key, output: T) -> T {
-        if let Some(cache) = self.options.cache {
+    /// Keeps the output in the cache, if it has a key.
+    fn finish<T: Serialize>(&self, key: Option<Key>, output: T) -> T {
+        if let Some((cache, key)) = self.options.cache.zip(key) {
             cache.put(key, &output);
         }
         self.count(&self.run);
         output
     }
-}
-
-/// Turns a dataset's tunings, by sample and then model, into one result per model.
-fn assemble(plan: &Plan<'_>, dataset: &DatasetPlan<'_>, samples: Vec<Vec<Tuning>>) -> Vec<ModelResult> {
-    let (experiment, data) = (plan.experiment, &dataset.data);
-    let scorer = Scorer::new(&experiment.metrics, &dataset.test, data, &dataset.test.training(None));
-    let variance = data
-        .target_variance(Sample::new(experiment, dataset, dataset.test_folds()[0]).fitted_rows().into_iter());
-    let training_scores = |errors: Option<Errors>| {
-        experiment
-            .metrics
-            .iter()
-            .map(|metric| errors.map_or(f64::NAN, |errors| metric.of(&errors, variance)))
-            .collect()
-    };
-    let mut samples: Vec<_> = samples.into_iter().map(Vec::into_iter).collect();
-    let result = |_| {
-        let mut tests: Vec<Tuning> = samples.iter_mut().filter_map(Iterator::next).collect();
-        let last = tests.remove(0);
-        if dataset.test.count() == 1 {
-            tests.push(Tuning {
-                choice: last.choice.clone(),
-                unconverged: last.unconverged,
-                entries: Vec::new(),
-            });
-        }
-        let errors: Vec<Option<Errors>> =
-            tests.iter().map(|tuning| tuning.choice.as_ref()?.test_errors).collect();
-        let complete: Option<Vec<Errors>> = errors.iter().copied().collect();
-        ModelResult {
-            training_scores: training_scores(last.choice.as_ref().and_then(|choice| choice.training_errors)),
-            training_curve: last
-                .entries
-                .iter()
-                .filter(|_| experiment.report.train_curve)
-                .map(|entry| training_scores(entry.candidate.training_errors))
-                .collect(),
-            test_scores: scorer.test_scores(&complete.unwrap_or_default(), experiment.report.statistic),
-            split_scores: errors
-                .iter()
-                .map(|errors| {
-                    errors.map_or(vec![f64::NAN; experiment.metrics.len()], |errors| {
-                        scorer.of_fold(&errors).collect()
-                    })
-                })
-                .collect(),
-            last,
-            tests,
-        }
-    };
-    experiment.models.iter().map(result).collect()
 }

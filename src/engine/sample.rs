@@ -2,24 +2,18 @@
 
 use std::collections::HashMap;
 
-use rayon::prelude::*;
-
 use super::Engine;
-use super::pool::map_few_at_once;
 use super::tuning::Closing;
-use crate::features::{Design, Terms};
 use crate::metrics::Scorer;
-use crate::models::{Needs, Shared, Task};
-use crate::plan::{PathJob, Sample, TuningJob};
-use crate::record::{Entry, Ranking, Tuning};
+use crate::models::{Needs, Request, Shared};
+use crate::plan::{PathJob, Sample, SampleId, Share, TuningJob};
+use crate::pool::map_few_at_once;
+use crate::record::{Entry, Ranking, Tuning, trace_effects};
 use crate::resample::Fold;
 use crate::store::Key;
 
-type GroupKey<'a> = (&'a Terms, Needs);
-
-fn group_of<'a>(job: &PathJob<'a>) -> GroupKey<'a> {
-    (&job.path.terms, job.needs)
-}
+/// Inside a test split, a path job that costs less than this is not worth a file of its own.
+const WORTH_CACHING: f64 = 1e8;
 
 /// Fits paths on a sample.
 pub(super) struct Fitter<'a> {
@@ -27,96 +21,147 @@ pub(super) struct Fitter<'a> {
     scorer: Scorer<'a>,
     folds: Vec<Fold>,
     /// Statistics that a model's `refine` may need again.
-    kept: HashMap<GroupKey<'a>, Shared<'a>>,
+    kept: HashMap<(usize, Needs), Shared<'a>>,
 }
 
 impl<'a> Fitter<'a> {
-    fn share(&self, (terms, needs): GroupKey<'a>) -> Shared<'a> {
-        let Sample { dataset, rows, cv, .. } = self.sample;
-        let shared = needs.compute(Design::new(&dataset.data, rows, &dataset.expansions[terms]), cv);
-        tracing::debug!(dataset = ?dataset.name, degree = terms.degree, ?needs, "shared statistics ready");
+    fn share(&self, job: &PathJob<'_>) -> Shared<'a> {
+        let (sample, shape) = (self.sample, self.sample.shape(job.path));
+        let shared = Shared::new(&shape, &sample.rows, job.path.needs(&shape));
+        tracing::debug!(dataset = ?sample.dataset.name, degree = job.path.terms.degree, "shared statistics ready");
         shared
     }
 
     /// The job's candidates, or those at `positions`, as entries of path 0.
     fn fit(&self, job: &PathJob<'_>, shared: &Shared<'_>, positions: Option<&[f64]>) -> Vec<Entry> {
-        let task = Task {
+        let sample = self.sample;
+        let request = Request {
             scorer: &self.scorer,
-            average: self.sample.experiment.cv.average,
+            average: sample.experiment.cv.average,
             folds: if job.extras.cv_scores { &self.folds } else { &[] },
-            kept_fold: self.sample.kept_fold(),
-            wants_fold_scores: job.extras.fold_scores,
-            wants_training_errors: job.extras.training_errors,
+            kept_fold: sample.kept_fold(),
+            wants_fold_scores: job.extras.is_final,
+            training_variance: job
+                .extras
+                .training_scores
+                .then(|| sample.data().target_variance(sample.fitted_rows().into_iter())),
         };
-        let candidates = job.path.fit(shared, &task, positions);
+        let candidates = job.path.fit(shared, &request, positions);
         tracing::debug!(degree = job.path.terms.degree, candidates = candidates.len(), "path fitted");
         candidates.into_iter().map(|candidate| Entry { path: 0, candidate }).collect()
     }
 
     /// Fits further positions of a path whose job is done.
-    pub fn fit_more(&self, job: &PathJob<'a>, positions: &[f64]) -> Vec<Entry> {
-        match self.kept.get(&group_of(job)) {
+    pub fn fit_more(&self, job: &PathJob<'_>, positions: &[f64]) -> Vec<Entry> {
+        match self.kept.get(&self.sample.group_of(job.path)) {
             Some(shared) => self.fit(job, shared, Some(positions)),
-            None => self.fit(job, &self.share(group_of(job)), Some(positions)),
+            None => self.fit(job, &self.share(job), Some(positions)),
         }
     }
 }
 
 impl Engine<'_> {
-    /// One tuning per model.
-    pub(super) fn run_sample<'a>(&self, sample: &'a Sample<'a>) -> Vec<Tuning> {
-        let tunings = sample.tunings();
-        let closings: Vec<Option<Closing>> = tunings.iter().map(|tuning| self.look_up(tuning.key)).collect();
-        let scorer = Scorer::new(&sample.experiment.metrics, &sample.cv, &sample.dataset.data, &sample.rows);
-        let mut fitter = Fitter { sample, scorer, folds: sample.cv.folds().collect(), kept: HashMap::new() };
-
-        let mut outputs: HashMap<Key, Vec<Entry>> = HashMap::new();
-        let mut groups: HashMap<GroupKey<'a>, (Vec<&PathJob<'a>>, bool)> = HashMap::new();
-        for (tuning, closing) in tunings.iter().zip(&closings) {
-            for job in &tuning.paths {
-                if closing.is_some() && !sample.is_final {
+    /// One tuning per model, unless some of its paths are outside the `share`.
+    pub(super) fn run_sample(&self, id: SampleId, share: Option<&Share>) -> Vec<Option<Tuning>> {
+        let tunings = self.plan.tunings(id);
+        let mut closings: Vec<Option<Closing>> =
+            tunings.iter().map(|tuning| self.look_up(tuning.key)).collect();
+        let (mut outputs, mut missing) = (HashMap::new(), Vec::new());
+        let own_paths = share.and_then(|share| share.paths.as_ref());
+        for (m, (tuning, closing)) in tunings.iter().zip(&closings).enumerate() {
+            for (_, job) in tuning
+                .paths
+                .iter()
+                .enumerate()
+                .filter(|&(p, _)| own_paths.is_none_or(|own| own.contains(&(m, p))))
+            {
+                if closing.is_some() && !id.is_final {
                     self.count(&self.cached);
-                } else if let Some(entries) = self.look_up(job.key) {
+                } else if let Some(entries) = self.look_up::<Vec<Entry>>(job.key) {
                     outputs.insert(job.key, entries);
                 } else {
-                    let (jobs, is_refined) = groups.entry(group_of(job)).or_default();
-                    jobs.push(job);
-                    *is_refined |= tuning.model.refine > 0;
+                    missing.push((tuning, job));
                 }
             }
         }
-        let mut groups: Vec<_> = groups.into_iter().collect();
-        groups.sort_by_key(|((terms, _), _)| std::cmp::Reverse(sample.dataset.expansions[terms].width()));
-        let run_group = |(group, (jobs, is_refined)): &(GroupKey<'a>, (Vec<&PathJob<'a>>, bool))| {
-            let shared = fitter.share(*group);
-            let fitted = map_few_at_once(jobs, |job| {
-                (job.key, self.finish(job.key, self.trimmed(sample, job, fitter.fit(job, &shared, None))))
+        if !missing.is_empty() || closings.iter().any(Option::is_none) {
+            let sample = Sample::new(self.plan, id);
+            let scorer = Scorer::new(&sample.dataset.metrics, &sample.cv, sample.data(), Some(&sample.rows));
+            let mut fitter =
+                Fitter { sample: &sample, scorer, folds: sample.cv.folds().collect(), kept: HashMap::new() };
+
+            self.run_paths(&mut fitter, &missing, own_paths.is_some(), &mut outputs);
+            let open: Vec<usize> = (0..tunings.len())
+                .filter(|&m| {
+                    closings[m].is_none() && tunings[m].paths.iter().all(|job| outputs.contains_key(&job.key))
+                })
+                .collect();
+            let closed = map_few_at_once(&open, |&m| {
+                self.finish(
+                    Some(tunings[m].key),
+                    self.close(&fitter, &tunings[m], entries_of(&tunings[m], &outputs)),
+                )
             });
-            (fitted, is_refined.then_some((*group, shared)))
+            open.into_iter().zip(closed).for_each(|(m, closing)| closings[m] = Some(closing));
+        }
+        let tuning = |(job, closing): (&TuningJob<'_>, Option<Closing>)| {
+            Some(closing?.into_tuning(
+                if id.is_final { entries_of(job, &outputs) } else { Vec::new() },
+                self.plan.experiment.cv.rule,
+            ))
+        };
+        tunings.iter().zip(closings).map(tuning).collect()
+    }
+
+    /// Other processes need the outputs if the sample `is_split` among shards.
+    fn run_paths<'s>(
+        &self,
+        fitter: &mut Fitter<'s>,
+        jobs: &[(&TuningJob<'_>, &PathJob<'_>)],
+        is_split: bool,
+        outputs: &mut HashMap<Key, Vec<Entry>>,
+    ) {
+        let (sample, mut groups) = (fitter.sample, HashMap::<_, Vec<_>>::new());
+        jobs.iter().for_each(|&(tuning, job)| {
+            groups.entry(sample.group_of(job.path)).or_default().push((tuning, job))
+        });
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by_cached_key(|(_, jobs)| {
+            std::cmp::Reverse(
+                jobs.iter().map(|(_, job)| job.path.cost(&sample.shape(job.path))).sum::<f64>() as u128
+            )
+        });
+        let run_group = |(group, jobs): &(_, Vec<(&TuningJob<'_>, &PathJob<'_>)>)| {
+            let shared = fitter.share(jobs[0].1);
+            let fitted = map_few_at_once(jobs, |(_, job)| {
+                let is_kept =
+                    is_split || sample.id.is_final || job.path.cost(&sample.shape(job.path)) > WORTH_CACHING;
+                (
+                    job.key,
+                    self.finish(
+                        is_kept.then_some(job.key),
+                        self.trimmed(sample, job, fitter.fit(job, &shared, None)),
+                    ),
+                )
+            });
+            (fitted, jobs.iter().any(|(tuning, _)| tuning.model.refine > 0).then_some((*group, shared)))
         };
         for (fitted, kept) in map_few_at_once(&groups, run_group) {
             outputs.extend(fitted);
             fitter.kept.extend(kept);
         }
-
-        let close = |(tuning, closing): (&TuningJob<'a>, Option<Closing>)| {
-            let of_path = |(path, job): (usize, &PathJob<'_>)| {
-                outputs.get(&job.key).into_iter().flatten().map(move |entry| Entry { path, ..entry.clone() })
-            };
-            let entries: Vec<Entry> = tuning.paths.iter().enumerate().flat_map(of_path).collect();
-            let closing = closing
-                .unwrap_or_else(|| self.finish(tuning.key, self.close(&fitter, tuning, entries.clone())));
-            closing.into_tuning(if sample.is_final { entries } else { Vec::new() })
-        };
-        tunings.par_iter().zip(closings).map(close).collect()
     }
 
     /// Drops the fits that can be neither chosen nor reported.
     fn trimmed(&self, sample: &Sample<'_>, job: &PathJob<'_>, mut entries: Vec<Entry>) -> Vec<Entry> {
-        if !job.extras.all_fits && self.earlier.is_none() {
+        let rule = sample.experiment.cv.rule;
+        if job.extras.is_final {
+            trace_effects(&mut entries);
+        }
+        if !job.extras.all_fits && self.earlier.is_none() && !rule.is_criterion() {
             let contenders =
-                Ranking::new(&entries, std::slice::from_ref(job.path), sample.experiment.metrics[0])
-                    .contenders(sample.experiment.cv.rule);
+                Ranking::new(&entries, std::slice::from_ref(job.path), sample.dataset.metrics[0], rule)
+                    .contenders();
             entries
                 .iter_mut()
                 .enumerate()
@@ -125,4 +170,11 @@ impl Engine<'_> {
         }
         entries
     }
+}
+
+fn entries_of(tuning: &TuningJob<'_>, outputs: &HashMap<Key, Vec<Entry>>) -> Vec<Entry> {
+    let of_path = |(path, job): (usize, &PathJob<'_>)| {
+        outputs.get(&job.key).into_iter().flatten().map(move |entry| Entry { path, ..entry.clone() })
+    };
+    tuning.paths.iter().enumerate().flat_map(of_path).collect()
 }

@@ -4,46 +4,55 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use super::sample::Fitter;
-use crate::metrics::Errors;
+use crate::features::{Design, Learnt};
+use crate::metrics::Scorer;
 use crate::plan::{Sample, TuningJob};
-use crate::record::{Choice, Entry, Ranking, Rule, Tuning, finer_positions};
+use crate::record::{Choice, Entry, Ranking, Rule, Target, Tuning, apply_criterion, finer_positions};
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct Closing {
-    choice: Option<Choice>,
-    unconverged: usize,
-    /// What `refine` added, for the final model.
-    refined: Vec<Entry>,
+    /// Its entries are what `refine` added, for the final model.
+    tuning: Tuning,
+    target: Target,
 }
 
 impl Closing {
-    pub fn into_tuning(self, mut entries: Vec<Entry>) -> Tuning {
-        entries.extend(self.refined);
-        Tuning { choice: self.choice, unconverged: self.unconverged, entries }
+    /// `entries` are those of the path jobs.
+    pub fn into_tuning(mut self, mut entries: Vec<Entry>, rule: Rule) -> Tuning {
+        apply_criterion(&mut entries, rule, self.target);
+        entries.append(&mut self.tuning.entries);
+        Tuning { entries, ..self.tuning }
     }
 }
 
 impl Engine<'_> {
-    pub(super) fn close<'a>(
-        &self,
-        fitter: &Fitter<'a>,
-        job: &TuningJob<'a>,
-        mut entries: Vec<Entry>,
-    ) -> Closing {
-        let (sample, unrefined) = (fitter.sample, entries.len());
+    pub(super) fn close(&self, fitter: &Fitter<'_>, job: &TuningJob<'_>, mut entries: Vec<Entry>) -> Closing {
+        let (sample, unrefined, rule) = (fitter.sample, entries.len(), fitter.sample.experiment.cv.rule);
+        let (data, rows) = (sample.data(), sample.fitted_rows());
+        let target = Target {
+            weight: rows.iter().map(|&row| data.weight(row)).sum(),
+            variance: data.target_variance(rows.iter().copied()),
+        };
+        apply_criterion(&mut entries, rule, target);
         for _ in 0..job.model.refine {
             let Some(best) = self.choose(sample, job, &entries, Rule::Best) else { break };
             let path = entries[best].path;
             let finer = fitter.fit_more(&job.paths[path], &finer_positions(&entries, best));
             entries.extend(finer.into_iter().map(|entry| Entry { path, ..entry }));
         }
-        Closing {
+        let tuning = Tuning {
             choice: self
-                .choose(sample, job, &entries, sample.experiment.cv.rule)
-                .map(|chosen| score(sample, job, entries[chosen].clone())),
+                .choose(sample, job, &entries, rule)
+                .map(|chosen| score(sample, job, entries[chosen].clone(), &rows, target)),
             unconverged: entries.iter().filter(|entry| !entry.candidate.converged).count(),
-            refined: if sample.is_final { entries.split_off(unrefined) } else { Vec::new() },
-        }
+            failure: entries.iter().find_map(|entry| entry.candidate.failure),
+            is_undecided: entries.len() > 1
+                && !rule.is_criterion()
+                && entries.iter().all(|entry| entry.candidate.scores[0].value.is_nan()),
+            absent_class: sample.absent_class(),
+            entries: if sample.id.is_final { entries.split_off(unrefined) } else { Vec::new() },
+        };
+        Closing { tuning, target }
     }
 
     fn choose(
@@ -53,46 +62,70 @@ impl Engine<'_> {
         entries: &[Entry],
         rule: Rule,
     ) -> Option<usize> {
-        let (model, dataset) = (job.model, sample.dataset.name);
-        let ranking = Ranking::new(entries, &model.paths, sample.experiment.metrics[0]);
+        let (model, dataset, metric) = (job.model, sample.dataset.name, sample.dataset.metrics[0]);
+        let ranking = Ranking::new(entries, &model.paths, metric, rule);
         let tied_earlier_choice = self.earlier.and_then(|earlier| {
-            let split =
-                sample.test_fold.filter(|_| !sample.is_final).map(|fold| sample.dataset.test.index_of(fold));
+            let split = sample.id.split.filter(|_| !sample.id.is_final);
             let distance = |entry: &Entry| {
                 earlier.distance(
                     dataset,
                     &model.name,
                     split,
-                    &model.paths[entry.path].params(entry.candidate.position),
+                    &model.paths[entry.path].params(entry.candidate.point),
                 )
             };
             let near =
                 entries.iter().enumerate().filter_map(|(index, entry)| Some((index, distance(entry)?)));
             let (nearest, _) = near.min_by(|a, b| a.1.total_cmp(&b.1))?;
-            ranking.could_choose(rule, nearest, |loss| earlier.slack(dataset, loss)).then_some(nearest)
+            ranking
+                .could_choose(nearest, |loss| earlier.slack(dataset, &model.name, metric, loss.abs()))
+                .then_some(nearest)
         });
-        tied_earlier_choice.or_else(|| ranking.choose(rule))
+        tied_earlier_choice.or_else(|| ranking.choose())
     }
 }
 
-fn score(sample: &Sample<'_>, job: &TuningJob<'_>, Entry { path, mut candidate }: Entry) -> Choice {
-    let (data, expansion) = (&sample.dataset.data, &sample.dataset.expansions[&job.model.paths[path].terms]);
-    let fit = candidate.fit.take().expect("a contender keeps its fit");
-    let errors_of = |rows: &[u32], predictions: &[f64]| {
-        let errors: Vec<f64> =
-            rows.iter().zip(predictions).map(|(&row, prediction)| prediction - data.target(row)).collect();
-        Errors::of(&errors, |i| rows[i])
+/// `fitted` are the data rows that the candidate's fit has seen.
+fn score(
+    sample: &Sample<'_>,
+    job: &TuningJob<'_>,
+    Entry { path, mut candidate }: Entry,
+    fitted: &[u32],
+    target: Target,
+) -> Choice {
+    let (dataset, data, is_final, fit) =
+        (sample.dataset, sample.data(), sample.id.is_final, candidate.fit.take());
+    let expansion = dataset.expansion(&job.model.paths[path]);
+    let learnt = Learnt::from(data, fitted.iter().copied(), expansion, is_final);
+    let predict = |rows: &[u32]| {
+        fit.as_ref().map(|fit| fit.predict(&Design::new(data, rows, expansion, learnt.clone())))
     };
-    let fitted_rows = sample.is_final.then(|| sample.fitted_rows());
-    let training_errors = fitted_rows.map(|rows| errors_of(&rows, &fit.predict(data, &rows, expansion)));
-    let predictions = fit.predict(data, sample.test_rows(), expansion);
-    let test_errors = sample.test_fold.map(|_| errors_of(sample.test_rows(), &predictions));
-    candidate.fit = sample.is_final.then_some(fit);
+    let scorer = Scorer::new(&dataset.metrics, sample.test(), data, None);
+    let training =
+        is_final.then(|| predict(fitted)).flatten().map(|predictions| scorer.tally(fitted, &predictions));
+    let external = || Some(dataset.external.get(&job.model.entry)?.predictions[sample.id.split?].clone());
+    let predictions = sample.id.split.and_then(|_| predict(sample.test_rows()).or_else(external));
+    let tested = fit.as_ref().filter(|_| sample.id.split.is_some());
+    let is_plain = job.model.paths.iter().all(|path| path.terms.degree <= 1);
     Choice {
         path,
-        candidate,
-        training_errors,
-        test_errors,
-        predictions: if job.wants_predictions { predictions } else { Vec::new() },
+        training_scores: dataset
+            .metrics
+            .iter()
+            .map(|metric| training.as_ref().map_or(f64::NAN, |tally| metric.of(tally, target.variance)))
+            .collect(),
+        test: predictions.as_ref().map(|predictions| scorer.judge(sample.test_rows(), predictions)),
+        predictions: predictions.filter(|_| job.wants_predictions).unwrap_or_default(),
+        support: tested
+            .filter(|_| job.model.selects_terms())
+            .and_then(|fit| fit.support())
+            .unwrap_or_default(),
+        recovery: dataset
+            .truth
+            .as_ref()
+            .zip(tested)
+            .map(|(truth, fit)| truth.recovery(fit, expansion, is_plain)),
+        learnt: if is_final { learnt } else { Learnt::default() },
+        candidate: crate::models::Candidate { fit: fit.filter(|_| is_final), ..candidate },
     }
 }

@@ -12,6 +12,8 @@ const TILE_ROWS: usize = 256;
 #[derive(Clone)]
 pub struct Moments {
     pub count: usize,
+    /// The sum of the rows' weights.
+    pub weight: f64,
     /// The mean is `origin + offset`, which keeps its digits when it is large.
     pub(super) origin: Vec<f64>,
     pub(super) offset: Vec<f64>,
@@ -41,7 +43,7 @@ impl Moments {
             moments = Self::sums(design, rows, &origin, &units, with_products);
         }
         // So far `offset` is the sum of deviations from the origin.
-        let (count, sums) = (rows.len() as f64, moments.offset.clone());
+        let (count, sums) = (moments.weight, moments.offset.clone());
         for (j, &sum) in sums.iter().enumerate() {
             moments.squares[j] = (moments.squares[j] - sum * (sum / count)).max(0.0);
             moments.offset[j] = sum / count * units[j];
@@ -76,6 +78,7 @@ impl Moments {
                         let (row, deviations) = (design.row(position, &mut scratch), tile.col_mut(k));
                         add_row(
                             row,
+                            design.weight(position).sqrt(),
                             origin,
                             &inverses,
                             deviations,
@@ -93,6 +96,7 @@ impl Moments {
         }
         Self {
             count: rows.len(),
+            weight: rows.iter().map(|&position| design.weight(position)).sum(),
             origin: origin.to_vec(),
             offset: sums,
             lowest,
@@ -105,6 +109,7 @@ impl Moments {
 
     fn add_sums(mut self, mut other: Self) -> Self {
         self.count += other.count;
+        self.weight += other.weight;
         axpy(&mut self.offset, 1.0, &other.offset);
         axpy(&mut self.squares, 1.0, &other.squares);
         axpy(self.products.values_mut(), 1.0, other.products.values_mut());
@@ -122,10 +127,11 @@ impl Moments {
         let deviations = |rows: &[u32]| {
             let (mut tile, mut scratch) = (Matrix::zeros(size, rows.len()), Vec::new());
             for (k, &position) in rows.iter().enumerate() {
+                let root = design.weight(position).sqrt();
                 for (j, (out, value)) in
                     tile.col_mut(k).iter_mut().zip(design.row(position, &mut scratch)).enumerate()
                 {
-                    *out = (value - self.origin[j] - self.offset[j]) / self.units[j];
+                    *out = (value - self.origin[j] - self.offset[j]) / self.units[j] * root;
                 }
             }
             tile
@@ -144,6 +150,7 @@ impl Moments {
 #[inline(always)]
 fn add_row(
     row: &[f64],
+    root_weight: f64,
     origin: &[f64],
     inverses: &[f64],
     deviations: &mut [f64],
@@ -157,9 +164,9 @@ fn add_row(
     let (sums, squares, lowest, highest) =
         (&mut sums[..size], &mut squares[..size], &mut lowest[..size], &mut highest[..size]);
     for j in 0..size {
-        let deviation = (row[j] - origin[j]) * inverses[j];
+        let deviation = (row[j] - origin[j]) * inverses[j] * root_weight;
         deviations[j] = deviation;
-        sums[j] += deviation;
+        sums[j] += deviation * root_weight;
         squares[j] += deviation * deviation;
         lowest[j] = if row[j] < lowest[j] { row[j] } else { lowest[j] };
         highest[j] = if row[j] > highest[j] { row[j] } else { highest[j] };
@@ -172,9 +179,11 @@ fn rough_mean(design: &Design<'_>, rows: &[u32]) -> Vec<f64> {
     let mut scratch = Vec::new();
     let first = design.row(rows[0], &mut scratch).to_vec();
     let mut mean = first.clone();
-    let sample = rows.iter().step_by((rows.len() / 32).max(8));
-    let share = 1.0 / sample.len() as f64;
+    // A few rows may carry nearly all of the weight, so then none is skipped.
+    let sample = rows.iter().step_by(if design.is_weighted() { 1 } else { (rows.len() / 32).max(8) });
+    let total: f64 = sample.clone().map(|&position| design.weight(position)).sum();
     for &position in sample.skip(1) {
+        let share = design.weight(position) / total;
         for ((mean, value), first) in mean.iter_mut().zip(design.row(position, &mut scratch)).zip(&first) {
             *mean += share * (value - first);
         }

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Design;
 use super::moments::{Moments, unit_for};
 use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply_staircase, vectorised};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scale {
     /// The population standard deviation.
@@ -16,9 +17,25 @@ pub enum Scale {
     None,
 }
 
+impl Scale {
+    /// What a term is multiplied by: 0 if it is constant.
+    pub fn inverse(self, sd: f64, root_mean_square: f64, centred: bool) -> f64 {
+        // Without an intercept, a column of ones is the user's own, unless it is scaled by its sd.
+        let spread = if centred || self == Self::Sd { sd } else { root_mean_square };
+        match self {
+            _ if spread < 1e-300 => 0.0,
+            Self::Sd => 1.0 / sd,
+            Self::Rms => 1.0 / root_mean_square,
+            Self::None => 1.0,
+        }
+    }
+}
+
 /// Covers the terms and, last, the target, which is centred but never scaled.
 pub struct Scaling {
     pub count: usize,
+    /// The sum of the rows' weights.
+    pub weight: f64,
     /// The centre is `origin + offset`: the mean, or 0 without an intercept.
     pub origin: Vec<f64>,
     pub offset: Vec<f64>,
@@ -26,13 +43,15 @@ pub struct Scaling {
     pub inverse_scales: Vec<f64>,
     pub sds: Vec<f64>,
     pub root_mean_squares: Vec<f64>,
+    pub is_centred: bool,
 }
 
 impl Scaling {
     pub fn learn(blocks: &[&Moments], scale: Scale, centred: bool) -> Self {
         let count: usize = blocks.iter().map(|block| block.count).sum();
+        let weight: f64 = blocks.iter().map(|block| block.weight).sum();
         let size = blocks[0].origin.len();
-        let shares = || blocks.iter().map(|&block| (block, block.count as f64 / count as f64));
+        let shares = || blocks.iter().map(|&block| (block, block.weight / weight));
         let (mut lowest, mut highest) = (blocks[0].lowest.clone(), blocks[0].highest.clone());
         let (mut origin, mut offset, mut variances) = (vec![0.0; size], vec![0.0; size], vec![0.0; size]);
         for (block, share) in shares() {
@@ -49,7 +68,7 @@ impl Scaling {
         let units: Vec<f64> = (0..size).map(|j| unit_for(lowest[j], highest[j])).collect();
         let inverse_units: Vec<f64> = units.iter().map(|unit| 1.0 / unit).collect();
         for (block, share) in shares() {
-            let per_row = share / block.count as f64;
+            let per_row = share / block.weight;
             for j in 0..size {
                 // A block of zeros has the unit 1, which may exceed the others'.
                 let ratio = (block.units[j] * inverse_units[j]).min(1.0);
@@ -62,22 +81,39 @@ impl Scaling {
             .map(|j| (variances[j] + (origin[j] * inverse_units[j]).powi(2)).sqrt() * units[j])
             .collect();
         let inverse_scale = |j: usize| {
-            // Without an intercept, a column of ones is the user's own, unless it is scaled by its sd.
-            let spread = if centred || scale == Scale::Sd { sds[j] } else { root_mean_squares[j] };
-            match scale {
-                _ if j == size - 1 => 1.0,
-                _ if spread < 1e-300 => 0.0,
-                Scale::Sd => 1.0 / sds[j],
-                Scale::Rms => 1.0 / root_mean_squares[j],
-                Scale::None => 1.0,
-            }
+            if j == size - 1 { 1.0 } else { scale.inverse(sds[j], root_mean_squares[j], centred) }
         };
         let inverse_scales = (0..size).map(inverse_scale).collect();
         if !centred {
             origin.fill(0.0);
             offset.fill(0.0);
         }
-        Self { count, origin, offset, inverse_scales, sds, root_mean_squares }
+        Self { count, weight, origin, offset, inverse_scales, sds, root_mean_squares, is_centred: centred }
+    }
+
+    /// From some positions of a design.
+    pub fn of(design: &Design<'_>, positions: &[u32], scale: Scale, centred: bool) -> Self {
+        Self::learn(&[&Moments::of(design, positions, false)], scale, centred)
+    }
+
+    pub fn standardiser(&self) -> Standardiser {
+        let terms = self.varying();
+        let centres = terms.iter().map(|&j| self.origin[j] + self.offset[j]).collect();
+        Standardiser {
+            centres,
+            inverse_scales: terms.iter().map(|&j| self.inverse_scales[j]).collect(),
+            terms,
+        }
+    }
+
+    /// Undoes what a ridge weight would take off the coefficient of a lone term.
+    pub fn unshrinking(&self, term: usize, l2: f64) -> f64 {
+        1.0 + l2 / (self.weight * (self.spreads()[term] * self.inverse_scales[term]).powi(2))
+    }
+
+    /// The terms' root mean squares about their centres.
+    pub fn spreads(&self) -> &[f64] {
+        if self.is_centred { &self.sds } else { &self.root_mean_squares }
     }
 
     /// The terms that are not constant.
@@ -98,7 +134,7 @@ impl Scaling {
             let block = blocks[b];
             (block.origin[j] - self.origin[j] + block.offset[j] - self.offset[j])
                 * self.inverse_scales[j]
-                * (block.count as f64).sqrt()
+                * block.weight.sqrt()
         })
     }
 
@@ -173,4 +209,34 @@ impl Scaling {
 /// Turns the target, followed by the terms of `coefs`, into each fit's error.
 pub fn error_weights(coefs: &Matrix) -> Matrix {
     Matrix::from_fn(coefs.rows() + 1, coefs.cols(), |k, fit| if k == 0 { -1.0 } else { coefs[(k - 1, fit)] })
+}
+
+/// A scaling as a stored model keeps it: for the terms that vary.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Standardiser {
+    pub terms: Vec<usize>,
+    pub centres: Vec<f64>,
+    pub inverse_scales: Vec<f64>,
+}
+
+impl Standardiser {
+    /// The scaled terms at some positions of a design, a column per position.
+    pub fn rows(&self, design: &Design<'_>, positions: &[u32]) -> Matrix {
+        let (mut rows, mut scratch) = (Matrix::zeros(self.terms.len(), positions.len()), Vec::new());
+        for (i, &position) in positions.iter().enumerate() {
+            let row = design.row(position, &mut scratch);
+            for (((out, &j), centre), inverse) in
+                rows.col_mut(i).iter_mut().zip(&self.terms).zip(&self.centres).zip(&self.inverse_scales)
+            {
+                *out = (row[j] - centre) * inverse;
+            }
+        }
+        rows
+    }
+
+    /// False if a stored one has been damaged.
+    pub fn suits(&self, width: usize) -> bool {
+        self.terms.iter().all(|&j| j < width)
+            && [&self.centres, &self.inverse_scales].iter().all(|values| values.len() == self.terms.len())
+    }
 }

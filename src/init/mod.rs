@@ -15,20 +15,14 @@ use crate::spec::{self, raw};
 /// Two to test on, and two for each of two folds.
 const FEWEST_ROWS: usize = 6;
 
-/// A commented spec that runs as it is on `data`. A LIBSVM file has no `target`, and only a
-/// workbook has a `sheet`.
-pub fn first_spec(
-    data: &Path,
-    target: Option<&str>,
-    format: &FileFormat,
-    sheet: Option<&str>,
-) -> Result<String> {
+/// A commented spec that runs as it is on `data`. A LIBSVM file has no `target`.
+pub fn first_spec(data: &Path, target: Option<&str>, format: &FileFormat) -> Result<String> {
     let path = data.to_str().ok_or_else(|| {
         Mistake::new(format!("a spec cannot name {}, which is not UTF-8", data.display()), "rename the file")
     })?;
     let given = raw::Dataset {
         path: Some(path.into()),
-        sheet: sheet.map(String::from),
+        sheet: format.sheet.clone(),
         delimiter: format.delimiter.clone(),
         decimal: format.decimal.clone(),
         skip_rows: format.skip_rows,

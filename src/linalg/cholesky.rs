@@ -27,6 +27,15 @@ impl Cholesky {
         factor
     }
 
+    /// `Lᵀ`.
+    pub fn upper(&self) -> Matrix {
+        Matrix::from_fn(
+            self.size,
+            self.size,
+            |i, j| if i <= j { self.values[i * self.stride + j] } else { 0.0 },
+        )
+    }
+
     pub fn size(&self) -> usize {
         self.size
     }
@@ -85,6 +94,10 @@ impl Cholesky {
     /// Deletes some rows and columns of `L·Lᵀ`, given in rising order, in one pass. Each other column
     /// is rotated against the deleted ones before it; `rotated(column, nth_deleted, cos, sin)` is told.
     pub fn remove(&mut self, deleted: &[usize], mut rotated: impl FnMut(usize, usize, f64, f64)) {
+        if deleted.is_empty() {
+            return;
+        }
+
         let (size, stride) = (self.size, self.stride);
         let mut carried: Vec<Vec<f64>> = Vec::with_capacity(deleted.len());
         for j in 0..size {

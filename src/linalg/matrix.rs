@@ -8,7 +8,7 @@ use faer::{Accum, MatMut, MatRef, Par};
 /// A borrowed, possibly strided or transposed, matrix.
 pub type View<'a> = MatRef<'a, f64>;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Deserialize, serde::Serialize)]
 pub struct Matrix {
     values: Vec<f64>,
     rows: usize,
@@ -47,8 +47,19 @@ impl Matrix {
     }
 
     /// All entries, column after column.
+    pub fn values(&self) -> &[f64] {
+        &self.values
+    }
+
     pub fn values_mut(&mut self) -> &mut [f64] {
         &mut self.values
+    }
+
+    /// Adds a constant column, without room for more.
+    pub fn push_col(&mut self, value: f64) {
+        self.values.reserve_exact(self.rows);
+        self.values.resize(self.values.len() + self.rows, value);
+        self.cols += 1;
     }
 
     /// Adds columns of zeros or drops the last columns.
@@ -118,6 +129,10 @@ pub fn multiply(a: View<'_>, b: View<'_>) -> Matrix {
     let mut product = Matrix::zeros(a.nrows(), b.ncols());
     faer::linalg::matmul::matmul(product.view_mut(), Accum::Replace, a, b, 1.0, Par::Seq);
     product
+}
+
+pub fn add_product(sum: &mut Matrix, a: View<'_>, b: View<'_>) {
+    faer::linalg::matmul::matmul(sum.view_mut(), Accum::Add, a, b, 1.0, Par::Seq);
 }
 
 /// `a · b`, without the work for the zeros that end the columns of `b`. A path's coefficients

@@ -1,7 +1,5 @@
 //! Picks one candidate by its cross-validated score.
 
-use std::cmp::Ordering;
-
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::Metric;
@@ -10,13 +8,24 @@ use crate::models::{Candidate, Path};
 /// Losses this close, relatively, differ by round-off alone.
 const TIE: f64 = 1e-10;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Rule {
     #[default]
     Best,
     /// The simplest candidate within one standard error of the best.
     OneSe,
+    Aic,
+    Bic,
+    Cp,
+    AdjustedR2,
+}
+
+impl Rule {
+    /// Whether it judges the fit on all rows, and not held-out ones.
+    pub fn is_criterion(self) -> bool {
+        !matches!(self, Self::Best | Self::OneSe)
+    }
 }
 
 /// A candidate, and the index of its path.
@@ -30,23 +39,45 @@ pub struct Entry {
 pub struct Ranking<'a> {
     entries: &'a [Entry],
     ranked: Vec<(usize, f64)>,
+    rule: Rule,
 }
 
 impl<'a> Ranking<'a> {
     /// Simplest means lowest degree, then strongest regularisation, fewest terms and grid order.
-    pub fn new(entries: &'a [Entry], paths: &[Path], metric: Metric) -> Self {
-        let simpler = |a: &Entry, b: &Entry| -> Ordering {
-            let strength = |entry: &Entry| paths[entry.path].strength(entry.candidate.position);
-            let by_degree = paths[a.path].terms.degree.cmp(&paths[b.path].terms.degree);
-            by_degree
-                .then(strength(b).total_cmp(&strength(a)))
-                .then(a.candidate.nonzero.cmp(&b.candidate.nonzero))
+    pub fn new(entries: &'a [Entry], paths: &[Path], metric: Metric, rule: Rule) -> Self {
+        let complexity = |Entry { path, candidate }: &Entry| {
+            (
+                paths[*path].terms.degree,
+                paths[*path].strengths(candidate.point).map(|strength| -strength),
+                candidate.nonzero,
+            )
         };
-        let converged = entries.iter().enumerate().filter(|(_, entry)| entry.candidate.converged);
-        let mut ranked: Vec<(usize, f64)> =
-            converged.map(|(index, entry)| (index, metric.loss(entry.candidate.scores[0].value))).collect();
-        ranked.sort_by(|a, b| simpler(&entries[a.0], &entries[b.0]));
-        Self { entries, ranked }
+        let loss = |candidate: &Candidate| match candidate.criterion {
+            Some(value) if value.is_nan() => f64::INFINITY,
+            Some(value) => {
+                if rule == Rule::AdjustedR2 {
+                    1.0 - value
+                } else {
+                    value
+                }
+            }
+            None => metric.loss(candidate.scores[0].value),
+        };
+        let mut converged: Vec<_> = entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| entry.candidate.converged)
+            .map(|(index, entry)| (complexity(entry), index))
+            .collect();
+        converged.sort_by(|a, b| a.partial_cmp(b).expect("settings are finite"));
+        Self {
+            entries,
+            ranked: converged
+                .into_iter()
+                .map(|(_, index)| (index, loss(&entries[index].candidate)))
+                .collect(),
+            rule,
+        }
     }
 
     fn simplest_within(&self, loss: f64) -> Option<usize> {
@@ -54,19 +85,20 @@ impl<'a> Ranking<'a> {
     }
 
     /// The highest loss that the rule accepts.
-    fn threshold(&self, rule: Rule) -> f64 {
-        let tied = self.ranked.iter().map(|&(_, loss)| loss).fold(f64::INFINITY, f64::min) * (1.0 + TIE);
+    fn threshold(&self) -> f64 {
+        let lowest = self.ranked.iter().map(|&(_, loss)| loss).fold(f64::INFINITY, f64::min);
+        let tied = lowest + TIE * lowest.abs();
         let se = self.simplest_within(tied).map(|best| self.entries[best].candidate.scores[0].se);
-        tied + se.filter(|se| rule == Rule::OneSe && se.is_finite()).unwrap_or(0.0)
+        tied + se.filter(|se| self.rule == Rule::OneSe && se.is_finite()).unwrap_or(0.0)
     }
 
-    pub fn choose(&self, rule: Rule) -> Option<usize> {
-        self.simplest_within(self.threshold(rule))
+    pub fn choose(&self) -> Option<usize> {
+        self.simplest_within(self.threshold())
     }
 
     /// Whether the rule would choose `index` if each loss could move by `slack(loss)`.
-    pub fn could_choose(&self, rule: Rule, index: usize, slack: impl Fn(f64) -> f64) -> bool {
-        let threshold = self.threshold(rule);
+    pub fn could_choose(&self, index: usize, slack: impl Fn(f64) -> f64) -> bool {
+        let threshold = self.threshold();
         let Some(at) = self.ranked.iter().position(|&(other, _)| other == index) else { return false };
         let slack = slack(threshold);
         self.ranked[at].1 <= threshold + slack
@@ -74,8 +106,8 @@ impl<'a> Ranking<'a> {
     }
 
     /// The entries that the rule might still choose once other paths' entries are added.
-    pub fn contenders(&self, rule: Rule) -> Vec<usize> {
-        let ceiling = if rule == Rule::Best { self.threshold(rule) } else { f64::INFINITY };
+    pub fn contenders(&self) -> Vec<usize> {
+        let ceiling = if self.rule == Rule::Best { self.threshold() } else { f64::INFINITY };
         let mut lowest: Option<f64> = None;
         let sets_record = |&&(_, loss): &&(usize, f64)| {
             let is_record = lowest.is_none_or(|lowest| loss < lowest);
@@ -88,9 +120,12 @@ impl<'a> Ranking<'a> {
 
 /// Positions that divide the gaps on both sides of `best` in five.
 pub fn finer_positions(entries: &[Entry], best: usize) -> Vec<f64> {
-    let centre = entries[best].candidate.position;
+    let centre = entries[best].candidate.point.position;
     let on_path = || {
-        entries.iter().filter(|entry| entry.path == entries[best].path).map(|entry| entry.candidate.position)
+        entries
+            .iter()
+            .filter(|entry| entry.path == entries[best].path)
+            .map(|entry| entry.candidate.point.position)
     };
     let above = on_path().filter(|&position| position > centre).reduce(f64::min);
     let below = on_path().filter(|&position| position < centre).reduce(f64::max);

@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{ModelResult, Ranking, Rule};
+use crate::data::Dataset;
+use crate::error::excerpt;
 use crate::metrics::Metric;
-use crate::models::{Model, Rank};
+use crate::models::{Failure, Model, Parameter, Rank};
 use crate::value::Value;
 
 /// The sorts of [`Warning`].
@@ -21,6 +23,16 @@ pub enum WarningKind {
     Unstable,
     /// One row supplies most of the cross-validated loss.
     DominantRow,
+    /// The classes can be told apart without error, so an unpenalised fit has no optimum.
+    Separation,
+    /// A network's loss blew up.
+    Diverged,
+    /// A training set lacks a class, which gets probability 0 there.
+    AbsentClass,
+    /// The tuning metric has no value, so it chose nothing.
+    UndefinedScore,
+    /// The data has something odd in it.
+    Data,
 }
 
 /// Something in a result that deserves a second look.
@@ -30,7 +42,7 @@ pub struct Warning {
     pub kind: WarningKind,
     /// The dataset's name.
     pub dataset: String,
-    /// The model's name.
+    /// The model's name; empty if the warning is about the data.
     pub model: String,
     /// What was found.
     pub message: String,
@@ -38,7 +50,42 @@ pub struct Warning {
     pub remedy: String,
 }
 
-pub fn warnings(dataset: &str, model: &Model, result: &ModelResult, metric: Metric) -> Vec<Warning> {
+/// `result` is that of any model on the dataset.
+pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult) -> Vec<Warning> {
+    let warning = |kind, message: &str, remedy: &str| Warning {
+        kind,
+        dataset: dataset.into(),
+        model: String::new(),
+        message: message.into(),
+        remedy: remedy.into(),
+    };
+    let absent = data.classes.as_ref().zip(result.tunings().find_map(|tuning| tuning.absent_class)).map(
+        |(classes, class)| {
+            let message = format!(
+                "the class `{}` is missing from a training fold, where it gets probability 0",
+                excerpt(&classes.levels[class].to_string())
+            );
+            warning(
+                WarningKind::AbsentClass,
+                &message,
+                "use stratified folds, merge rare classes, or add rows of it",
+            )
+        },
+    );
+    data.notes
+        .iter()
+        .map(|note| warning(WarningKind::Data, &note.message, &note.remedy))
+        .chain(absent)
+        .collect()
+}
+
+pub fn warnings(
+    dataset: &str,
+    model: &Model,
+    result: &ModelResult,
+    metric: Metric,
+    rule: Rule,
+) -> Vec<Warning> {
     let mut found = Vec::new();
     let mut warn = |kind, message: String, remedy: &str| {
         found.push(Warning {
@@ -55,9 +102,32 @@ pub fn warnings(dataset: &str, model: &Model, result: &ModelResult, metric: Metr
             true => format!("{unconverged} of the candidates did not converge and could not be chosen"),
             false => "no candidate converged".to_owned(),
         };
-        warn(WarningKind::NotConverged, message, "raise `max_iter`, or use a larger `alpha`");
+        let (kind, cause, remedy) = match result.tunings().find_map(|tuning| tuning.failure) {
+            Some(Failure::Separation) => (
+                WarningKind::Separation,
+                ": there is separation of the classes, so the coefficients grow without end",
+                "penalise every term, as with `penalty = \"l2\"`",
+            ),
+            Some(Failure::Divergence) => {
+                (WarningKind::Diverged, ": the training diverged", "lower `learning_rate`")
+            }
+            Some(Failure::ZeroVariance) => {
+                (WarningKind::NotConverged, ": a term is constant within a class", "raise `var_smoothing`")
+            }
+            None => (WarningKind::NotConverged, "", "raise `max_iter`, or use a larger `alpha`"),
+        };
+        warn(kind, message + cause, remedy);
     }
-    for (message, remedy) in grid_edges(model, result, metric) {
+    if result.converged() && result.tunings().any(|tuning| tuning.is_undecided) {
+        warn(
+            WarningKind::UndefinedScore,
+            format!("`{}` is undefined on some fold, so the simplest candidate was taken", metric.name()),
+            "use fewer folds, or put another metric first",
+        );
+    }
+    for (message, remedy) in
+        grid_edges(model, result, metric, if rule.is_criterion() { rule } else { Rule::Best })
+    {
         warn(WarningKind::GridEdge, message, &remedy);
     }
     let mut chosen = result.tunings().filter_map(|tuning| tuning.choice.as_ref());
@@ -93,28 +163,24 @@ pub fn warnings(dataset: &str, model: &Model, result: &ModelResult, metric: Metr
 }
 
 /// The keys whose best value ends their explicit grid, where going further could do better.
-fn grid_edges(model: &Model, result: &ModelResult, metric: Metric) -> Vec<(String, String)> {
+fn grid_edges(model: &Model, result: &ModelResult, metric: Metric, rule: Rule) -> Vec<(String, String)> {
     let entries = &result.last.entries;
-    let Some(best) =
-        Ranking::new(entries, &model.paths, metric).choose(Rule::Best).map(|index| &entries[index])
+    let Some(best) = Ranking::new(entries, &model.paths, metric, rule).choose().map(|index| &entries[index])
     else {
         return Vec::new();
     };
     let path = &model.paths[best.path];
     let degrees: Vec<f64> = model.paths.iter().map(|path| path.terms.degree as f64).collect();
-    let mut axes = vec![("degree", path.terms.degree as f64, &degrees[..], 1.0)];
+    let mut axes = vec![("degree", path.terms.degree as f64, &degrees[..])];
     // Once every coefficient is zero, a stronger penalty changes nothing.
-    axes.extend(
-        path.explicit_axis()
-            .filter(|_| best.candidate.nonzero > 0)
-            .map(|(key, values)| (key, best.candidate.position, values, 0.0)),
-    );
-    let edge = |(key, value, values, floor): (&str, f64, &[f64], f64)| {
+    let axis = path.axis.as_ref().filter(|axis| best.candidate.nonzero != Some(0) && axis.key != "size");
+    axes.extend(axis.map(|axis| (axis.key, best.candidate.point.position, &axis.values[..])));
+    let edge = |(key, value, values): (&str, f64, &[f64])| {
         let (has_lower, has_higher) =
             (values.iter().any(|&other| other < value), values.iter().any(|&other| other > value));
         let (end, direction) = match (has_lower, has_higher) {
             (true, false) => ("largest", "above"),
-            (false, true) if value > floor => ("smallest", "below"),
+            (false, true) if value > Parameter::of(key).lowest => ("smallest", "below"),
             _ => return None,
         };
         let value = Value::from(value).rounded(4);

@@ -2,7 +2,7 @@
 
 use super::{DataSummary, Grid, Report, Row, Style};
 use crate::metrics::Metric;
-use crate::models::PARAMETER_KEYS;
+use crate::models::parameter_keys;
 use crate::value::Value;
 
 impl Report {
@@ -18,7 +18,8 @@ impl Report {
     fn render_dataset(&self, data: &DataSummary, style: Style) -> String {
         let rows: Vec<Row<'_>> = self.summary.rows().filter(|row| row.text("dataset") == data.name).collect();
         let has = |column: &str| rows.iter().any(|row| *row.get(column) != Value::Empty);
-        let metrics = self.metrics();
+        let mut metrics = self.metrics();
+        metrics.retain(|metric| (metric.task() == crate::data::Task::Regression) == data.classes.is_empty());
         let tuning = metrics.first().copied().unwrap_or(Metric::Mse);
         let stages: Vec<&str> = ["train", "cv", "test"]
             .into_iter()
@@ -29,7 +30,7 @@ impl Report {
             metrics.iter().skip(1).filter_map(|metric| Some(format!("{}_{}", stages.last()?, metric.name())));
         let scores: Vec<String> =
             stages.iter().map(|stage| format!("{stage}_{}", tuning.name())).chain(others).collect();
-        let plain = PARAMETER_KEYS.into_iter().chain(["nonzero"]).filter(|&key| {
+        let plain = parameter_keys().chain(["nonzero"]).filter(|&key| {
             has(key) && (key != "degree" || rows.iter().any(|row| row.number(key) > Some(1.0)))
         });
         let plain: Vec<&str> = plain.collect();

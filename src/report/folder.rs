@@ -78,6 +78,7 @@ impl Results<'_> {
         let whole = |table| Table::leading(table, table.columns().len());
         let mut files = vec![
             ("folds.csv", tables.folds()),
+            ("selection.csv", tables.selection()),
             ("summary.csv", whole(&report.summary)),
             ("grid.csv", whole(&report.grid)),
             ("tests.csv", whole(&report.tests)),
@@ -95,7 +96,7 @@ impl Results<'_> {
             json::write(create(folder, "report.json")?, report)?;
             fs::write(
                 folder.join("spec.toml"),
-                toml::to_string(&experiment.resolved).map_err(io::Error::other)?,
+                toml::to_string(&self.plan.resolved).map_err(io::Error::other)?,
             )?;
             fs::create_dir(folder.join("models"))?;
             json::write(create(folder, StoredModels::FILE)?, &StoredModels::new(self))

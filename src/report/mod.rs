@@ -13,12 +13,13 @@ use serde::{Deserialize, Serialize};
 
 pub use self::folder::{RunInfo, Seconds};
 pub use self::grid::{Grid, Style};
+pub(crate) use self::table::write_csv_row;
 pub use self::table::{Row, Table};
 use self::tables::Tables;
 use crate::engine::Results;
 use crate::error::Result;
 use crate::metrics::Metric;
-use crate::record::{Warning, warnings};
+use crate::record::{Warning, data_warnings, warnings};
 
 /// A run's findings: the contents of `report.json`.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -56,7 +57,13 @@ pub struct DataSummary {
     pub rows: usize,
     /// Feature columns, before expansion.
     pub columns: usize,
-    /// The population standard deviation of the target.
+    /// Rows of the file that were left out, for a missing value or a weight of 0.
+    pub dropped_rows: usize,
+    /// Missing values that were filled in.
+    pub imputed_values: usize,
+    /// In sort order. Empty in a regression.
+    pub classes: Vec<String>,
+    /// The population standard deviation of the target; 1 for classes.
     pub target_sd: f64,
 }
 
@@ -73,21 +80,25 @@ impl Report {
                 digest: dataset.data.digest.clone(),
                 rows,
                 columns: dataset.data.columns.len(),
-                target_sd: dataset.data.target_variance(0..rows as u32).sqrt(),
+                dropped_rows: dataset.data.dropped_rows,
+                imputed_values: dataset.data.gaps.iter().sum(),
+                classes: dataset.data.class_names(),
+                target_sd: if dataset.data.classes.is_some() {
+                    1.0
+                } else {
+                    dataset.data.target_variance(0..rows as u32).sqrt()
+                },
             });
-            found.extend(
-                experiment
-                    .models
-                    .iter()
-                    .zip(models)
-                    .flat_map(|(model, result)| warnings(dataset.name, model, result, experiment.metrics[0])),
-            );
+            found.extend(data_warnings(dataset.name, &dataset.data, &models[0]));
+            found.extend(dataset.models.iter().zip(models).flat_map(|(model, result)| {
+                warnings(dataset.name, model, result, dataset.metrics[0], experiment.cv.rule)
+            }));
         }
         Self {
             format_version: json::FORMAT_VERSION,
             hash: plan.hash().to_owned(),
             spec_file: None,
-            spec: serde_json::json!(experiment.resolved),
+            spec: serde_json::json!(plan.resolved),
             data,
             summary: Table::collect(tables.summary()),
             grid: Table::collect(tables.grid()),

@@ -101,9 +101,7 @@ impl<'a> Rows<'a> {
             record.clear();
             for cell in row {
                 text.clear();
-                let guard =
-                    if matches!(cell, Value::Text(text) if reads_as_formula(text)) { "'" } else { "" };
-                let _ = write!(text, "{guard}{cell}");
+                let _ = write!(text, "{}{cell}", guard(cell));
                 record.push_field(text.as_bytes());
             }
             if outcome.is_ok() {
@@ -113,6 +111,16 @@ impl<'a> Rows<'a> {
         outcome?;
         writer.flush()
     }
+}
+
+/// One line, as the result files have it.
+pub(crate) fn write_csv_row(out: &mut Vec<u8>, cells: &[Value]) {
+    let _ =
+        csv::Writer::from_writer(out).write_record(cells.iter().map(|cell| format!("{}{cell}", guard(cell))));
+}
+
+fn guard(cell: &Value) -> &'static str {
+    if matches!(cell, Value::Text(text) if reads_as_formula(text)) { "'" } else { "" }
 }
 
 /// Whether a spreadsheet would evaluate the text. Text that already looks guarded is guarded

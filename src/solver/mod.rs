@@ -5,7 +5,11 @@
 //! | `l1 > 0`, cross-products given | [`gram_path`] | active set on a QR factor |
 //! | `l1 > 0`, far more columns than rows | [`wide_paths`] | active set on a QR factor |
 //! | `l1 = 0` | [`solve_shifted`] | [`LeastSquares`] |
+//!
+//! Other losses, penalty factors and sparse columns go through a [`GeneralPath`], and [`Subsets`]
+//! chooses columns for least squares.
 
+mod absolute;
 mod active_set;
 mod certificate;
 mod cholesky_face;
@@ -17,18 +21,23 @@ mod problem;
 mod qr_face;
 mod screen;
 mod shifted;
+mod smooth;
+mod subsets;
 mod wide;
 
+pub use absolute::AbsolutePath;
 pub use lanczos::solve_by_lanczos;
 pub use least_squares::LeastSquares;
 pub use path::gram_path;
 pub use problem::{Columns, Gram};
 pub use screen::Screen;
-pub use shifted::{eigenvalue_range, solve_shifted};
+pub use shifted::{CONDITION_LIMIT, eigenvalue_range, solve_shifted};
+pub use smooth::{Loss as SmoothLoss, Problem as SmoothProblem, SmoothPath};
+pub use subsets::{Subsets, largest_exact_size};
 pub use wide::{WideTraining, wide_paths};
 
 /// Above this condition number of the equilibrated columns, round-off reaches a fit's sixth digit.
-const UNSTABLE_CONDITION: f64 = 1e9;
+pub const UNSTABLE_CONDITION: f64 = 1e9;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Penalty {
@@ -67,6 +76,11 @@ pub struct Status {
     pub unstable: bool,
 }
 
+impl Status {
+    /// Of a direct solve.
+    pub const SOLVED: Self = Self { gap: None, converged: true, unstable: false };
+}
+
 /// The non-zero coefficients at one penalty.
 #[derive(Clone, Debug, Default)]
 pub struct Solution {
@@ -83,4 +97,22 @@ pub struct PathRequest<'a> {
     /// A solution of the same problem at a stronger penalty.
     pub start: Option<&'a Solution>,
     pub limits: Limits,
+}
+
+/// A solver that has fitted its unpenalised columns, and goes on from strong penalties to weak ones.
+pub trait GeneralPath {
+    fn unpenalised(&self) -> &Solution;
+
+    /// Whether the unpenalised columns separate the classes, so that no penalty has an optimum.
+    fn is_separated(&self) -> bool {
+        false
+    }
+
+    /// Before any penalty is solved: the smallest L1 weight that leaves the penalised columns out.
+    fn steepest(&self) -> f64;
+
+    /// Takes up from a solution of the same problem.
+    fn resume(&mut self, start: &Solution);
+
+    fn solve(&mut self, penalty: Penalty) -> Solution;
 }

@@ -3,7 +3,7 @@
 use crate::linalg::{Cholesky, Matrix, Tridiagonal, eigenvalues};
 
 /// The largest condition number solved here, which leaves about nine digits.
-const CONDITION_LIMIT: f64 = 1e7;
+pub const CONDITION_LIMIT: f64 = 1e7;
 
 /// From this many shifts on, one reduction is cheaper than a Cholesky factor for each.
 const MANY_SHIFTS: usize = 8;

@@ -3,50 +3,78 @@
 use std::path::Path;
 
 use super::file::file;
-use super::generator::polynomial;
-use super::{all_used, raw};
-use crate::data::{FileSource, Polynomial, Task};
+use super::generator::simulations;
+use super::grid::labelled;
+use super::{all_used, raw, spelling};
+use crate::data::{FileSource, Simulation};
 use crate::error::Mistake;
+use crate::models::Params;
 
 #[derive(Clone, Debug)]
 pub enum Origin {
     File(FileSource),
-    Polynomial(Polynomial),
+    Generated(Simulation),
 }
 
 #[derive(Clone, Debug)]
 pub struct DatasetSpec {
     pub name: String,
+    /// Its `[[dataset]]` in the spec.
+    pub entry: usize,
+    /// The values that set it apart from that entry's other datasets.
+    pub swept: Params,
     pub origin: Origin,
-    pub task: Option<Task>,
 }
 
 impl DatasetSpec {
+    pub fn simulation(&self) -> Option<&Simulation> {
+        if let Origin::Generated(simulation) = &self.origin { Some(simulation) } else { None }
+    }
+
     pub fn has_fresh_rows(&self) -> bool {
-        matches!(&self.origin, Origin::Polynomial(generator) if generator.fresh_rows > 0)
+        self.simulation().is_some_and(|simulation| simulation.fresh_rows > 0)
     }
 }
 
 pub(super) fn name(given: &raw::Dataset) -> String {
-    let stem = |path: &String| Path::new(path).file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    given.name.clone().or(given.path.as_ref().map(stem)).unwrap_or_else(|| "polynomial".into())
+    let stem = |path: &String| {
+        Path::new(path.strip_suffix(".gz").unwrap_or(path))
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    };
+    given
+        .name
+        .clone()
+        .or(given.path.as_ref().map(stem))
+        .or(given.generator.as_ref().map(spelling))
+        .unwrap_or_default()
 }
 
 /// `folder` holds the spec. Without a `[test]` table, generated data is tested on fresh rows.
 pub(super) fn resolve(
     given: &raw::Dataset,
+    entry: usize,
     folder: &Path,
     has_test_table: bool,
-) -> Result<(DatasetSpec, raw::Dataset), Mistake> {
+) -> Result<(Vec<DatasetSpec>, raw::Dataset), Mistake> {
     let named = raw::Dataset { name: Some(name(given)), task: given.task, ..Default::default() };
-    let (origin, resolved, context) = match (&given.path, given.generator) {
+    let (origins, resolved, context) = match (&given.path, given.generator) {
         (Some(path), None) => {
             let (source, resolved) = file(given, &folder.join(path), named)?;
-            (Origin::File(source), resolved, "on data read from a file")
+            (vec![(Params::new(), Origin::File(source))], resolved, "on data read from a file")
         }
-        (None, Some(raw::Generator::Polynomial)) => {
-            let (generator, resolved) = polynomial(given, has_test_table, named)?;
-            (Origin::Polynomial(generator), resolved, "on this generator")
+        (None, Some(_)) => {
+            let (simulations, resolved) = simulations(given, has_test_table, named)?;
+            (
+                simulations
+                    .into_iter()
+                    .map(|(swept, simulation)| (swept, Origin::Generated(simulation)))
+                    .collect(),
+                resolved,
+                "on this generator",
+            )
         }
         _ => {
             return Err(Mistake::new(
@@ -59,9 +87,11 @@ pub(super) fn resolve(
         (key == "test_rows" && given.path.is_none())
             .then_some("remove [test], which splits the generated rows instead")
     })?;
-    Ok((DatasetSpec { name: name(given), origin, task: given.task }, resolved))
-}
-
-pub(super) fn either(first: &str, second: &str) -> Mistake {
-    Mistake::new(format!("`{first}` and `{second}` cannot both be given"), "keep one of them").at(second)
+    Ok((
+        origins
+            .into_iter()
+            .map(|(swept, origin)| DatasetSpec { name: labelled(&name(given), &swept), entry, swept, origin })
+            .collect(),
+        resolved,
+    ))
 }

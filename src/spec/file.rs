@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use super::dataset::either;
-use super::raw;
+use super::{either, raw};
 use crate::data::{ColumnChoice, FileSource, Format, has_extension, no_target};
 use crate::error::{Mistake, excerpt};
 

@@ -2,16 +2,19 @@
 
 use std::fmt;
 
+use schemars::JsonSchema;
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::error::Mistake;
+use crate::models::{Parameter, Params};
+use crate::value::Value;
 
-const MOST_VALUES: usize = 10_000;
+pub(super) const MOST_VALUES: usize = 10_000;
 
 /// A number that is written without a point when it is whole.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub struct Number(pub f64);
 
@@ -26,7 +29,7 @@ impl Serialize for Number {
 }
 
 /// Log-spaced with `count`, otherwise linear by `step`. Both ends are included.
-#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Span {
     from: Number,
@@ -37,7 +40,7 @@ pub struct Span {
     step: Option<Number>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Grid {
     Auto,
@@ -59,12 +62,17 @@ pub struct Domain {
 }
 
 impl Domain {
+    pub fn of(key: &'static str) -> Self {
+        let &Parameter { lowest, highest, is_whole, .. } = Parameter::of(key);
+        Self { key, lowest, highest, whole: is_whole }
+    }
+
     pub fn check(self, value: f64) -> Result<f64, Mistake> {
         if (self.lowest..=self.highest).contains(&value) && (!self.whole || value.fract() == 0.0) {
             return Ok(value + 0.0);
         }
         let show = |value: f64| {
-            if value.is_finite() { crate::value::Value::from(value).to_string() } else { value.to_string() }
+            if value.is_finite() { Value::from(value).to_string() } else { value.to_string() }
         };
         let kind = if self.whole { "a whole number" } else { "a number" };
         let remedy = format!("use {kind} from {} to {}", show(self.lowest), show(self.highest));
@@ -75,6 +83,11 @@ impl Domain {
 impl Grid {
     pub fn one(value: f64) -> Self {
         Self::One(Number(value))
+    }
+
+    /// The whole numbers from 1.
+    pub fn up_to(last: usize) -> Self {
+        Self::Span(Span { from: Number(1.0), to: Number(last as f64), count: None, step: None })
     }
 
     /// The distinct values, in the order written.
@@ -98,6 +111,29 @@ impl Grid {
             values.into_iter().map(|value| domain.check(value)).collect::<Result<_, _>>()?;
         Ok(checked.into_iter().filter(|value| seen.insert(value.to_bits())).collect())
     }
+}
+
+/// Values for some keys.
+pub(super) type Axes = Vec<(&'static str, Vec<Value>)>;
+
+/// The cross product of the axes for which `splits` holds; each result has one value on them.
+pub(super) fn cross(axes: Axes, splits: impl Fn(&str) -> bool) -> Vec<Axes> {
+    let mut products = vec![Axes::new()];
+    for (key, values) in axes {
+        let options: Vec<Vec<Value>> =
+            if splits(key) { values.into_iter().map(|value| vec![value]).collect() } else { vec![values] };
+        products = products
+            .iter()
+            .flat_map(|axes| options.iter().map(|option| [&axes[..], &[(key, option.clone())]].concat()))
+            .collect();
+    }
+    products
+}
+
+/// Such as `lasso[degree=3]`.
+pub(super) fn labelled(name: &str, values: &Params) -> String {
+    let labels: Vec<String> = values.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    if labels.is_empty() { name.into() } else { format!("{name}[{}]", labels.join(",")) }
 }
 
 fn too_many() -> Mistake {

@@ -3,40 +3,40 @@
 use serde_json::{Value, json};
 
 use super::grid::{Domain, Grid, Number};
-use super::model::{ALPHA, DEGREE, L1_RATIO};
-use super::{Experiment, raw};
+use super::model::numeric_grids;
+use super::raw::{self, SchemeKind};
 use crate::data::Label;
+use crate::features::Encoding;
+use crate::resample::Rng;
 
-impl Experiment {
-    /// Datasets are left out: their digests stand for them.
-    pub(crate) fn meaning(&self) -> Value {
-        let spec = &self.resolved;
-        let models: Vec<raw::Model> = spec.model.iter().flatten().cloned().map(model_meaning).collect();
+impl raw::Spec {
+    /// Of a resolved spec. Datasets are left out: their digests stand for them. Any key that a
+    /// release adds must be left out at its default, so that older hashes stay as they are.
+    pub fn meaning(&self) -> Value {
+        let models: Vec<raw::Model> = self.model.iter().flatten().cloned().map(model_meaning).collect();
         let mut meaning = json!({
-            "seed": spec.seed,
-            "metrics": spec.metrics,
-            "model": models,
-            "cv": spec.cv.clone().map(resampling_meaning),
-            "test": spec.test.clone().filter(|_| self.test.is_some()).map(resampling_meaning),
+            "seed": self.seed, "metrics": self.metrics, "model": models,
+            "cv": self.cv.clone().map(resampling_meaning),
+            "test": self.test.clone().filter(|test| test.scheme != Some(SchemeKind::None)).map(resampling_meaning),
         });
         meaning.sort_all_objects();
         meaning
     }
 }
 
-fn spell_out(grid: &mut Option<Grid>, domain: Domain) {
-    if let Some(Ok(values)) = grid.as_ref().map(|grid| grid.values(domain)) {
-        *grid = Some(Grid::List(values.into_iter().map(Number).collect()));
-    }
-}
-
 fn model_meaning(mut model: raw::Model) -> raw::Model {
-    model.name = None;
-    spell_out(&mut model.alpha, ALPHA);
-    spell_out(&mut model.l1_ratio, L1_RATIO);
-    model.each.iter_mut().for_each(|keys| keys.sort());
+    (model.name, model.path) = (None, None);
+    for (key, grid) in numeric_grids(&mut model) {
+        if let Ok(values) = grid.values(Domain::of(key)) {
+            *grid = Grid::List(values.into_iter().map(Number).collect());
+        }
+    }
+    model.loss.take_if(|loss| *loss == raw::Loss::Squared);
+    model.rescale.take_if(|rescale| !*rescale);
+    model.penalty_factor.take_if(|factors| factors.is_empty());
+    model.each.iter_mut().chain(&mut model.keep).for_each(|names| names.sort());
     if let Some(features) = &mut model.features {
-        spell_out(&mut features.degree, DEGREE);
+        features.encoding.take_if(|encoding| *encoding == Encoding::Auto);
         features.expand.iter_mut().for_each(|columns| columns.sort());
     }
     model
@@ -44,5 +44,6 @@ fn model_meaning(mut model: raw::Model) -> raw::Model {
 
 fn resampling_meaning(mut resampling: raw::Resampling) -> raw::Resampling {
     resampling.holdout = resampling.holdout.map(|value| Label::read(&value.to_string()));
+    resampling.rng.take_if(|rng| *rng == Rng::Runexp);
     resampling
 }

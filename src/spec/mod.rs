@@ -1,5 +1,6 @@
 //! Turns TOML into a validated [`Experiment`], before any data is read.
 
+mod choices;
 mod dataset;
 mod discover;
 mod file;
@@ -11,6 +12,7 @@ mod overrides;
 pub mod raw;
 mod resampling;
 mod source;
+mod tasks;
 
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
@@ -33,15 +35,15 @@ use crate::resample::Scheme;
 pub struct Experiment {
     pub(crate) name: String,
     pub(crate) seed: u64,
-    pub(crate) metrics: Vec<Metric>,
+
     pub(crate) datasets: Vec<DatasetSpec>,
     pub(crate) models: Vec<Model>,
     pub(crate) cv: Cv,
     pub(crate) test: Option<Scheme>,
     pub(crate) report: Report,
     pub(crate) tolerances: Tolerances,
-    /// The spec with every default spelt out.
-    pub(crate) resolved: raw::Spec,
+    /// The spec with the defaults that don't depend on the data.
+    resolved: raw::Spec,
     source: Source,
 }
 
@@ -51,25 +53,25 @@ pub struct Report {
     pub paths: bool,
     pub splits: bool,
     pub train_curve: bool,
+    pub html: bool,
     pub statistic: Statistic,
 }
 
 /// Relative tolerances for `check`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Tolerances {
-    pub general: f64,
+    general: Option<f64>,
     by_metric: BTreeMap<String, f64>,
 }
 
-impl Default for Tolerances {
-    fn default() -> Self {
-        Self { general: 1e-6, by_metric: BTreeMap::new() }
-    }
-}
-
 impl Tolerances {
-    pub fn of(&self, metric: Metric) -> f64 {
-        self.by_metric.get(metric.name()).copied().unwrap_or(self.general)
+    /// Round-off grows along a network's training, so it gets more room by default.
+    pub fn general(&self, is_network: bool) -> f64 {
+        self.general.unwrap_or(if is_network { 1e-2 } else { 1e-6 })
+    }
+
+    pub fn of(&self, metric: Metric, is_network: bool) -> f64 {
+        self.by_metric.get(metric.name()).copied().unwrap_or(self.general(is_network))
     }
 }
 
@@ -116,61 +118,71 @@ impl Experiment {
 fn resolve(spec: &raw::Spec, source: &Source) -> Result<Experiment, Mistake> {
     let stem = || source.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     let name = folder_name(spec.name.clone().unwrap_or_else(stem))?;
-    let metrics = spec.metrics.clone().unwrap_or(vec![Metric::Mse, Metric::Mae, Metric::R2]);
-    if metrics.is_empty() || (1..metrics.len()).any(|i| metrics[..i].contains(&metrics[i])) {
+    let (metrics, seed) = (spec.metrics.as_deref().unwrap_or_default(), spec.seed.unwrap_or(0));
+    if (metrics.is_empty() && spec.metrics.is_some())
+        || (1..metrics.len()).any(|i| metrics[..i].contains(&metrics[i]))
+    {
         return Err(Mistake::new(
             "`metrics` must name at least one metric, each once",
             "for example, metrics = [\"rmse\", \"r2\"]",
         )
         .at("metrics"));
     }
-    let (cv, resolved_cv) = resampling::cv(&spec.cv.clone().unwrap_or_default(), metrics[0])
-        .map_err(|mistake| mistake.at("cv"))?;
-    let test = spec.test.as_ref().map(resampling::test).transpose().map_err(|mistake| mistake.at("test"))?;
+
+    let test = spec
+        .test
+        .as_ref()
+        .map(|test| resampling::test(test, seed))
+        .transpose()
+        .map_err(|mistake| mistake.at("test"))?;
     let (test, resolved_test) = test.map_or((None, None), |(scheme, resolved)| {
         (Some(scheme).filter(|scheme| *scheme != Scheme::None), Some(resolved))
     });
 
+    let (cv, resolved_cv) =
+        resampling::cv(&spec.cv.clone().unwrap_or_default(), resolved_test.as_ref(), metrics, seed)
+            .map_err(|mistake| mistake.at("cv"))?;
     let folder = source.path.parent().unwrap_or(Path::new(""));
     let entries = required(&spec.dataset, "dataset", "a `path` and a `target`")?.iter().enumerate();
     let datasets = entries.map(|(i, entry)| {
-        dataset::resolve(entry, folder, spec.test.is_some()).map_err(|mistake| mistake.in_entry("dataset", i))
+        dataset::resolve(entry, i, folder, spec.test.is_some())
+            .map_err(|mistake| mistake.in_entry("dataset", i))
     });
     let (datasets, resolved_datasets): (Vec<_>, Vec<_>) = datasets.collect::<Result<_, _>>()?;
-    unique("dataset", datasets.iter().enumerate().map(|(i, dataset)| (i, &dataset.name)))?;
+    let datasets: Vec<DatasetSpec> = datasets.into_iter().flatten().collect();
+    unique("dataset", datasets.iter().map(|dataset| (dataset.entry, &dataset.name)))?;
 
     let features = model::features(&spec.features.clone().unwrap_or_default(), &raw::Features::default())
         .map_err(|mistake| mistake.at("features"))?;
-    let (models, resolved_models) = model::resolve_all(
-        required(&spec.model, "model", "a `penalty`")?,
-        &features,
-        cv.scheme != Scheme::None,
-    )?;
+    let (models, resolved_models) =
+        model::resolve_all(required(&spec.model, "model", "a `penalty`")?, &features, &cv, seed, folder)?;
     unique("model", models.iter().map(|model| (model.entry, &model.name)))?;
 
     let is_tested = test.is_some() || datasets.iter().any(DatasetSpec::has_fresh_rows);
     let (report, resolved_report) = report(&spec.report.clone().unwrap_or_default(), is_tested)
         .map_err(|mistake| mistake.at("report"))?;
-    let tolerances = tolerances(&spec.check.clone().unwrap_or_default(), &metrics)
-        .map_err(|mistake| mistake.at("check"))?;
-    let seed = spec.seed.unwrap_or(0);
+    let tolerances =
+        tolerances(&spec.check.clone().unwrap_or_default()).map_err(|mistake| mistake.at("check"))?;
+    let has_networks = resolved_models.iter().any(|model| model.kind == Some(raw::Kind::Mlp));
     let resolved = raw::Spec {
         name: Some(name.clone()),
         description: spec.description.clone(),
         seed: Some(seed),
-        metrics: Some(metrics.clone()),
+        metrics: spec.metrics.clone(),
         dataset: Some(resolved_datasets),
         features: Some(features),
         model: Some(resolved_models),
         cv: Some(resolved_cv),
         test: resolved_test,
         report: Some(resolved_report),
-        check: Some(raw::Check { rtol: Some(tolerances.general), ..spec.check.clone().unwrap_or_default() }),
+        check: Some(raw::Check {
+            rtol: tolerances.general.or((!has_networks).then(|| tolerances.general(false))),
+            ..spec.check.clone().unwrap_or_default()
+        }),
     };
     Ok(Experiment {
         name,
         seed,
-        metrics,
         datasets,
         models,
         cv,
@@ -262,6 +274,7 @@ fn report(given: &raw::Report, is_tested: bool) -> Result<(Report, raw::Report),
         paths: wanted(given.paths),
         splits: wanted(given.splits),
         train_curve: wanted(given.train_curve),
+        html: given.html != Some(false),
         statistic: given.statistic.unwrap_or_default(),
     };
     let about_tests = [
@@ -281,24 +294,44 @@ fn report(given: &raw::Report, is_tested: bool) -> Result<(Report, raw::Report),
         paths: Some(report.paths),
         splits: Some(report.splits),
         train_curve: Some(report.train_curve),
+        html: Some(report.html),
         statistic: Some(report.statistic),
     };
     Ok((report, resolved))
 }
 
-fn tolerances(given: &raw::Check, metrics: &[Metric]) -> Result<Tolerances, Mistake> {
+fn tolerances(given: &raw::Check) -> Result<Tolerances, Mistake> {
     let by_metric = given.tolerance.clone().unwrap_or_default();
     for (name, &tolerance) in &by_metric {
-        let mistake = match metrics.iter().find(|metric| metric.name() == name) {
-            Some(metric) => number(metric.name(), tolerance, 0.0, 1e6).err(),
-            None => {
-                Some(Mistake::unknown("metric", name, metrics.iter().map(|metric| metric.name())).at(name))
-            }
-        };
-        mistake.map_or(Ok(()), |mistake| Err(mistake.at("tolerance")))?;
+        number("tolerance", tolerance, 0.0, 1e6)
+            .map_err(|mistake| Mistake::new(mistake.message, mistake.remedy).at(name).at("tolerance"))?;
     }
-    Ok(Tolerances {
-        general: number("rtol", given.rtol.unwrap_or(Tolerances::default().general), 0.0, 1e6)?,
-        by_metric,
-    })
+    Ok(Tolerances { general: given.rtol.map(|rtol| number("rtol", rtol, 0.0, 1e6)).transpose()?, by_metric })
+}
+
+fn either(first: &str, second: &str) -> Mistake {
+    Mistake::new(format!("`{first}` and `{second}` cannot both be given"), "keep one of them").at(second)
+}
+
+/// One of a key's words, as a spec has it.
+pub(crate) fn spelling(word: &impl Serialize) -> String {
+    serde_json::json!(word).as_str().unwrap_or_default().to_owned()
+}
+
+/// The JSON Schema of a spec, made from the definitions that parse it.
+pub fn schema() -> serde_json::Value {
+    // TOML has no null, and editors' TOML support stops at draft 7.
+    let without_null = schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {
+        if let Some(serde_json::Value::Array(types)) = schema.get_mut("type") {
+            types.retain(|kind| kind != "null");
+        }
+        if let Some(serde_json::Value::Array(options)) = schema.get_mut("anyOf") {
+            options.retain(|option| option["type"] != "null");
+        }
+    });
+    schemars::generate::SchemaSettings::draft07()
+        .with_transform(without_null)
+        .into_generator()
+        .into_root_schema_for::<raw::Spec>()
+        .to_value()
 }

@@ -2,20 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::choices::Choices;
 use super::grid::Grid;
 use crate::data::{Label, Missing, Task};
-use crate::features::Scale;
+use crate::features::{Encoding, Scale};
 use crate::metrics::{Average, Metric, Statistic};
-use crate::models::linear::{Convention, PenaltyKind};
+use crate::models::knn::Weighting;
+use crate::models::linear::{Convention, PenaltyKind, Search};
+use crate::models::mlp::{Activation, Optimizer};
+use crate::models::tree::Criterion;
 use crate::record::Rule;
+use crate::resample::Rng;
 
 /// Declares a table whose keys are all optional and are left out when absent.
 macro_rules! table {
     ($(#[$doc:meta])* $name:ident { $($(#[$key_doc:meta])* $key:ident: $kind:ty,)* }) => {
         $(#[$doc])*
-        #[derive(Clone, Debug, Default, Deserialize, Serialize)]
+        #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
         #[serde(deny_unknown_fields, expecting = "a table")]
         pub struct $name {
             $($(#[$key_doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $key: Option<$kind>,)*
@@ -86,18 +92,32 @@ table! {
         encoding: String,
         /// Draws the data instead of reading it.
         generator: Generator,
-        /// The true coefficients, constant first.
+        /// The true coefficients; a polynomial's start with the constant.
         coefficients: Vec<f64>,
-        /// The ends of the uniform x. Default: [-1, 1].
+        /// The ends of a polynomial's uniform x. Default: [-1, 1].
         range: [f64; 2],
+        /// The number of columns, in place of `coefficients`. A list makes one dataset per value.
+        features: Grid,
+        /// How many of the `features` have the coefficient 1. Default: all.
+        nonzero: Grid,
+        /// Where those ones stand. Default: "leading".
+        pattern: Choices<Pattern>,
+        /// The columns' correlation. Default: 0.
+        rho: Grid,
+        /// Which columns are correlated. Default: "ar1".
+        correlation: Choices<CorrelationKind>,
+        /// The sizes of the blocks of correlated columns.
+        blocks: Vec<usize>,
         /// How many rows to draw. Default: 100.
-        rows: usize,
+        rows: Grid,
         /// The standard deviation of the noise. Default: 1.
-        noise: f64,
+        noise: Grid,
         /// The variance of the signal over that of the noise, in place of `noise`.
-        snr: f64,
+        snr: Grid,
         /// Fresh rows to test on when there is no [test]. Default: 1000.
-        test_rows: usize,
+        test_rows: Grid,
+        /// Fresh draws, each tested on its own. Default: 1.
+        replicates: Grid,
     }
 }
 
@@ -114,6 +134,8 @@ table! {
         expand: Vec<String>,
         /// What each term is divided by. Default: "sd".
         scale: Scale,
+        /// How categories become terms. Default: "auto".
+        encoding: Encoding,
     }
 }
 
@@ -128,18 +150,73 @@ table! {
         penalty: PenaltyKind,
         /// The penalty's weight; a grid. Default: "auto".
         alpha: Grid,
+        /// For "logistic", in place of `alpha`, which is then 1/(rows·C); a grid.
+        #[serde(rename = "C")]
+        c: Grid,
         /// The L1 share of an elastic net; a grid. Default: 0.5.
         l1_ratio: Grid,
         /// Whose meaning `alpha` has. Default: "sklearn".
         convention: Convention,
         /// Default: true.
         intercept: bool,
+        /// For "linear". Default: "squared".
+        loss: Loss,
+        /// Blends the penalised fit (1) with least squares on its terms (0); a grid.
+        relax: Grid,
+        /// Multiplies an elastic net's coefficients by 1 + λ₂, as Zou and Hastie do. Default: false.
+        rescale: bool,
+        /// What multiplies the penalty of some terms; 0 leaves one unpenalised.
+        penalty_factor: BTreeMap<String, f64>,
+        /// "balanced" gives each class the same total weight in a logistic fit.
+        class_weight: ClassWeight,
         /// The largest duality gap accepted, relative to the objective. Default: 1e-8.
         tol: f64,
         /// Linear solves allowed per fit. Default: 100000.
         max_iter: usize,
         /// Rounds of finer alphas around the best. Default: 0.
         refine: usize,
+        /// How "subset" searches. Default: "best".
+        method: Choices<Search>,
+        /// A subset's number of terms, kept ones included; a grid. Default: every size.
+        size: Grid,
+        /// Terms that every subset has.
+        keep: Vec<String>,
+        /// The number of neighbours; a grid. Default: 1 to 30.
+        k: Grid,
+        /// How neighbours count. Default: "uniform".
+        weighting: Choices<Weighting>,
+        /// A grid. Default: 1 to 12, unless the tree has another limit.
+        max_depth: Grid,
+        /// The fewest rows that a node needs to be split; a grid. Default: 2.
+        min_samples_split: Grid,
+        /// The fewest rows in a leaf; a grid. Default: 1.
+        min_samples_leaf: Grid,
+        /// The cost of a leaf in pruning; a grid. Default: 0.
+        ccp_alpha: Grid,
+        /// What a tree's splits minimise. Default: "squared_error" or "gini".
+        criterion: Choices<Criterion>,
+        /// The sizes of a network's hidden layers; a list of lists is a grid. Default: [100].
+        hidden: Choices<Layers>,
+        /// Default: "relu".
+        activation: Choices<Activation>,
+        /// Adds this times half the squared weights to the mean loss; a grid. Default: 0.
+        weight_decay: Grid,
+        /// The share of hidden units dropped in training; a grid. Default: 0.
+        dropout: Grid,
+        /// Default: "adam".
+        optimizer: Choices<Optimizer>,
+        /// A grid. Default: 0.001.
+        learning_rate: Grid,
+        /// Nesterov's momentum, for "sgd". Default: 0.9.
+        momentum: f64,
+        /// Rows per step, or "full". Default: 200.
+        batch_size: Choices<BatchSize>,
+        /// Passes over the rows; a grid. Default: 200.
+        epochs: Grid,
+        /// The share of the largest variance that naive Bayes adds to all; a grid. Default: 1e-9.
+        var_smoothing: Grid,
+        /// For "predictions": another tool's predictions on the test splits, relative to the spec.
+        path: String,
         /// Grid keys whose values are each reported as a model instead of tuned.
         each: Vec<String>,
         /// Overrides [features] for this model.
@@ -162,6 +239,16 @@ table! {
         rows: usize,
         /// Default: 1.
         repeats: usize,
+        /// Whether to keep the classes' shares in every split. Default: true.
+        stratify: bool,
+        /// A column whose equal values are never split. [cv] takes that of [test].
+        group: String,
+        /// "sklearn" gives the rows that scikit-learn does for `random_state = seed`.
+        rng: Rng,
+        /// Rows left out between a time series' training and test rows. Default: 0.
+        gap: usize,
+        /// The column that orders a time series. Default: the file's order.
+        order: String,
         /// The column that holds each row's fold.
         column: String,
         /// Makes one split, which holds out the rows with this value in `column`.
@@ -186,6 +273,8 @@ table! {
         splits: bool,
         /// Adds training scores to grid.csv.
         train_curve: bool,
+        /// Writes report.html and its figures. Default: true.
+        html: bool,
         /// How scores are combined over test splits. Default: "mean".
         statistic: Statistic,
     }
@@ -194,34 +283,55 @@ table! {
 table! {
     /// How far a number may move from its baseline.
     Check {
-        /// Relative tolerance. Default: 1e-6.
+        /// Relative tolerance. Default: 1e-6, and 1e-2 for networks.
         rtol: f64,
         /// Relative tolerances by metric name.
         tolerance: BTreeMap<String, f64>,
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Generator {
-    Polynomial,
+/// Declares the words that a key may take.
+macro_rules! words {
+    ($($(#[$extra:meta])* $name:ident { $($(#[$word_extra:meta])* $word:ident),* })*) => {$(
+        #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        $(#[$extra])*
+        pub enum $name { $($(#[$word_extra])* $word),* }
+    )*};
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    #[default]
-    Linear,
-    Baseline,
+words! {
+    Generator { Polynomial, Linear }
+    Pattern { Leading, Spaced, Decaying }
+    CorrelationKind { Ar1, Equal, Blocks }
+    #[derive(Default)]
+    Kind { #[default] Linear, Logistic, Subset, Knn, Tree, Mlp, NaiveBayes, Baseline, Predictions }
+    Loss { Squared, Absolute }
+    ClassWeight { Balanced }
+    Full { Full }
+    #[derive(Default)]
+    SchemeKind { #[default] Kfold, Holdout, Loo, TimeSeries, Column, None }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum SchemeKind {
-    #[default]
-    Kfold,
-    Holdout,
-    Loo,
-    Column,
-    None,
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number of rows, or \"full\"")]
+pub enum BatchSize {
+    Rows(usize),
+    All(Full),
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(untagged, expecting = "expected the layers' sizes, as in [32, 16]")]
+pub enum Layers {
+    One(usize),
+    Many(Vec<usize>),
+}
+
+impl Layers {
+    pub fn sizes(&self) -> Vec<usize> {
+        match self {
+            Self::One(size) => vec![*size],
+            Self::Many(sizes) => sizes.clone(),
+        }
+    }
 }

@@ -136,13 +136,16 @@ fn in_override(setting: &str, mistake: Mistake) -> Error {
 }
 
 /// Keys that belong elsewhere, or that other tools spell differently.
-const MISPLACED: [(&[&str], &str); 6] = [
+const MISPLACED: [(&[&str], &str); 9] = [
     (
         &["degree", "scale", "interactions", "powers", "expand"],
         "put it under [features], or in a model's `features = { … }`",
     ),
     (&["seed", "metrics", "description"], "put it at the top of the file, above the first table"),
     (&["lambda"], "did you mean `alpha`? With `convention = \"glmnet\"` it is glmnet's lambda"),
+    (&["n_neighbors"], "did you mean `k`?"),
+    (&["hidden_layer_sizes"], "did you mean `hidden`?"),
+    (&["fit_intercept"], "did you mean `intercept`?"),
     (&["n_splits", "nfolds"], "did you mean `folds`?"),
     (&["test_size"], "did you mean `fraction`?"),
     (&["random_state"], "did you mean `seed`, at the top of the file?"),

@@ -26,12 +26,13 @@ impl Key {
 pub struct Cache {
     folder: PathBuf,
 
-    warned: OnceLock<()>,
+    /// Why the first write that failed did.
+    failure: OnceLock<String>,
 }
 
 impl Cache {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, warned: OnceLock::new() }
+        Self { folder, failure: OnceLock::new() }
     }
 
     fn file(&self, key: Key) -> PathBuf {
@@ -51,13 +52,19 @@ impl Cache {
 
     pub(crate) fn put(&self, key: Key, output: &impl Serialize) {
         if let Err(cause) = self.write(key, output) {
-            self.warned.get_or_init(|| {
+            self.failure.get_or_init(|| {
                 tracing::warn!(
                     "cannot write to the cache in {:?}, so some jobs will run again next time: {cause}",
                     self.folder
-                )
+                );
+                cause.to_string()
             });
         }
+    }
+
+    /// For work whose only output is the cache.
+    pub(crate) fn ensure_written(&self) -> crate::Result<()> {
+        self.failure.get().map_or(Ok(()), |cause| Err(crate::Error::unwritable(&self.folder, cause)))
     }
 
     fn write(&self, key: Key, output: &impl Serialize) -> io::Result<()> {

@@ -9,6 +9,7 @@ mod interruption;
 mod optimality;
 mod predict;
 mod published;
+mod references;
 mod results;
 mod scoring;
 mod spec_errors;

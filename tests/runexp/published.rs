@@ -62,7 +62,7 @@ fn the_diabetes_path_passes_through_the_knots_of_lars() {
         "{}[[model]]\npenalty = 'l1'\nalpha = {alphas:?}\neach = ['alpha']",
         dataset("diabetes.csv", "target")
     ));
-    let data = Table::parse(&fs::read_to_string(repository("tests/data/diabetes.csv")).unwrap());
+    let data = Table::parse(&fs::read_to_string(repository("experiments/data/diabetes.csv")).unwrap());
     let (summary, knots) = (run.table("summary"), expected["coef_at_knots"].as_array().unwrap());
     assert_eq!(summary.rows.len(), knots.len());
     let sds: Vec<f64> = data.header[..10]

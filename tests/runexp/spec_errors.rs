@@ -39,7 +39,7 @@ fn mistakes_show_their_line_and_the_fix() {
         ("[[model]]\npenalty = 'l1'\neach = ['degre']", &["spec.toml:6", "did you mean `degree`?"]),
         ("[[model]]\npenalty = 'l1'\nfeatures.expand = ['x77']", &["spec.toml:6", "did you mean `x7`?"]),
         ("[[model]]\npenalty = 'l1'\n[features]\ndegree = 30", &["spec.toml:7", "terms", "lower `degree`"]),
-        ("[[model]]\npenalty = 'l1'\n[cv]\nscheme = 'none'", &["spec.toml:4", "100 candidates"]),
+        ("[[model]]\npenalty = 'l1'\n[cv]\nscheme = 'none'", &["spec.toml:4", "several candidates"]),
         ("[[model]]\npenalty = 'l1'\n[cv]\nfolds = 13", &["spec.toml:7", "there are 12"]),
         ("[[model]]\npenalty = 'l1'\n[cv]\nfraction = 0.3", &["spec.toml:7", "holdout"]),
         ("[[model]]\npenalty = 'l1'\n[test]\nrule = 'best'", &["spec.toml:7", "[cv]"]),

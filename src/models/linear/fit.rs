@@ -4,9 +4,11 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::training::Training;
+use crate::features::Design;
 use crate::linalg::{Matrix, axpy, dot, exact_residual, vectorised};
 use crate::metrics::Errors;
-use crate::models::Rank;
+use crate::models::family::in_chunks;
+use crate::models::{Predict, Rank};
 use crate::solver::Status;
 
 /// `x ← (XᵀX)⁻¹x`.
@@ -49,12 +51,8 @@ impl Fits {
                 }
             }
         }
-        let spreads = if training.path.intercept { &scaling.sds } else { &scaling.root_mean_squares };
-        let mut nonzero: Vec<(usize, f64)> =
-            self.support.iter().copied().zip(coefs).filter(|&(_, b)| b != 0.0).collect();
-        nonzero.sort_unstable_by_key(|&(j, _)| j);
-        let (terms, coefs): (Vec<usize>, Vec<f64>) = nonzero.into_iter().unzip();
-        Fit { intercept, sds: terms.iter().map(|&j| spreads[j]).collect(), terms, coefs }
+
+        Fit::new(intercept, self.support.iter().copied().zip(coefs), scaling.spreads())
     }
 }
 
@@ -74,7 +72,8 @@ fn polish(
         let (mut sums, mut scratch) = (vec![0.0; width + 1], Vec::new());
         for &position in rows {
             let row = design.row(position, &mut scratch);
-            let residual = exact_residual(row[width], *intercept, &row[..width], &dense);
+            let residual =
+                design.weight(position) * exact_residual(row[width], *intercept, &row[..width], &dense);
             vectorised(
                 #[inline(always)]
                 || {
@@ -99,7 +98,7 @@ fn polish(
         .collect();
     inverse(&mut step);
     if training.path.intercept {
-        *intercept += sums[width] / scaling.count as f64;
+        *intercept += sums[width] / scaling.weight;
     }
     let (mut moved, mut size) = (0.0, f64::MIN_POSITIVE);
     for ((&j, b), step) in support.iter().zip(coefs).zip(step) {
@@ -124,9 +123,53 @@ pub struct Fit {
 }
 
 impl Fit {
-    pub(in crate::models) fn predictor(&self, width: usize) -> impl Fn(&[f64]) -> f64 + Sync + use<> {
-        let (intercept, mut dense) = (self.intercept, vec![0.0; width]);
+    /// From terms with their coefficients, and every term's standard deviation.
+    pub(in crate::models) fn new(
+        intercept: f64,
+        coefs: impl Iterator<Item = (usize, f64)>,
+        sds: &[f64],
+    ) -> Self {
+        let mut nonzero: Vec<(usize, f64)> = coefs.filter(|&(_, b)| b != 0.0).collect();
+        nonzero.sort_unstable_by_key(|&(j, _)| j);
+        let (terms, coefs): (Vec<usize>, Vec<f64>) = nonzero.into_iter().unzip();
+        Self { intercept, sds: terms.iter().map(|&j| sds[j]).collect(), terms, coefs }
+    }
+
+    /// A coefficient for every term.
+    pub fn dense(&self, width: usize) -> Vec<f64> {
+        let mut dense = vec![0.0; width];
         self.terms.iter().zip(&self.coefs).for_each(|(&j, &b)| dense[j] = b);
-        move |row| intercept + dot(&dense, row)
+        dense
+    }
+}
+
+impl Predict for Fit {
+    fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
+        let (dense, density) = (self.dense(design.width()), design.density());
+        in_chunks(
+            positions,
+            ((1 << 18) as f64 / (density * dense.len() as f64 + 1.0)) as usize + 1,
+            |positions| {
+                let mut scratch = Vec::new();
+                let of_row = |&position: &u32| {
+                    let mut sum = 0.0;
+                    if density < 0.25 {
+                        design.for_each_nonzero(position, &mut scratch, |j, value| sum += dense[j] * value);
+                    } else {
+                        sum = dot(&dense, design.row(position, &mut scratch));
+                    }
+                    self.intercept + sum
+                };
+                positions.iter().map(of_row).collect()
+            },
+        )
+    }
+
+    fn suits(&self, width: usize, outputs: usize) -> bool {
+        outputs == 1 && self.terms.len() == self.coefs.len() && self.terms.iter().all(|&j| j < width)
+    }
+
+    fn coefficients(&self) -> Vec<(Option<usize>, &Self)> {
+        vec![(None, self)]
     }
 }

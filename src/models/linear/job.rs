@@ -1,73 +1,31 @@
-//! A path job: every alpha on every fold, and on the rows whose fit is kept.
+//! A path job with squared loss: every alpha or size on every fold, and on the rows whose fit is kept.
 
 use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::alphas::AutomaticGrid;
 use super::fit::{Fit, Fits};
 use super::score::{errors_from_products, errors_on};
 use super::statistics::{Group, Layout, Statistics};
 use super::training::Training;
-use super::{Path, leave_one_out, ridge};
-use crate::metrics::Errors;
-use crate::models::{Candidate, Fitted, Rank, Task};
+use super::{Path, Subset, leave_one_out, ridge};
+use crate::metrics::{Errors, Tally};
+use crate::models::automatic::AutomaticGrid;
+use crate::models::family::{Job, Outcome, Work};
+use crate::models::{Fitted, Rank};
 use crate::resample::Fold;
 use crate::solver::{
     Columns, Gram, Limits, PathRequest, Penalty, Solution, Status, WideTraining, gram_path, wide_paths,
 };
 
-/// How many decades an automatic grid may grow.
-const MOST_EXTENSIONS: usize = 3;
-/// It grows while its last step improves the loss by more than this share.
-const WORTHWHILE_GAIN: f64 = 1e-6;
 /// How many wide folds go down the path together.
 const FOLDS_IN_STEP: usize = 12;
-
-/// Fits the path's own alphas, or `alphas` instead, and returns the candidates in that order.
-pub fn fit_path(
-    path: &Path,
-    statistics: &Statistics<'_>,
-    task: &Task<'_>,
-    alphas: Option<&[f64]>,
-) -> Vec<Candidate> {
-    let groups = statistics.groups(0);
-    let all_rows = Training::new(statistics, path, &groups, None);
-    let refit = task.kept_fold.is_none().then_some(None);
-    let lanes = refit
-        .into_iter()
-        .chain(task.folds.iter().copied().map(Some))
-        .map(|fold| Lane { fold, ..Lane::default() });
-    let mut job = Job { all_rows: &all_rows, task, lanes: lanes.collect() };
-    if let Some(alphas) = alphas.or(path.explicit_alphas()) {
-        let mut falling = alphas.to_vec();
-        falling.sort_by(|a, b| b.total_cmp(a));
-        // Without a penalty the lasso is least squares, which has its own solver.
-        let penalised = falling.partition_point(|&alpha| alpha > 0.0 || path.l1_ratio == 0.0);
-        let mut candidates = job.run(&falling[..penalised]);
-        candidates.extend(job.run(&falling[penalised..]));
-        return alphas
-            .iter()
-            .map(|alpha| std::mem::take(&mut candidates[falling.partition_point(|other| other > alpha)]))
-            .collect();
-    }
-    let grid = AutomaticGrid::new(&all_rows);
-    let mut candidates = job.run(&grid.values(0));
-    for extension in 1..=MOST_EXTENSIONS {
-        let Some((weakest, others)) = candidates.split_last() else { break };
-        let best_other = others.iter().map(|other| task.loss(other)).fold(f64::INFINITY, f64::min);
-        if !(weakest.converged && task.loss(weakest) < (1.0 - WORTHWHILE_GAIN) * best_other) {
-            break;
-        }
-        candidates.extend(job.run(&grid.values(extension)));
-    }
-    candidates
-}
 
 /// One training set's progress. The vectors cover the latest run of alphas.
 #[derive(Default)]
 struct Lane {
     fold: Option<Fold>,
+    keeps: bool,
     /// Where a longer L1 path takes up.
     last: Option<Solution>,
     statuses: Vec<Status>,
@@ -77,28 +35,53 @@ struct Lane {
     training_errors: Vec<Errors>,
 }
 
-struct Job<'a> {
-    all_rows: &'a Training<'a>,
-    task: &'a Task<'a>,
-    /// The first is the one whose fits are kept.
+pub(super) struct SquaredJob<'a> {
+    all_rows: Training<'a>,
+    /// If the positions are sizes, not alphas.
+    subset: Option<&'a Subset>,
+    work: Work<'a>,
     lanes: Vec<Lane>,
+    grid: Option<AutomaticGrid>,
 }
 
-impl Job<'_> {
-    /// `alphas` fall, below any that were run before.
-    fn run(&mut self, alphas: &[f64]) -> Vec<Candidate> {
-        if alphas.is_empty() {
-            return Vec::new();
+impl<'a> SquaredJob<'a> {
+    pub fn new(
+        path: &'a Path,
+        subset: Option<&'a Subset>,
+        statistics: &'a Statistics<'a>,
+        work: Work<'a>,
+    ) -> Self {
+        let lanes = work
+            .lanes
+            .iter()
+            .map(|lane| Lane { fold: lane.fold, keeps: lane.keeps, ..Lane::default() })
+            .collect();
+        Self {
+            all_rows: Training::new(statistics, path, statistics.first_groups(), None),
+            subset,
+            work,
+            lanes,
+            grid: None,
         }
-        let run = Run { all_rows: self.all_rows, task: self.task, alphas };
+    }
+
+    /// Adds the results for `alphas`, which one solver must serve, to each lane's outcome.
+    fn solve(&mut self, alphas: &[f64], outcomes: &mut [Outcome]) {
+        if alphas.is_empty() || outcomes.is_empty() {
+            return;
+        }
+        let run = Run { all_rows: &self.all_rows, subset: self.subset, work: &self.work, alphas };
         let statistics = self.all_rows.statistics;
-        let may_skip_refits = statistics.splits.pooled && self.lanes.len() > 1;
+        let may_skip_refits = statistics.splits.pooled
+            && self.lanes.len() > 1
+            && self.subset.is_none()
+            && self.work.variants.is_empty();
         let mut shortcuts =
-            if may_skip_refits { leave_one_out::errors(self.all_rows, alphas) } else { Vec::new() };
+            if may_skip_refits { leave_one_out::errors(&self.all_rows, alphas) } else { Vec::new() };
         let mut pending: Vec<&mut Lane> = Vec::new();
         for lane in &mut self.lanes {
             match lane.fold.and_then(|fold| shortcuts.get_mut(fold.block)?.take()) {
-                Some(errors) => (lane.held_out, lane.statuses, lane.deficiency) = (errors, Vec::new(), None),
+                Some(errors) => (lane.held_out, lane.statuses) = (errors, vec![Status::SOLVED; alphas.len()]),
                 None => pending.push(lane),
             }
         }
@@ -110,24 +93,56 @@ impl Job<'_> {
                 .par_chunk_by_mut(|a, b| a.partition() == b.partition())
                 .for_each(|lanes| run.solve_partition(lanes));
         }
-        let fits = std::mem::take(&mut self.lanes[0].kept);
-        fits.into_par_iter().enumerate().map(|(k, fit)| self.candidate(alphas[k], k, fit)).collect()
+        for (lane, outcome) in self.lanes.iter_mut().zip(outcomes) {
+            outcome.statuses.append(&mut lane.statuses);
+            outcome.deficiency = lane.deficiency.take();
+            outcome.held_out.extend(lane.held_out.drain(..).map(Tally::Errors));
+            outcome.training.extend(lane.training_errors.drain(..).map(Tally::Errors));
+            outcome.kept.extend(lane.kept.drain(..).map(Fitted::Linear));
+        }
+    }
+}
+
+impl Job for SquaredJob<'_> {
+    fn automatic(&mut self, extension: usize) -> Vec<f64> {
+        if let Some(subset) = self.subset {
+            return if extension == 0 { subset.every_size(&self.work.shape) } else { Vec::new() };
+        }
+        let (all_rows, unit) = (&self.all_rows, self.all_rows.penalty(1.0));
+        let grid = self.grid.get_or_insert_with(|| match unit.l1 > 0.0 {
+            true => AutomaticGrid::with_l1(
+                all_rows.steepest_slope() / unit.l1,
+                all_rows.width() > all_rows.scaling.count,
+            ),
+            false => {
+                let (smallest, largest) = ridge::eigenvalues(all_rows).unwrap_or((1.0, 1.0));
+                AutomaticGrid::without_l1(smallest / unit.l2, largest / unit.l2)
+            }
+        });
+        grid.values(extension)
     }
 
-    fn candidate(&self, alpha: f64, k: usize, fit: Fit) -> Candidate {
-        let errors: Vec<Errors> =
-            self.lanes.iter().filter_map(|lane| lane.held_out.get(k).copied()).collect();
-        let statuses = || self.lanes.iter().filter_map(|lane| lane.statuses.get(k));
-        Candidate {
-            training_errors: self.lanes[0].training_errors.get(k).copied(),
-            nonzero: fit.terms.len(),
-            gap: statuses().filter_map(|status| status.gap).reduce(f64::max),
-            converged: statuses().all(|status| status.converged),
-            unstable: statuses().any(|status| status.unstable),
-            deficiency: self.lanes.iter().find_map(|lane| lane.deficiency).filter(|_| alpha == 0.0),
-            fit: Some(Fitted::Linear(fit)),
-            ..self.task.scored(alpha, &errors)
+    fn run(&mut self, positions: &[f64]) -> Vec<Outcome> {
+        let mut outcomes: Vec<Outcome> = self.lanes.iter().map(|_| Outcome::default()).collect();
+        // Without a penalty the lasso is least squares, which has its own solver.
+        let penalised = positions.partition_point(|&alpha| alpha > 0.0 || self.all_rows.path.l1_ratio == 0.0);
+        self.solve(&positions[..penalised], &mut outcomes);
+        self.solve(&positions[penalised..], &mut outcomes);
+        if let Some((lane, outcome)) = self
+            .lanes
+            .first()
+            .zip(outcomes.first_mut())
+            .filter(|_| self.subset.is_some() && self.work.wants_training_scores)
+        {
+            let statistics = self.all_rows.statistics;
+            outcome.full_summary = ridge::full_summary(&Training::new(
+                statistics,
+                self.all_rows.path,
+                &statistics.groups(lane.partition()),
+                lane.fold,
+            ));
         }
+        outcomes
     }
 }
 
@@ -147,17 +162,14 @@ impl Lane {
 /// A run of alphas that one solver serves.
 struct Run<'a> {
     all_rows: &'a Training<'a>,
-    task: &'a Task<'a>,
+    subset: Option<&'a Subset>,
+    work: &'a Work<'a>,
     alphas: &'a [f64],
 }
 
 impl<'a> Run<'a> {
     fn has_l1(&self) -> bool {
         self.all_rows.penalty(self.alphas[0]).l1 > 0.0
-    }
-
-    fn keeps(&self, lane: &Lane) -> bool {
-        lane.fold.is_none() || self.task.kept_fold.is_some()
     }
 
     fn training(&self, lane: &Lane, groups: &'a [Group]) -> (Training<'a>, Vec<Penalty>) {
@@ -171,7 +183,7 @@ impl<'a> Run<'a> {
         PathRequest {
             penalties,
             start: lane.last.as_ref(),
-            limits: Limits { tol, max_iter, polish: self.keeps(lane) },
+            limits: Limits { tol, max_iter, polish: lane.keeps },
         }
     }
 
@@ -180,15 +192,19 @@ impl<'a> Run<'a> {
         let groups = self.all_rows.statistics.groups(lanes[0].partition());
         let solve = |lane: &mut &mut Lane| {
             let (training, penalties) = self.training(lane, &groups);
-            let mut fits = if self.has_l1() {
+            let fits = if let Some(subset) = self.subset {
+                subset.solve(&training, &self.work.shape, self.alphas)
+            } else if self.has_l1() {
                 let gram = Gram::new(training.products(), training.max_rank());
                 let careful = || Columns::new(training.matrix(), training.max_rank());
                 lane.take_path(gram_path(gram, self.request(lane, &penalties), careful), &training)
             } else {
-                ridge::solve(&training, self.alphas, self.keeps(lane))
+                let is_adjusted = training.path.rescale || !self.work.variants.is_empty();
+                ridge::solve(&training, self.alphas, lane.keeps || is_adjusted)
             };
+            let mut fits = fits.adjusted(&training, self.alphas, self.work.variants);
             let summarised = self
-                .task
+                .work
                 .scorer
                 .needs_only_squares()
                 .then(|| errors_from_products(&training, &fits))
@@ -200,7 +216,7 @@ impl<'a> Run<'a> {
         };
         let summarised: Vec<_> = lanes.par_iter_mut().with_max_len(1).map(solve).collect();
         // One row can only supply most of the loss if its fold does, so only then are rows visited.
-        let totals: Vec<f64> = (0..self.alphas.len())
+        let totals: Vec<f64> = (0..self.alphas.len() * self.work.variants.len().max(1))
             .map(|k| lanes.iter().filter_map(|lane| lane.held_out.get(k)).map(Errors::squares).sum())
             .collect();
         for (lane, summarised) in lanes.iter_mut().zip(summarised) {
@@ -228,7 +244,8 @@ impl<'a> Run<'a> {
             .collect();
         let paths = wide_paths(screen, &folds);
         lanes.par_iter_mut().zip(&trainings).zip(paths).for_each(|((lane, (training, _)), solutions)| {
-            let mut fits = lane.take_path(solutions, training);
+            let mut fits =
+                lane.take_path(solutions, training).adjusted(training, self.alphas, self.work.variants);
             self.record(lane, training, &mut fits);
         });
     }
@@ -238,15 +255,14 @@ impl<'a> Run<'a> {
             lane.held_out =
                 fits.held_out.take().unwrap_or_else(|| errors_on(training, fits, training.held_out()));
         }
-        if self.keeps(lane) {
-            lane.kept = self
-                .alphas
-                .par_iter()
-                .enumerate()
-                .with_min_len(16)
-                .map(|(k, &alpha)| fits.keep(k, training, alpha == 0.0))
+        if lane.keeps {
+            let is_unpenalised = |k: usize| self.alphas[k / self.work.variants.len().max(1)] == 0.0;
+            lane.kept = (0..fits.statuses.len())
+                .into_par_iter()
+                .with_min_len(1 + 20_000 / (fits.support.len() + 1))
+                .map(|k| fits.keep(k, training, is_unpenalised(k)))
                 .collect();
-            if self.task.wants_training_errors {
+            if self.work.wants_training_scores {
                 lane.training_errors =
                     errors_on(training, fits, &training.statistics.splits.training(lane.fold));
             }

@@ -19,12 +19,15 @@ const SMALLEST_COMPLEMENT: f64 = 1e-3;
 pub(super) fn errors(all_rows: &Training<'_>, alphas: &[f64]) -> Vec<Option<Vec<Errors>>> {
     let (path, count) = (all_rows.path, all_rows.scaling.count);
     // A penalty must not depend on what is learnt from the row that is left out.
-    if alphas[0] > 0.0
-        && (path.l1_ratio > 0.0 || path.scale != Scale::None || path.convention == Convention::Glmnet)
-    {
+    let is_fixed = path.l1_ratio == 0.0
+        && path.scale == Scale::None
+        && path.convention != Convention::Glmnet
+        && !path.rescale;
+    if all_rows.statistics.design.is_weighted() || (alphas[0] > 0.0 && !is_fixed) {
         return Vec::new();
     }
-    let shifts: Vec<f64> = alphas.iter().map(|&alpha| path.penalty(alpha, count - 1, 1.0).l2).collect();
+    let shifts: Vec<f64> =
+        alphas.iter().map(|&alpha| path.penalty(alpha, (count - 1) as f64, 1.0).l2).collect();
     let terms = all_rows.scaling.varying();
     let Some(spectrum) = all_rows.least_squares(&terms).spectrum(shifts[shifts.len() - 1]) else {
         return Vec::new();
@@ -55,9 +58,11 @@ pub(super) fn errors(all_rows: &Training<'_>, alphas: &[f64]) -> Vec<Option<Vec<
             let at_shift = |a: usize| {
                 let complement = complement + complements[(a, i)];
                 (complement > floor).then(|| {
-                    Errors::of(&[(residual + residuals[(a, i)]) / complement], |_| {
-                        all_rows.statistics.design.data_row(rows[i])
-                    })
+                    Errors::of(
+                        all_rows.statistics.data,
+                        &[(residual + residuals[(a, i)]) / complement],
+                        |_| all_rows.statistics.design.data_row(rows[i]),
+                    )
                 })
             };
             (0..shifts.len()).map(at_shift).collect()

@@ -1,26 +1,35 @@
-//! Least squares, ridge, the lasso and the elastic net.
+//! Linear models. Squared loss on dense terms is solved here, from statistics that the folds
+//! share; everything else goes to the general solvers.
 
-mod alphas;
+mod adjust;
 mod fit;
 mod job;
 mod leave_one_out;
+mod refit;
 mod ridge;
 mod score;
 mod statistics;
+mod subset;
 mod training;
 
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::fit::Fit;
-pub use self::job::fit_path;
 pub use self::statistics::{Layout, Statistics};
-use super::Params;
+pub use self::subset::{Search, Subset};
+use super::family::{Family, Job, Needs, Shape, Work};
+use super::general;
+use crate::data::Task;
+use crate::error::Mistake;
 use crate::features::Scale;
-use crate::resample::Splits;
 use crate::solver::Penalty;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[schemars(extend("enum" = ["none", "l1", "lasso", "l2", "ridge", "elasticnet"]))]
 pub enum PenaltyKind {
     None,
     #[serde(alias = "lasso")]
@@ -31,7 +40,7 @@ pub enum PenaltyKind {
 }
 
 /// Whose meaning `alpha` has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Convention {
     #[default]
@@ -40,68 +49,123 @@ pub enum Convention {
     Textbook,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Loss {
+    Squared,
+    Absolute,
+    Logistic {
+        /// Whether each class gets the same total weight.
+        balanced: bool,
+        /// Whether positions are values of `C`.
+        by_c: bool,
+    },
+}
+
 #[derive(Clone, Debug, Serialize)]
 pub struct Path {
+    pub loss: Loss,
     pub penalty: PenaltyKind,
     /// The L1 share of the penalty, whatever its kind.
     pub l1_ratio: f64,
-    /// `None` for the automatic grid.
-    pub alphas: Option<Vec<f64>>,
     pub convention: Convention,
+    /// What multiplies the penalty of some terms, by name.
+    pub factors: BTreeMap<String, f64>,
+    /// Whether to undo the ridge part's shrinkage, as Zou and Hastie (2005) do.
+    pub rescale: bool,
     pub scale: Scale,
     pub intercept: bool,
     pub tol: f64,
     pub max_iter: usize,
 }
 
+pub static LEAST_SQUARES: Path = Path {
+    loss: Loss::Squared,
+    penalty: PenaltyKind::None,
+    l1_ratio: 0.0,
+    convention: Convention::Sklearn,
+    factors: BTreeMap::new(),
+    rescale: false,
+    scale: Scale::Sd,
+    intercept: true,
+    tol: 1e-8,
+    max_iter: 100_000,
+};
+
 impl Path {
-    pub const LEAST_SQUARES: Self = Self {
-        penalty: PenaltyKind::None,
-        l1_ratio: 0.0,
-        alphas: None,
-        convention: Convention::Sklearn,
-        scale: Scale::Sd,
-        intercept: true,
-        tol: 1e-8,
-        max_iter: 100_000,
-    };
-
-    pub(super) fn explicit_alphas(&self) -> Option<&[f64]> {
-        if self.penalty == PenaltyKind::None { Some(&[0.0]) } else { self.alphas.as_deref() }
+    pub(super) fn is_least_squares(&self) -> bool {
+        self.loss == Loss::Squared && self.penalty == PenaltyKind::None
     }
 
-    pub(super) fn length(&self) -> usize {
-        self.explicit_alphas().map_or(alphas::AUTOMATIC_COUNT, <[f64]>::len)
+    /// `None` where the general solvers take over.
+    fn layout(&self, shape: &Shape<'_>) -> Option<Layout> {
+        (self.loss == Loss::Squared && self.factors.is_empty() && !general::stays_sparse(self, shape))
+            .then(|| self.dense_layout(shape))
     }
 
-    pub(super) fn params(&self, alpha: f64) -> Params {
-        match self.penalty {
-            PenaltyKind::None => Params::new(),
-            PenaltyKind::L1 | PenaltyKind::L2 => vec![("alpha", alpha.into())],
-            PenaltyKind::ElasticNet => vec![("alpha", alpha.into()), ("l1_ratio", self.l1_ratio.into())],
-        }
-    }
-
-    /// Unscaled terms meet the solvers as they are, and get squared there.
-    pub(super) fn largest_term(&self) -> f64 {
-        if self.scale == Scale::None { 1e140 } else { 1e300 }
-    }
-
-    pub(super) fn layout(&self, width: usize, splits: &Splits) -> Layout {
-        let rows = splits.fewest_training_rows();
+    fn dense_layout(&self, shape: &Shape<'_>) -> Layout {
+        let rows = shape.splits.fewest_training_rows();
         // An L1 path tolerates singular cross-products, and gains from sharing them a little longer.
         let widest = if self.l1_ratio > 0.0 { rows.max((2 * rows).min(4000)) } else { rows - 1 };
-        if width <= widest.max(splits.rows() / 2) { Layout::Products } else { Layout::Columns }
+        if shape.width() <= widest.max(shape.splits.rows() / 2) { Layout::Products } else { Layout::Columns }
     }
 
-    /// The weights of `½Σr² + l1·‖b‖₁ + ½·l2·‖b‖²` that have the convention's minimiser.
-    fn penalty(&self, alpha: f64, rows: usize, target_sd: f64) -> Penalty {
-        let (l1, l2, rows) = (alpha * self.l1_ratio, alpha * (1.0 - self.l1_ratio), rows as f64);
+    /// The weights of `loss + l1·‖b‖₁ + ½·l2·‖b‖²` that have the convention's minimiser. The loss
+    /// is a weighted sum over rows, halved if it is squared.
+    pub(super) fn penalty(&self, position: f64, total_weight: f64, target_sd: f64) -> Penalty {
+        let by_c = matches!(self.loss, Loss::Logistic { by_c: true, .. });
+        let (alpha, rows) = if by_c { (1.0 / position, 1.0) } else { (position, total_weight) };
+        let (l1, l2) = (alpha * self.l1_ratio, alpha * (1.0 - self.l1_ratio));
         match self.convention {
-            Convention::Sklearn if self.penalty == PenaltyKind::L2 => Penalty { l1, l2 },
+            Convention::Sklearn if self.penalty == PenaltyKind::L2 && self.loss == Loss::Squared => {
+                Penalty { l1, l2 }
+            }
             Convention::Glmnet if target_sd > 0.0 => Penalty { l1: rows * l1, l2: rows * l2 / target_sd },
             Convention::Sklearn | Convention::Glmnet => Penalty { l1: rows * l1, l2: rows * l2 },
             Convention::Textbook => Penalty { l1: l1 / 2.0, l2 },
+        }
+    }
+}
+
+impl Family for Path {
+    fn suits(&self, task: Task) -> bool {
+        matches!(self.loss, Loss::Logistic { .. }) == (task == Task::Classification)
+    }
+
+    fn check(&self, shape: &Shape<'_>, _: &[f64]) -> Result<(), Mistake> {
+        general::penalty_factors(self, shape).map(drop)
+    }
+
+    /// Unscaled terms meet the solvers as they are, and get squared there.
+    fn largest_term(&self) -> f64 {
+        if self.scale == Scale::None { 1e140 } else { 1e300 }
+    }
+
+    fn needs(&self, shape: &Shape<'_>) -> Needs {
+        self.layout(shape).map_or(Needs::Rows, Needs::Statistics)
+    }
+
+    fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
+        self.layout(shape).map_or_else(
+            || general::bytes(self, shape, fits),
+            |layout| layout.bytes(shape.width(), shape.splits, fits),
+        )
+    }
+
+    fn cost(&self, shape: &Shape<'_>, candidates: f64) -> f64 {
+        let (cells, width) = (shape.cells() as f64, shape.width() as f64);
+        match self.layout(shape) {
+            Some(Layout::Products) => {
+                width * (cells / (shape.splits.count() + 1) as f64 + width * (width + 10.0 * candidates))
+            }
+            Some(Layout::Columns) => 2.0 * cells * candidates,
+            None => 30.0 * cells * shape.expansion.density(&shape.data.cells) * candidates,
+        }
+    }
+
+    fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
+        match work.statistics {
+            Some(statistics) => Box::new(job::SquaredJob::new(self, None, statistics, work)),
+            None => Box::new(general::GeneralJob::new(self, work)),
         }
     }
 }

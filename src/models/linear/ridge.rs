@@ -4,14 +4,13 @@
 use rayon::prelude::*;
 
 use super::fit::{Fits, Inverse};
+use super::score::errors_on;
 use super::training::Training;
 use crate::features::Scale;
 use crate::linalg::{Matrix, View, add_outer_products, add_projections, aligned, axpy, multiply};
 use crate::metrics::Errors;
 use crate::models::Rank;
 use crate::solver::{Status, WideTraining, eigenvalue_range, solve_by_lanczos, solve_shifted};
-
-const SOLVED: Status = Status { gap: None, converged: true, unstable: false };
 
 /// One fit per alpha, which must fall. Without `wants_coefs`, held-out errors may come instead.
 pub(super) fn solve(training: &Training<'_>, alphas: &[f64], wants_coefs: bool) -> Fits {
@@ -32,7 +31,7 @@ pub(super) fn solve(training: &Training<'_>, alphas: &[f64], wants_coefs: bool) 
         fits.inverse =
             solved.unshifted.map(|factor| Box::new(move |x: &mut [f64]| factor.solve(x)) as Inverse);
     }
-    fits.statuses = vec![SOLVED; fits.held_out.as_ref().map_or(fits.coefs.cols(), Vec::len)];
+    fits.statuses = vec![Status::SOLVED; fits.held_out.as_ref().map_or(fits.coefs.cols(), Vec::len)];
     let (done, rest) = (fits.statuses.len(), &shifts[fits.statuses.len()..]);
     if !rest.is_empty() {
         let careful = training.least_squares(&fits.support);
@@ -45,6 +44,15 @@ pub(super) fn solve(training: &Training<'_>, alphas: &[f64], wants_coefs: bool) 
     }
     fits.deficiency = (rank < fits.support.len()).then_some(Rank { rank, terms: fits.support.len() });
     fits
+}
+
+/// The mean squared error and the number of free coefficients of least squares on every term.
+pub(super) fn full_summary(training: &Training<'_>) -> Option<(f64, usize)> {
+    let fits = solve(training, &[0.0], true);
+    let squares =
+        errors_on(training, &fits, &training.statistics.splits.training(training.fold)).first()?.squares();
+    let rank = fits.deficiency.map_or(fits.support.len(), |deficiency| deficiency.rank);
+    Some((squares / training.scaling.weight, rank + usize::from(training.path.intercept)))
 }
 
 /// The smallest non-zero and the largest eigenvalue of `XᵀX`, unless no term varies.
@@ -132,18 +140,23 @@ fn apply_kernel(training: &Training<'_>, terms: &[usize], others: &[u32], v: &[f
 fn kernel(training: &Training<'_>, terms: &[usize], others: &[u32]) -> (Matrix, Matrix) {
     let (size, rows) = (training.rows().len(), [training.rows(), others].concat());
     let all = row_products(training, terms, &rows);
-    // Centring makes the constant vector an eigenvector of eigenvalue 0. The centred target has no
+    // Centring makes the roots of the weights an eigenvector of eigenvalue 0. The target has no
     // part in it, so lifting it to the mean of the others changes no solution.
     let trace: f64 = (0..size).map(|i| all[(i, i)]).sum();
-    let lift = if training.path.intercept { trace / (size * (size - 1)) as f64 } else { 0.0 };
+    let root = |i: usize| training.statistics.design.weight(rows[i]).sqrt();
+    let lift =
+        if training.path.intercept { trace / (training.scaling.weight * (size - 1) as f64) } else { 0.0 };
     (
-        Matrix::from_fn(size, size, |i, j| all[(i, j)] + lift),
+        Matrix::from_fn(size, size, |i, j| all[(i, j)] + lift * root(i) * root(j)),
         Matrix::copy_of(all.view().submatrix(size, 0, others.len(), size)),
     )
 }
 
 /// False, with `fits` untouched, if any shift is too ill-conditioned.
 fn solve_by_kernel(training: &Training<'_>, shifts: &[f64], wants_coefs: bool, fits: &mut Fits) -> bool {
+    // The shortcuts below read the terms unweighted.
+    let is_weighted = training.statistics.design.is_weighted();
+    let wants_coefs = wants_coefs || is_weighted;
     let held_out = if wants_coefs { &[] } else { training.held_out() };
 
     let targets = |rows: &[u32]| {
@@ -153,7 +166,8 @@ fn solve_by_kernel(training: &Training<'_>, shifts: &[f64], wants_coefs: bool, f
     };
     let rhs = targets(training.rows());
     // Forming the kernel costs about as much as one pass over the terms per ten rows.
-    let most_passes = if shifts[shifts.len() - 1] > 0.0 && rhs.len() >= 150 { rhs.len() / 10 } else { 0 };
+    let most_passes =
+        if shifts[shifts.len() - 1] > 0.0 && rhs.len() >= 150 && !is_weighted { rhs.len() / 10 } else { 0 };
     let by_passes =
         solve_by_lanczos(|v| apply_kernel(training, &fits.support, held_out, v), &rhs, shifts, most_passes);
     let (duals, mut errors) = by_passes.unwrap_or_else(|| {
@@ -178,7 +192,9 @@ fn solve_by_kernel(training: &Training<'_>, shifts: &[f64], wants_coefs: bool, f
         let targets = targets(held_out);
         let summarise = |k: usize| {
             axpy(errors.col_mut(k), -1.0, &targets);
-            Errors::of(errors.col(k), |i| training.statistics.design.data_row(held_out[i]))
+            Errors::of(training.statistics.data, errors.col(k), |i| {
+                training.statistics.design.data_row(held_out[i])
+            })
         };
         fits.held_out = Some((0..shifts.len()).map(summarise).collect());
     }

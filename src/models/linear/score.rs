@@ -13,7 +13,7 @@ use crate::metrics::Errors;
 pub(super) fn errors_from_products(training: &Training<'_>, fits: &Fits) -> Option<Vec<Errors>> {
     let block = training.held_out_moments.filter(|block| block.count > 2 * fits.support.len())?;
     let squares = training.scaling.squared_errors(block, &fits.support, &fits.coefs)?;
-    Some(squares.into_iter().map(|squares| Errors::from_squares(block.count, squares)).collect())
+    Some(squares.into_iter().map(|squares| Errors::from_squares(block.weight, squares)).collect())
 }
 
 /// Gathers rows of the scaled target, followed by some scaled terms.
@@ -56,7 +56,11 @@ pub(super) fn errors_on(training: &Training<'_>, fits: &Fits, rows: &[u32]) -> V
         let of_tile = |rows: &[u32]| {
             let errors = multiply_staircase(tiler.tile(rows).view(), &weights);
             (0..count)
-                .map(|k| Errors::of(errors.col(k), |i| training.statistics.design.data_row(rows[i])))
+                .map(|k| {
+                    Errors::of(training.statistics.data, errors.col(k), |i| {
+                        training.statistics.design.data_row(rows[i])
+                    })
+                })
                 .collect()
         };
         rows.chunks(168).map(of_tile).fold(vec![Errors::default(); count], merge)

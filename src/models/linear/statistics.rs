@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use crate::data::Dataset;
 use crate::features::{Design, Moments};
 use crate::linalg::Matrix;
 use crate::resample::{Partition, Splits};
@@ -67,6 +68,7 @@ impl Group {
 }
 
 pub struct Statistics<'a> {
+    pub(super) data: &'a Dataset,
     pub(super) design: Design<'a>,
     pub(super) splits: &'a Splits,
     pub(super) layout: Layout,
@@ -78,11 +80,11 @@ pub struct Statistics<'a> {
 }
 
 impl<'a> Statistics<'a> {
-    pub fn new(design: Design<'a>, splits: &'a Splits, layout: Layout) -> Self {
+    pub fn new(data: &'a Dataset, design: Design<'a>, splits: &'a Splits, layout: Layout) -> Self {
         let columns = if layout == Layout::Columns { design.columns() } else { Matrix::default() };
         let mut statistics =
-            Self { design, splits, layout, kept: Vec::new(), columns, screens: Default::default() };
-        let kept = 0..layout.kept_partitions(design.width(), splits);
+            Self { data, design, splits, layout, kept: Vec::new(), columns, screens: Default::default() };
+        let kept = 0..layout.kept_partitions(statistics.design.width(), splits);
         statistics.kept =
             kept.into_par_iter().map(|partition| statistics.groups(partition).into_owned()).collect();
         statistics
@@ -91,6 +93,11 @@ impl<'a> Statistics<'a> {
     pub(super) fn group(&self, blocks: Range<usize>, rows: Vec<u32>) -> Group {
         let moments = Moments::of(&self.design, &rows, self.layout == Layout::Products);
         Group { blocks, rows, moments, factor: OnceLock::new() }
+    }
+
+    /// Those of the first partition, which are always kept.
+    pub(super) fn first_groups(&self) -> &[Group] {
+        &self.kept[0]
     }
 
     pub(super) fn groups(&self, partition: usize) -> Cow<'_, [Group]> {
@@ -106,6 +113,13 @@ impl<'a> Statistics<'a> {
         Cow::Owned((0..partition.blocks()).into_par_iter().step_by(size).with_max_len(1).map(group).collect())
     }
 
+    /// Multiplies the values at some rows by the roots of their weights.
+    pub(super) fn weigh(&self, values: &mut [f64], rows: impl IntoIterator<Item = u32>) {
+        if self.design.is_weighted() {
+            values.iter_mut().zip(rows).for_each(|(value, row)| *value *= self.design.weight(row).sqrt());
+        }
+    }
+
     /// `centres` are the terms' means over all rows, or zeros if not `centred`.
     pub(super) fn screen(&self, centred: bool, centres: &[f64]) -> &Screen {
         let cell = &self.screens[usize::from(centred)];
@@ -113,6 +127,7 @@ impl<'a> Statistics<'a> {
             // Built outside the cell: waiting on it from the pool could deadlock.
             let screen = Screen::new(self.design.rows(), self.design.width(), |j, out| {
                 out.iter_mut().zip(self.columns.col(j)).for_each(|(out, value)| *out = value - centres[j]);
+                self.weigh(out, 0..);
             });
             cell.get_or_init(|| screen)
         })

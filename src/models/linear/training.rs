@@ -7,9 +7,9 @@ use rayon::prelude::*;
 use super::Path;
 use super::statistics::{Group, Layout, Statistics};
 use crate::features::{Moments, Scaling};
-use crate::linalg::{Matrix, add_outer_products, dot};
+use crate::linalg::{Cholesky, Matrix, add_outer_products, dot};
 use crate::resample::Fold;
-use crate::solver::{LeastSquares, Penalty, WideTraining};
+use crate::solver::{CONDITION_LIMIT, LeastSquares, Penalty, WideTraining};
 
 pub(super) struct Training<'a> {
     pub statistics: &'a Statistics<'a>,
@@ -33,7 +33,9 @@ impl<'a> Training<'a> {
         fold: Option<Fold>,
     ) -> Self {
         let (mut parts, mut held_out_moments) = (Vec::new(), None);
-        for group in groups {
+        let first_unused =
+            fold.map_or(usize::MAX, |fold| statistics.splits.partitions[fold.partition].first_unused);
+        for group in groups.iter().filter(|group| group.blocks.start < first_unused) {
             match fold.filter(|fold| group.blocks.contains(&fold.block)) {
                 None => parts.push(Cow::Borrowed(group)),
                 Some(_) if group.blocks.len() == 1 => held_out_moments = Some(&group.moments),
@@ -67,7 +69,7 @@ impl<'a> Training<'a> {
     }
 
     pub fn penalty(&self, alpha: f64) -> Penalty {
-        self.path.penalty(alpha, self.scaling.count, self.scaling.sds[self.width()])
+        self.path.penalty(alpha, self.scaling.weight, self.scaling.sds[self.width()])
     }
 
     pub fn held_out(&self) -> &'a [u32] {
@@ -87,6 +89,7 @@ impl<'a> Training<'a> {
         out.iter_mut()
             .zip(rows)
             .for_each(|(out, &row)| *out = (column[row as usize] - origin - offset) * inverse);
+        self.statistics.weigh(out, rows.iter().copied());
     }
 
     /// The lower triangle of `[X y]ᵀ[X y]`.
@@ -94,9 +97,7 @@ impl<'a> Training<'a> {
         if self.statistics.layout == Layout::Products {
             return self.scaling.products(&moments_of(&self.parts));
         }
-        let mut products = Matrix::zeros(self.width() + 1, self.width() + 1);
-        add_outer_products(&mut products, 1.0, self.matrix().view().transpose());
-        products
+        self.products_of(&(0..self.width()).collect::<Vec<_>>())
     }
 
     /// `[X y]`, or a shorter matrix with the same cross-products and as many correct digits.
@@ -113,14 +114,60 @@ impl<'a> Training<'a> {
 
     /// The careful solver, on the `varying` terms.
     pub fn least_squares(&self, varying: &[usize]) -> LeastSquares {
-        let (matrix, scaling) = (self.matrix(), &self.scaling);
-        let data = Matrix::from_fn(matrix.rows(), varying.len() + 1, |i, k| {
-            matrix[(i, varying.get(k).copied().unwrap_or(self.width()))]
-        });
-        let magnitude = |&j: &usize| {
-            scaling.root_mean_squares[j] * scaling.inverse_scales[j] * (scaling.count as f64).sqrt()
-        };
-        LeastSquares::new(data, &varying.iter().map(magnitude).collect::<Vec<_>>(), scaling.count)
+        self.least_squares_from(&self.matrix(), varying)
+    }
+
+    /// The same, given [`Self::matrix`].
+    pub fn least_squares_from(&self, matrix: &Matrix, varying: &[usize]) -> LeastSquares {
+        LeastSquares::new(self.picked(matrix, varying), &self.magnitudes(varying), self.scaling.count)
+    }
+
+    /// The index of one of `terms` or, past their end, of the target.
+    fn index(&self, terms: &[usize], k: usize) -> usize {
+        terms.get(k).copied().unwrap_or(self.width())
+    }
+
+    fn picked(&self, matrix: &Matrix, terms: &[usize]) -> Matrix {
+        Matrix::from_fn(matrix.rows(), terms.len() + 1, |i, k| matrix[(i, self.index(terms, k))])
+    }
+
+    /// The scaled terms' lengths before centring, which set their rounding errors.
+    pub fn magnitudes(&self, terms: &[usize]) -> Vec<f64> {
+        let scaling = &self.scaling;
+        terms
+            .iter()
+            .map(|&j| scaling.root_mean_squares[j] * scaling.inverse_scales[j] * scaling.weight.sqrt())
+            .collect()
+    }
+
+    /// The lower triangle of the cross-products of some terms, then the target.
+    pub fn products_of(&self, terms: &[usize]) -> Matrix {
+        let size = terms.len() + 1;
+        if self.statistics.layout == Layout::Products {
+            let all = self.scaling.products(&moments_of(&self.parts));
+            return Matrix::from_fn(size, size, |i, k| {
+                let (a, b) = (self.index(terms, i), self.index(terms, k));
+                all[(a.max(b), a.min(b))]
+            });
+        }
+        let (mut columns, mut products) = (Matrix::zeros(self.rows.len(), size), Matrix::zeros(size, size));
+        (0..size).for_each(|k| self.column(self.index(terms, k), columns.col_mut(k)));
+        add_outer_products(&mut products, 1.0, columns.view().transpose());
+        products
+    }
+
+    /// A matrix with those cross-products: their Cholesky factor, where that keeps enough digits.
+    pub fn square_root_of(&self, terms: &[usize]) -> Matrix {
+        if terms.len() < self.max_rank() {
+            let (products, mut factor) = (self.products_of(terms), Cholesky::default());
+            let lengths: Vec<f64> = (0..=terms.len()).map(|j| products[(j, j)].sqrt()).collect();
+            if factor.factor(lengths.len(), |j, column| column.copy_from_slice(&products.col(j)[j..]))
+                && factor.inverse_norm(&lengths).powi(2) <= CONDITION_LIMIT
+            {
+                return factor.upper();
+            }
+        }
+        self.picked(&self.matrix(), terms)
     }
 
     /// `max |Xᵀy|`: the smallest L1 weight that leaves every coefficient at zero.

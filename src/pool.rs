@@ -1,4 +1,4 @@
-//! A parallel map for items that each hold much memory.
+//! Parallel maps for items that each hold much memory.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -17,4 +17,22 @@ pub fn map_few_at_once<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + S
         workers.into_par_iter().with_max_len(1).flat_map_iter(|_| std::iter::from_fn(take)).collect();
     done.sort_by_key(|&(index, _)| index);
     done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// The same, but `sink` gets each result in order as soon as it can, so that few are ever held.
+pub fn for_each_in_order<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> R + Sync,
+    sink: impl FnMut(&T, R) + Send,
+) {
+    let queue = std::sync::Mutex::new((0, std::collections::HashMap::new(), sink));
+    map_few_at_once(&(0..items.len()).collect::<Vec<_>>(), |&index| {
+        let result = work(&items[index]);
+        let (next, waiting, sink) = &mut *queue.lock().expect("no holder of the lock has panicked");
+        waiting.insert(index, result);
+        while let Some(result) = waiting.remove(next) {
+            sink(&items[*next], result);
+            *next += 1;
+        }
+    });
 }

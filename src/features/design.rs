@@ -1,0 +1,130 @@
+//! Rows of terms.
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use super::{Expansion, Learnt};
+use crate::data::{Cells, Dataset};
+use crate::linalg::Matrix;
+
+/// Some rows of a table under an expansion. Rows outside it, such as test rows, are out of reach.
+#[derive(Clone)]
+pub struct Design<'a> {
+    cells: &'a Cells,
+    /// The dataset, if it has weights.
+    weighted: Option<&'a Dataset>,
+    rows: &'a [u32],
+    pub expansion: &'a Expansion,
+    pub learnt: Learnt,
+    /// Whether the cells are the terms.
+    is_plain: bool,
+}
+
+impl<'a> Design<'a> {
+    pub fn new(data: &'a Dataset, rows: &'a [u32], expansion: &'a Expansion, learnt: Learnt) -> Self {
+        Self {
+            weighted: data.is_weighted.then_some(data),
+            ..Self::unweighted(&data.cells, rows, expansion, learnt)
+        }
+    }
+
+    pub fn unweighted(cells: &'a Cells, rows: &'a [u32], expansion: &'a Expansion, learnt: Learnt) -> Self {
+        let is_plain = expansion.width() == 0
+            || (expansion.is_identity() && !learnt.imputes() && cells.sparse_rows().is_none());
+        Self { cells, weighted: None, rows, expansion, learnt, is_plain }
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The number of terms, and so the target's index in a row.
+    pub fn width(&self) -> usize {
+        self.expansion.width()
+    }
+
+    pub fn data_row(&self, position: u32) -> u32 {
+        self.rows[position as usize]
+    }
+
+    pub fn is_weighted(&self) -> bool {
+        self.weighted.is_some()
+    }
+
+    #[inline(always)]
+    pub fn weight(&self, position: u32) -> f64 {
+        self.weighted.map_or(1.0, |data| data.weight(self.data_row(position)))
+    }
+
+    pub fn target(&self, position: u32) -> f64 {
+        let row = self.cells.row(self.data_row(position));
+        row[row.len() - 1]
+    }
+
+    #[inline(always)]
+    fn plain_row(&self, position: u32) -> Option<&'a [f64]> {
+        self.is_plain.then(|| {
+            let row = self.cells.row(self.data_row(position));
+            &row[row.len() - 1 - self.width()..]
+        })
+    }
+
+    /// The row's terms, then its target. `scratch` holds them if the dataset does not.
+    #[inline(always)]
+    pub fn row<'s>(&'s self, position: u32, scratch: &'s mut Vec<f64>) -> &'s [f64] {
+        self.plain_row(position).unwrap_or_else(|| {
+            self.expansion.expand(self.cells, self.data_row(position), &self.learnt, scratch);
+            scratch
+        })
+    }
+
+    /// Calls `visit(term, value)` for the row's non-zero terms, in rising order.
+    #[inline(always)]
+    pub fn for_each_nonzero(&self, position: u32, scratch: &mut Vec<f64>, mut visit: impl FnMut(usize, f64)) {
+        let mut nonzero = |j: usize, value: f64| {
+            if value != 0.0 {
+                visit(j, value)
+            }
+        };
+        if self.expansion.has_products() {
+            self.row(position, scratch)[..self.width()]
+                .iter()
+                .enumerate()
+                .for_each(|(j, &value)| nonzero(j, value));
+        } else {
+            self.expansion.encode(self.cells, self.data_row(position), &self.learnt, nonzero);
+        }
+    }
+
+    /// A bound on the share of the terms that are not zero.
+    pub fn density(&self) -> f64 {
+        self.expansion.density(self.cells)
+    }
+
+    /// The terms and then the target, each contiguous.
+    pub fn columns(&self) -> Matrix {
+        self.columns_at(&(0..self.rows() as u32).collect::<Vec<_>>())
+    }
+
+    /// The same for some of the rows.
+    pub fn columns_at(&self, positions: &[u32]) -> Matrix {
+        const AT_ONCE: usize = 32;
+        let expand = |&position: &u32| {
+            self.plain_row(position)
+                .map_or_else(|| Cow::Owned(self.row(position, &mut Vec::new()).to_vec()), Cow::Borrowed)
+        };
+        let rows: Vec<Cow<'_, [f64]>> = positions.par_iter().with_min_len(256).map(expand).collect();
+        let mut columns = Matrix::zeros(rows.len(), self.width() + 1);
+        columns.values_mut().par_chunks_mut(AT_ONCE * rows.len().max(1)).enumerate().for_each(
+            |(chunk, few)| {
+                for (first, eight) in (0..).step_by(8).zip(rows.chunks(8)) {
+                    for (j, column) in (chunk * AT_ONCE..).zip(few.chunks_exact_mut(rows.len())) {
+                        column[first..].iter_mut().zip(eight).for_each(|(entry, row)| *entry = row[j]);
+                    }
+                }
+            },
+        );
+        columns
+    }
+}

@@ -1,0 +1,224 @@
+//! A dense or sparse design, as a few operations on its columns.
+
+use std::ops::Range;
+
+use super::{Matrix, add_outer_products, add_product, aligned, dots, subtract_combination, vectorised};
+
+/// Column after column, each in rising order of row.
+pub struct SparseColumns {
+    pub rows: usize,
+    /// Where each column starts, and where the last one ends.
+    pub starts: Vec<usize>,
+    pub indices: Vec<u32>,
+    pub values: Vec<f64>,
+}
+
+impl SparseColumns {
+    #[inline(always)]
+    fn column(&self, j: usize) -> (&[u32], &[f64]) {
+        let range = self.starts[j]..self.starts[j + 1];
+        (&self.indices[range.clone()], &self.values[range])
+    }
+
+    #[inline(always)]
+    fn dot(&self, j: usize, v: &[f64]) -> f64 {
+        let (indices, values) = self.column(j);
+        let ((index_fours, index_rest), (value_fours, value_rest)) =
+            (indices.as_chunks::<4>(), values.as_chunks::<4>());
+        let mut sums = [0.0; 4];
+        for (indices, values) in index_fours.iter().zip(value_fours) {
+            (0..4).for_each(|k| sums[k] += values[k] * v[indices[k] as usize]);
+        }
+        index_rest
+            .iter()
+            .zip(value_rest)
+            .fold((sums[0] + sums[1]) + (sums[2] + sums[3]), |sum, (&i, value)| sum + value * v[i as usize])
+    }
+}
+
+/// Consecutive rows of a design.
+pub enum Band {
+    Dense(Matrix),
+    Sparse(SparseColumns),
+}
+
+impl Band {
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Dense(matrix) => matrix.rows(),
+            Self::Sparse(sparse) => sparse.rows,
+        }
+    }
+
+    /// `out -= Σ factors[i] · column(columns[i])`.
+    pub fn subtract(&self, out: &mut [f64], columns: &[usize], factors: &[f64]) {
+        match self {
+            Self::Dense(matrix) => subtract_combination(out, |j| matrix.col(j), columns, factors),
+            Self::Sparse(sparse) => {
+                for (&j, factor) in columns.iter().zip(factors) {
+                    let (indices, values) = sparse.column(j);
+                    indices.iter().zip(values).for_each(|(&i, value)| out[i as usize] -= factor * value);
+                }
+            }
+        }
+    }
+
+    /// `out[i] += column(columns[i]) · v`.
+    pub fn add_dots(&self, out: &mut [f64], columns: &[usize], v: &[f64]) {
+        let mut out = out.iter_mut();
+        match self {
+            Self::Dense(matrix) => dots(
+                |j| matrix.col(j),
+                columns,
+                v,
+                |_, product| out.next().into_iter().for_each(|sum| *sum += product),
+            ),
+            Self::Sparse(sparse) => out.zip(columns).for_each(|(sum, &j)| *sum += sparse.dot(j, v)),
+        }
+    }
+
+    /// Makes `out` hold some columns, each multiplied by `factors` row by row.
+    fn gather(&self, out: &mut Matrix, columns: &[usize], factors: &[f64]) {
+        out.set_cols(columns.len());
+        vectorised(
+            #[inline(always)]
+            || {
+                for (k, &j) in columns.iter().enumerate() {
+                    let out = out.col_mut(k);
+                    match self {
+                        Self::Dense(matrix) => out
+                            .iter_mut()
+                            .zip(matrix.col(j))
+                            .zip(factors)
+                            .for_each(|((out, x), factor)| *out = x * factor),
+                        Self::Sparse(sparse) => {
+                            let (indices, values) = sparse.column(j);
+                            out.fill(0.0);
+                            indices
+                                .iter()
+                                .zip(values)
+                                .for_each(|(&i, x)| out[i as usize] = x * factors[i as usize]);
+                        }
+                    }
+                }
+            },
+        );
+    }
+}
+
+/// A dense design is cut into bands that stay in the cache between two uses.
+pub struct Bands {
+    bands: Vec<Band>,
+    cols: usize,
+}
+
+impl Bands {
+    /// `rows(range)` gives those rows.
+    pub fn dense(count: usize, rows: impl Fn(Range<usize>) -> Matrix) -> Self {
+        let height = if count <= 768 { count } else { 264 };
+        let bands: Vec<Matrix> =
+            (0..count).step_by(height).map(|first| rows(first..count.min(first + height))).collect();
+        Self { cols: bands[0].cols(), bands: bands.into_iter().map(Band::Dense).collect() }
+    }
+
+    pub fn sparse(columns: SparseColumns) -> Self {
+        Self { cols: columns.starts.len() - 1, bands: vec![Band::Sparse(columns)] }
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        matches!(self.bands[0], Band::Sparse(_))
+    }
+
+    pub fn rows(&self) -> usize {
+        self.bands.iter().map(Band::rows).sum()
+    }
+
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    /// Each band, after its rows.
+    pub fn each(&self) -> impl Iterator<Item = (Range<usize>, &Band)> {
+        self.bands.iter().scan(0, |end, band| {
+            *end += band.rows();
+            Some((*end - band.rows()..*end, band))
+        })
+    }
+
+    /// `Σ coefs[i] · column(columns[i])`.
+    pub fn combine(&self, columns: &[usize], coefs: &[f64]) -> Vec<f64> {
+        let (mut sum, negated) = (vec![0.0; self.rows()], coefs.iter().map(|b| -b).collect::<Vec<_>>());
+        self.each().for_each(|(rows, band)| band.subtract(&mut sum[rows], columns, &negated));
+        sum
+    }
+
+    /// Some columns' products with `v`.
+    pub fn correlate(&self, columns: &[usize], v: &[f64]) -> Vec<f64> {
+        let mut products = vec![0.0; columns.len()];
+        self.each().for_each(|(rows, band)| band.add_dots(&mut products, columns, &v[rows]));
+        products
+    }
+
+    /// Some columns, each multiplied by `factors` row by row.
+    pub fn columns(&self, columns: &[usize], factors: &[f64]) -> Matrix {
+        let mut all = Matrix::zeros(self.rows(), columns.len());
+        for (rows, band) in self.each() {
+            let mut part = Matrix::zeros(rows.len(), 0);
+            band.gather(&mut part, columns, &factors[rows.clone()]);
+            (0..columns.len()).for_each(|k| all.col_mut(k)[rows.clone()].copy_from_slice(part.col(k)));
+        }
+        all
+    }
+
+    /// Each column's length, with its rows weighted.
+    pub fn lengths(&self, weights: &[f64]) -> Vec<f64> {
+        let mut squares = vec![0.0; self.cols];
+        for (rows, band) in self.each() {
+            let (weights, mut weighted) = (&weights[rows.clone()], Matrix::zeros(rows.len(), 0));
+            for (j, sum) in squares.iter_mut().enumerate() {
+                *sum += match band {
+                    Band::Dense(matrix) => {
+                        band.gather(&mut weighted, &[j], weights);
+                        super::dot(matrix.col(j), weighted.col(0))
+                    }
+                    Band::Sparse(sparse) => {
+                        let (indices, values) = sparse.column(j);
+                        indices.iter().zip(values).map(|(&i, x)| weights[i as usize] * x * x).sum()
+                    }
+                };
+            }
+        }
+        squares.into_iter().map(f64::sqrt).collect()
+    }
+
+    /// `X[:, left]ᵀ · diag(weights) · X[:, right]`. With equal sides the weights must not be negative.
+    pub fn cross(&self, left: &[usize], right: &[usize], weights: &[f64]) -> Matrix {
+        let mut products = Matrix::zeros(left.len(), right.len());
+        let mut buffers = [(); 2].map(|()| Matrix::zeros(aligned(self.bands[0].rows()), 0));
+        let ([lefts, rights], is_few) = (&mut buffers, self.is_sparse() || right.len() <= 12);
+        for (rows, band) in self.each() {
+            let (count, weights) = (rows.len(), &weights[rows]);
+            if is_few {
+                for (k, &j) in right.iter().enumerate() {
+                    band.gather(rights, &[j], weights);
+                    band.add_dots(products.col_mut(k), left, &rights.col(0)[..count]);
+                }
+            } else if left == right {
+                band.gather(lefts, left, &weights.iter().map(|weight| weight.sqrt()).collect::<Vec<_>>());
+                add_outer_products(&mut products, 1.0, lefts.view().subrows(0, count).transpose());
+            } else {
+                band.gather(lefts, left, &vec![1.0; count]);
+                band.gather(rights, right, weights);
+                add_product(
+                    &mut products,
+                    lefts.view().subrows(0, count).transpose(),
+                    rights.view().subrows(0, count),
+                );
+            }
+        }
+        if !is_few && left == right {
+            products.mirror_lower();
+        }
+        products
+    }
+}

@@ -1,0 +1,91 @@
+//! A summary of a regression's errors.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Losses, Mass, Metric, Worst};
+use crate::data::Dataset;
+use crate::linalg::power_sums;
+
+/// Weighted sums of the errors' powers.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+pub struct Errors {
+    mass: Mass,
+    sizes: f64,
+    squares: f64,
+    fourths: f64,
+    largest: f64,
+    /// The data row with the largest error, and its weight.
+    worst: (u32, f64),
+}
+
+impl Errors {
+    /// `row_of` gives the data row of each error.
+    pub fn of(data: &Dataset, errors: &[f64], row_of: impl Fn(usize) -> u32) -> Self {
+        let [sizes, squares, fourths, largest] = power_sums(errors);
+        let row = errors.iter().position(|error| error.abs() == largest).map_or(0, &row_of);
+        let worst = (row, data.weight(row));
+        if !data.is_weighted {
+            let count = errors.len() as f64;
+            return Self {
+                mass: Mass { total: count, squares: count },
+                sizes,
+                squares,
+                fourths,
+                largest,
+                worst,
+            };
+        }
+        let mut sums = Self { largest, worst, ..Self::default() };
+        for (i, error) in errors.iter().enumerate() {
+            let (weight, square) = (data.weight(row_of(i)), error * error);
+            sums.mass.add(Mass::of(weight));
+            sums.sizes += weight * error.abs();
+            sums.squares += weight * square;
+            sums.fourths += weight * square * square;
+        }
+        sums
+    }
+
+    /// When only the sums of the weights and of the weighted squares are known.
+    pub fn from_squares(weight: f64, squares: f64) -> Self {
+        Self {
+            mass: Mass { total: weight, squares: weight },
+            squares,
+            sizes: f64::NAN,
+            fourths: f64::NAN,
+            ..Self::default()
+        }
+    }
+
+    pub fn squares(&self) -> f64 {
+        self.squares
+    }
+
+    pub(super) fn largest(&self) -> f64 {
+        self.largest
+    }
+
+    pub fn merge(mut self, other: &Self) -> Self {
+        self.mass.add(other.mass);
+        self.sizes += other.sizes;
+        self.squares += other.squares;
+        self.fourths += other.fourths;
+        if other.largest > self.largest {
+            (self.largest, self.worst) = (other.largest, other.worst);
+        }
+        self
+    }
+
+    pub(super) fn losses(&self, metric: Metric) -> Losses {
+        let (sum, squares, largest) = match metric {
+            Metric::Mae => (self.sizes, self.squares, self.largest),
+            _ => (self.squares, self.fourths, self.largest.powi(2)),
+        };
+        Losses {
+            mass: self.mass,
+            sum,
+            squares,
+            worst: Worst { row: self.worst.0, loss: self.worst.1 * largest },
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Scores predictions on the held-out rows of some splits.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Judged, Metric, Ranks, Score, Tally};
+use crate::data::Dataset;
+use crate::resample::Splits;
+
+/// A row that supplies most of a cross-validated loss.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct DominantRow {
+    /// As the file counts it.
+    pub row: usize,
+    pub share: f64,
+}
+
+/// How the folds' scores become one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Average {
+    #[default]
+    Folds,
+    /// Weights each fold by its size.
+    Rows,
+}
+
+pub struct Scorer<'a> {
+    pub metrics: &'a [Metric],
+    data: &'a Dataset,
+    /// The rows of `data` that `splits` divides, unless it divides them all.
+    rows: Option<&'a [u32]>,
+    splits: &'a Splits,
+    /// Of all held-out targets together, so that small folds don't distort `r2`.
+    variance: f64,
+}
+
+impl<'a> Scorer<'a> {
+    pub fn new(
+        metrics: &'a [Metric],
+        splits: &'a Splits,
+        data: &'a Dataset,
+        rows: Option<&'a [u32]>,
+    ) -> Self {
+        let mut scorer = Self { metrics, data, rows, splits, variance: f64::NAN };
+        if metrics.contains(&Metric::R2) {
+            scorer.variance = data.target_variance(
+                splits.folds().flat_map(|fold| splits.held_out(fold)).map(|&position| scorer.row(position)),
+            );
+        }
+        scorer
+    }
+
+    fn row(&self, position: u32) -> u32 {
+        self.rows.map_or(position, |rows| rows[position as usize])
+    }
+
+    fn uses_row_losses(&self) -> bool {
+        self.splits.pooled || self.splits.count() == 1
+    }
+
+    pub fn needs_only_squares(&self) -> bool {
+        !self.uses_row_losses() && self.metrics.iter().all(|metric| metric.needs_only_squares())
+    }
+
+    /// `predictions` has a number, or a probability per class, for each of `positions`.
+    pub fn tally(&self, positions: &[u32], predictions: &[f64]) -> Tally {
+        let ranks = match self.metrics.contains(&Metric::Auc) {
+            false => Ranks::Unused,
+            true if self.splits.pooled => Ranks::Kept,
+            true => Ranks::Summarised,
+        };
+        let rows: Vec<u32> = positions.iter().map(|&position| self.row(position)).collect();
+        Tally::of(self.data, &rows, predictions, ranks)
+    }
+
+    /// A tally that can be scored once the data is gone.
+    pub fn judge(&self, positions: &[u32], predictions: &[f64]) -> Judged {
+        Judged { tally: self.tally(positions, predictions), variance: self.variance }
+    }
+
+    /// Each metric on one fold.
+    pub fn of_fold(&self, tally: &Tally) -> impl Iterator<Item = f64> {
+        let variance = if self.splits.pooled { f64::NAN } else { self.variance };
+        self.metrics.iter().map(move |metric| metric.of(tally, variance))
+    }
+
+    /// By metric, from a tally per fold.
+    pub fn cv_scores(&self, folds: &[&Tally], average: Average) -> Vec<Score> {
+        if folds.is_empty() || self.uses_row_losses() {
+            let pooled = Tally::pool(folds.iter().copied());
+            return self
+                .metrics
+                .iter()
+                .map(|metric| {
+                    pooled.as_ref().map_or(Score::UNDEFINED, |pooled| metric.row_score(pooled, self.variance))
+                })
+                .collect();
+        }
+        let weights: Vec<f64> =
+            folds.iter().map(|tally| if average == Average::Rows { tally.weight() } else { 1.0 }).collect();
+        // Repeated holdouts count as the folds of one repeat.
+        let per_repeat =
+            Some(self.splits.partitions[0].folds).filter(|&count| count > 1).unwrap_or(folds.len());
+        let score = |metric: &Metric| {
+            let values: Vec<f64> = folds.iter().map(|tally| metric.of(tally, self.variance)).collect();
+            let repeats = values.chunks(per_repeat).zip(weights.chunks(per_repeat));
+            let count = repeats.len() as f64;
+            let se =
+                repeats.map(|(values, weights)| Score::of_weighted(values, weights).se).sum::<f64>() / count;
+            Score { value: Score::of_weighted(&values, &weights).value, se }
+        };
+        self.metrics.iter().map(score).collect()
+    }
+
+    pub fn dominant_row(&self, folds: &[&Tally]) -> Option<DominantRow> {
+        /// Among fewer rows, one often dominates by chance.
+        const FEWEST_ROWS: f64 = 19.5;
+        let of_repeat = |folds: &[&Tally]| {
+            let losses = || folds.iter().map(|tally| tally.losses(self.metrics[0]));
+            let worst =
+                losses().map(|losses| losses.worst).reduce(|a, b| if b.loss > a.loss { b } else { a })?;
+            let (rows, total) = losses()
+                .fold((0.0, 0.0), |(rows, total), losses| (rows + losses.mass.rows(), total + losses.sum));
+            (rows >= FEWEST_ROWS && worst.loss > total / 2.0)
+                .then(|| DominantRow { row: self.data.file_row(worst.row), share: worst.loss / total })
+        };
+        folds
+            .chunks(self.splits.partitions[0].folds.max(1))
+            .filter_map(of_repeat)
+            .max_by(|a, b| a.share.total_cmp(&b.share))
+    }
+}

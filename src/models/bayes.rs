@@ -1,0 +1,118 @@
+//! Gaussian naive Bayes. The path runs over `var_smoothing`.
+
+use serde::{Deserialize, Serialize};
+
+use super::family::{Family, Job, Outcome, TrainingSet, Work, in_chunks, lane_by_lane};
+use super::frequencies::softmax;
+use super::{Failure, Fitted, Predict};
+use crate::data::Task;
+use crate::features::{Design, Moments, Scale, Scaling, Standardiser};
+use crate::solver::Status;
+
+#[derive(Clone, Debug, Serialize)]
+pub struct NaiveBayes {
+    pub scale: Scale,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Gaussians {
+    standardiser: Standardiser,
+    /// `None` for a class without training rows.
+    classes: Vec<Option<Gaussian>>,
+}
+
+/// One class's scaled terms.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+struct Gaussian {
+    weight: f64,
+    means: Vec<f64>,
+    variances: Vec<f64>,
+}
+
+impl Family for NaiveBayes {
+    fn suits(&self, task: Task) -> bool {
+        task == Task::Classification
+    }
+
+    fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
+        lane_by_lane(work, |training, smoothings| self.fit(training, smoothings))
+    }
+}
+
+impl NaiveBayes {
+    fn fit(&self, training: &TrainingSet<'_>, smoothings: &[f64]) -> Outcome {
+        let design = training.work.design;
+        let mut members = vec![Vec::new(); training.classes().unwrap_or(0)];
+        training.rows.iter().for_each(|&position| members[design.target(position) as usize].push(position));
+        let moments: Vec<Option<Moments>> =
+            members.iter().map(|rows| (!rows.is_empty()).then(|| Moments::of(design, rows, false))).collect();
+        let all = Scaling::learn(&moments.iter().flatten().collect::<Vec<_>>(), self.scale, true);
+        let standardiser = all.standardiser();
+        let variances = |of: &Scaling| {
+            standardiser
+                .terms
+                .iter()
+                .map(|&j| (of.sds[j] * all.inverse_scales[j]).powi(2))
+                .collect::<Vec<_>>()
+        };
+        let gaussian = |moments: &Moments| {
+            let own = Scaling::learn(&[moments], self.scale, true);
+            let mean = |(&j, centre): (&usize, &f64)| {
+                (own.origin[j] - centre + own.offset[j]) * all.inverse_scales[j]
+            };
+            Gaussian {
+                weight: own.weight,
+                means: standardiser.terms.iter().zip(&standardiser.centres).map(mean).collect(),
+                variances: variances(&own),
+            }
+        };
+        let classes: Vec<Option<Gaussian>> =
+            moments.iter().map(|moments| moments.as_ref().map(gaussian)).collect();
+        let largest = variances(&all).into_iter().fold(0.0, f64::max);
+        let smoothed = |smoothing: &f64| {
+            let (mut classes, mut converged) = (classes.clone(), true);
+            for variance in classes.iter_mut().flatten().flat_map(|class| &mut class.variances) {
+                *variance += smoothing * largest;
+                converged &= variance.is_normal();
+            }
+            (
+                Fitted::NaiveBayes(Gaussians { standardiser: standardiser.clone(), classes }),
+                Status { converged, ..Status::default() },
+            )
+        };
+        let (fits, statuses): (Vec<_>, _) = smoothings.iter().map(smoothed).unzip();
+        Outcome { statuses, failure: Some(Failure::ZeroVariance), ..training.outcome_of(&fits) }
+    }
+}
+
+impl Predict for Gaussians {
+    fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
+        let level = |class: &Gaussian| {
+            class.weight.ln() - class.variances.iter().map(|variance| variance.ln()).sum::<f64>() / 2.0
+        };
+        let levels: Vec<Option<(&Gaussian, f64)>> =
+            self.classes.iter().map(|class| class.as_ref().map(|class| (class, level(class)))).collect();
+        in_chunks(positions, 256, |positions| {
+            let (rows, mut scores) = (self.standardiser.rows(design, positions), Vec::new());
+            for row in (0..positions.len()).map(|i| rows.col(i)) {
+                let score = |(class, level): (&Gaussian, f64)| {
+                    level
+                        - row
+                            .iter()
+                            .zip(&class.means)
+                            .zip(&class.variances)
+                            .map(|((x, mean), variance)| (x - mean).powi(2) / variance)
+                            .sum::<f64>()
+                            / 2.0
+                };
+                scores.extend(levels.iter().map(|class| class.map_or(f64::NEG_INFINITY, score)));
+            }
+            scores.chunks_mut(levels.len()).for_each(softmax);
+            scores
+        })
+    }
+
+    fn suits(&self, width: usize, outputs: usize) -> bool {
+        self.standardiser.suits(width) && self.classes.len() == outputs
+    }
+}

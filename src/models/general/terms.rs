@@ -1,0 +1,150 @@
+//! A training set's scaled terms, dense or sparse, with a last column of ones for an intercept.
+
+use crate::features::{Design, Scaling, Standardiser};
+use crate::linalg::{Bands, Matrix, SparseColumns};
+use crate::models::linear::{Fit, Path};
+
+pub(super) struct ScaledTerms {
+    pub standardiser: Standardiser,
+    /// By term, the root mean square about the mean or, without an intercept, about 0.
+    pub spreads: Vec<f64>,
+    intercept: bool,
+    is_sparse: bool,
+}
+
+/// What a term's non-zero values say of it.
+#[derive(Clone, Copy, Default)]
+struct Nonzeros {
+    count: usize,
+    weight: f64,
+    mean: f64,
+    squares: f64,
+}
+
+impl ScaledTerms {
+    pub fn learn(design: &Design<'_>, rows: &[u32], path: &Path, is_sparse: bool) -> Self {
+        let intercept = path.intercept;
+        if !is_sparse {
+            let scaling = Scaling::of(design, rows, path.scale, intercept);
+            return Self {
+                standardiser: scaling.standardiser(),
+                spreads: scaling.spreads().to_vec(),
+                intercept,
+                is_sparse,
+            };
+        }
+        let (mut found, mut total, mut scratch) =
+            (vec![Nonzeros::default(); design.width()], 0.0, Vec::new());
+        for &position in rows {
+            let weight = design.weight(position);
+            total += weight;
+            design.for_each_nonzero(position, &mut scratch, |j, value| {
+                // Welford's update, which leaves a constant term exactly no spread.
+                let (term, before) = {
+                    let term = &mut found[j];
+                    let before = value - term.mean;
+                    (term, before)
+                };
+                term.count += 1;
+                term.weight += weight;
+                term.mean += before * (weight / term.weight);
+                term.squares += weight * before * (value - term.mean);
+            });
+        }
+        let (mut standardiser, mut spreads) =
+            (Standardiser { terms: Vec::new(), centres: Vec::new(), inverse_scales: Vec::new() }, Vec::new());
+        for (j, term) in found.into_iter().enumerate() {
+            let share = term.weight / total;
+            let (mean, sd) = (
+                share * term.mean,
+                (term.squares / total + share * (1.0 - share) * term.mean.powi(2)).sqrt(),
+            );
+            let inverse = path.scale.inverse(sd, sd.hypot(mean), intercept);
+            spreads.push(if intercept { sd } else { sd.hypot(mean) });
+            if inverse > 0.0 {
+                standardiser.terms.push(j);
+                // The intercept makes up for any centre, so only terms that are full anyway get one.
+                standardiser.centres.push(if intercept && 2 * term.count > rows.len() { mean } else { 0.0 });
+                standardiser.inverse_scales.push(inverse);
+            }
+        }
+        Self { standardiser, spreads, intercept, is_sparse }
+    }
+
+    /// The terms that vary.
+    pub fn count(&self) -> usize {
+        self.standardiser.terms.len()
+    }
+
+    /// With the intercept's.
+    pub fn columns(&self) -> usize {
+        self.count() + usize::from(self.intercept)
+    }
+
+    pub fn at(&self, design: &Design<'_>, positions: &[u32]) -> Bands {
+        if self.is_sparse {
+            return Bands::sparse(self.sparse_at(design, positions));
+        }
+        Bands::dense(positions.len(), |rows| {
+            self.with_ones(Matrix::copy_of(
+                self.standardiser.rows(design, &positions[rows]).view().transpose(),
+            ))
+        })
+    }
+
+    pub fn with_ones(&self, mut terms: Matrix) -> Matrix {
+        if self.intercept {
+            terms.push_col(1.0);
+        }
+        terms
+    }
+
+    fn sparse_at(&self, design: &Design<'_>, positions: &[u32]) -> SparseColumns {
+        let (Standardiser { terms, centres, inverse_scales }, rows) = (&self.standardiser, positions.len());
+        let (mut counts, mut scratch) = (vec![0u32; design.width()], Vec::new());
+        positions
+            .iter()
+            .for_each(|&position| design.for_each_nonzero(position, &mut scratch, |j, _| counts[j] += 1));
+        let is_full = |k: usize| centres.get(k) != Some(&0.0);
+        let mut starts = vec![0];
+        (0..self.columns())
+            .for_each(|k| starts.push(starts[k] + if is_full(k) { rows } else { counts[terms[k]] as usize }));
+        let (mut indices, mut values) = (vec![0; starts[self.columns()]], vec![0.0; starts[self.columns()]]);
+        for k in (0..self.columns()).filter(|&k| is_full(k)) {
+            indices[starts[k]..starts[k + 1]].iter_mut().zip(0..).for_each(|(index, i)| *index = i);
+            values[starts[k]..starts[k + 1]]
+                .fill(centres.get(k).map_or(1.0, |centre| -centre * inverse_scales[k]));
+        }
+        // By term: where its next value goes, its centre, and its inverse scale.
+        let mut cursors = vec![(0, 0.0, 0.0); design.width()];
+        terms.iter().enumerate().for_each(|(k, &j)| cursors[j] = (starts[k], centres[k], inverse_scales[k]));
+        for (i, &position) in positions.iter().enumerate() {
+            design.for_each_nonzero(position, &mut scratch, |j, value| match &mut cursors[j] {
+                (_, _, 0.0) => {}
+                (next, 0.0, inverse) => {
+                    (indices[*next], values[*next]) = (i as u32, value * *inverse);
+                    *next += 1;
+                }
+                (start, centre, inverse) => values[*start + i] = (value - *centre) * *inverse,
+            });
+        }
+        SparseColumns { rows, starts, indices, values }
+    }
+
+    /// The fit in original units, from some columns with their coefficients. `level` is added to
+    /// the intercept.
+    pub fn unscaled(&self, columns: &[usize], coefs: &[f64], level: f64) -> Fit {
+        let (Standardiser { terms, centres, inverse_scales }, mut intercept) = (&self.standardiser, level);
+        let mut nonzero = Vec::with_capacity(columns.len());
+        for (&k, b) in columns.iter().zip(coefs) {
+            match terms.get(k) {
+                Some(&j) => {
+                    nonzero.push((j, b * inverse_scales[k]));
+                    intercept -= b * inverse_scales[k] * centres[k];
+                }
+                None => intercept += b,
+            }
+        }
+        Fit::new(intercept, nonzero.into_iter(), &self.spreads)
+    }
+}

@@ -1,0 +1,159 @@
+//! Subset selection. The path runs over the number of terms, and each fold does its own search.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Path;
+use super::fit::Fits;
+use super::job::SquaredJob;
+use super::refit::Refit;
+use super::training::Training;
+use crate::data::Task;
+use crate::error::Mistake;
+use crate::linalg::Matrix;
+use crate::models::family::{Family, Job, Needs, Shape, Work};
+use crate::solver::{Status, Subsets, largest_exact_size};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Search {
+    #[default]
+    Best,
+    Forward,
+    Backward,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Subset {
+    pub search: Search,
+    /// The names of the terms that are always in.
+    pub keep: Vec<String>,
+    /// The unpenalised fit on a subset.
+    pub fit: Path,
+}
+
+impl Subset {
+    fn kept_terms(&self, shape: &Shape<'_>) -> Result<Vec<usize>, Mistake> {
+        let mut terms = Vec::new();
+        if !self.keep.is_empty() {
+            let find = shape.expansion.finder(&shape.data.columns);
+            for (i, name) in self.keep.iter().enumerate() {
+                terms.extend(find(name).map_err(|mistake| mistake.in_entry("keep", i))?);
+            }
+        }
+        terms.sort_unstable();
+        terms.dedup();
+        Ok(terms)
+    }
+
+    fn max_rank(&self, shape: &Shape<'_>) -> usize {
+        shape.splits.fewest_training_rows() - usize::from(self.fit.intercept)
+    }
+
+    pub(super) fn every_size(&self, shape: &Shape<'_>) -> Vec<f64> {
+        let (kept, largest) =
+            (self.kept_terms(shape).map_or(0, |terms| terms.len()), shape.width().min(self.max_rank(shape)));
+        (kept.max(largest.min(1))..=largest.max(kept)).map(|size| size as f64).collect()
+    }
+
+    /// One fit per size, which must rise. Past the training rows' rank, no term is added.
+    pub(super) fn solve(&self, training: &Training<'_>, shape: &Shape<'_>, sizes: &[f64]) -> Fits {
+        let (terms, kept) = (training.scaling.varying(), self.kept_terms(shape).unwrap_or_default());
+        let forced: Vec<usize> = kept.iter().filter_map(|term| terms.binary_search(term).ok()).collect();
+        let free_sizes: Vec<usize> = sizes.iter().map(|&size| size as usize - kept.len()).collect();
+        let search = Subsets::new(training.square_root_of(&terms), &training.magnitudes(&terms), &forced);
+        let (subsets, is_reliable) = match self.search {
+            Search::Best => search.best(&free_sizes),
+            Search::Forward => (search.forward(&free_sizes), true),
+            Search::Backward => (search.backward(&free_sizes), true),
+        };
+        let (mut support, mut place) = (Vec::new(), vec![usize::MAX; terms.len()]);
+        for &i in forced.iter().chain(subsets.iter().flatten()) {
+            if place[i] == usize::MAX {
+                place[i] = support.len();
+                support.push(terms[i]);
+            }
+        }
+        let (mut refit, mut coefs) =
+            (Refit::new(training, &support), Matrix::zeros(support.len(), sizes.len()));
+        let fit = |(k, subset): (usize, &Vec<usize>)| {
+            let mut places: Vec<usize> = forced.iter().chain(subset).map(|&i| place[i]).collect();
+            places.sort_unstable();
+            let (solution, status) = refit.solve(&places);
+            coefs.col_mut(k).copy_from_slice(&solution);
+            Status { unstable: status.unstable || !is_reliable, ..status }
+        };
+        let statuses = subsets.iter().enumerate().map(fit).collect();
+        Fits { support, coefs, statuses, ..Fits::default() }
+    }
+}
+
+impl Family for Subset {
+    fn suits(&self, task: Task) -> bool {
+        task == Task::Regression
+    }
+
+    fn check(&self, shape: &Shape<'_>, sizes: &[f64]) -> Result<(), Mistake> {
+        let (kept, width, rank) = (self.kept_terms(shape)?.len(), shape.width(), self.max_rank(shape));
+        if let Some(size) = sizes.iter().find(|&&size| !(kept..=width).contains(&(size as usize))) {
+            return Err(Mistake::new(
+                format!("`size` cannot be {size} with {width} terms, {kept} of them kept"),
+                format!("use sizes from {kept} to {width}"),
+            )
+            .at("size"));
+        }
+        if self.search == Search::Backward && width > rank {
+            let message = format!(
+                "backward selection starts from all {width} terms, but the training rows can fit only {rank}"
+            );
+            return Err(Mistake::new(message, "use `method = \"forward\"`").at("method"));
+        }
+        let largest = (if sizes.is_empty() { self.every_size(shape) } else { sizes.to_vec() })
+            .into_iter()
+            .fold(0.0, f64::max) as usize;
+        let feasible = kept + largest_exact_size(width - kept, rank.saturating_sub(kept));
+        if self.search == Search::Best && largest > feasible {
+            let message =
+                format!("an exact search for the best {largest} of {width} terms is too large to finish");
+            return Err(Mistake::new(
+                message,
+                format!(
+                    "set `size = {{ from = {}, to = {feasible} }}`, or use `method = \"forward\"`",
+                    kept.max(1)
+                ),
+            )
+            .at("size"));
+        }
+        Ok(())
+    }
+
+    fn largest_term(&self) -> f64 {
+        self.fit.largest_term()
+    }
+
+    fn automatic_length(&self, shape: &Shape<'_>) -> Option<usize> {
+        Some(self.every_size(shape).len())
+    }
+
+    fn needs(&self, shape: &Shape<'_>) -> Needs {
+        self.fit.needs(shape)
+    }
+
+    fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
+        self.fit.bytes(shape, fits) + 24 * fits * shape.width() * shape.width().min(shape.splits.rows())
+    }
+
+    fn cost(&self, shape: &Shape<'_>, candidates: f64) -> f64 {
+        self.fit.cost(shape, candidates)
+            * if self.search == Search::Best { 1.15f64.powf(candidates.min(64.0)) } else { 1.0 }
+    }
+
+    fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
+        Box::new(SquaredJob::new(
+            &self.fit,
+            Some(self),
+            work.statistics.expect("least squares needs statistics"),
+            work,
+        ))
+    }
+}

@@ -1,0 +1,231 @@
+//! A multi-layer perceptron. The path runs over `epochs`, along one training run.
+
+mod network;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::network::Activation;
+use self::network::{Batch, Layer, Network};
+use super::family::{Family, Job, Outcome, Shape, TrainingSet, Work, in_chunks, lane_by_lane};
+use super::{Failure, Fitted, Predict};
+use crate::error::Mistake;
+use crate::features::{Design, Scale, Scaling, Standardiser};
+use crate::linalg::{Matrix, dot, vectorised};
+use crate::random::{shuffle, stream};
+use crate::solver::Status;
+
+const MOST_WEIGHTS: usize = 100_000_000;
+/// A run has diverged if an epoch's loss is this many times that of the untrained network.
+const BLOW_UP: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Optimizer {
+    #[default]
+    Adam,
+    Sgd,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Mlp {
+    pub hidden: Vec<usize>,
+    pub activation: Activation,
+    pub weight_decay: f64,
+    pub dropout: f64,
+    pub optimizer: Optimizer,
+    pub learning_rate: f64,
+    /// Nesterov's, for gradient descent.
+    pub momentum: f64,
+    pub batch_size: usize,
+    pub scale: Scale,
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Trained {
+    standardiser: Standardiser,
+    network: Network,
+}
+
+impl Mlp {
+    fn weights(&self, shape: &Shape<'_>) -> usize {
+        let outputs = shape.data.classes.as_ref().map_or(1, |classes| classes.levels.len());
+        [&[shape.width()], &self.hidden[..], &[outputs]]
+            .concat()
+            .windows(2)
+            .map(|pair| pair[0] * pair[1])
+            .sum()
+    }
+}
+
+impl Family for Mlp {
+    fn check(&self, shape: &Shape<'_>, _: &[f64]) -> Result<(), Mistake> {
+        match self.weights(shape) {
+            weights if weights > MOST_WEIGHTS => Err(Mistake::new(
+                format!("the network has {weights} weights, more than {MOST_WEIGHTS}"),
+                "use smaller layers",
+            )
+            .at("hidden")),
+            _ => Ok(()),
+        }
+    }
+
+    fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
+        let batch = self.batch_size.min(shape.splits.rows())
+            * (shape.width() + 4 * self.hidden.iter().sum::<usize>());
+        8 * fits * (shape.cells() + 6 * self.weights(shape) + batch)
+    }
+
+    fn cost(&self, shape: &Shape<'_>, _: f64) -> f64 {
+        1000.0 * (self.weights(shape) * shape.splits.rows()) as f64
+    }
+
+    fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
+        lane_by_lane(work, |training, epochs| self.fit(training, epochs))
+    }
+}
+
+impl Mlp {
+    /// `epochs` rise.
+    fn fit(&self, training: &TrainingSet<'_>, epochs: &[f64]) -> Outcome {
+        let (design, count) = (training.work.design, training.rows.len());
+        let standardiser = Scaling::of(design, &training.rows, self.scale, true).standardiser();
+        let (inputs, targets, weights) =
+            (standardiser.rows(design, &training.rows), training.targets(), training.weights());
+        let (total, present) = (
+            weights.iter().sum::<f64>(),
+            training.class_weights().iter().map(|&weight| weight > 0.0).collect(),
+        );
+        let [mut start, mut orders, mut masks] = [0, 1, 2].map(|purpose| stream(self.seed, "mlp", purpose));
+        let mut network = Network::new(inputs.rows(), &self.hidden, self.activation, present, &mut start);
+        // Small steps would take very long to reach a target that is far from 0.
+        if network.present.is_empty() {
+            network.layers[self.hidden.len()].biases[0] = dot(&targets, &weights) / total;
+        }
+        let batch_of = |rows: &[usize]| {
+            let mut own = Matrix::zeros(inputs.rows(), rows.len());
+            rows.iter().enumerate().for_each(|(k, &i)| own.col_mut(k).copy_from_slice(inputs.col(i)));
+            let share = count as f64 / (total * rows.len() as f64);
+            Batch {
+                inputs: own,
+                targets: rows.iter().map(|&i| targets[i]).collect(),
+                weights: rows.iter().map(|&i| share * weights[i]).collect(),
+            }
+        };
+        let (mut order, mut descent): (Vec<usize>, _) = ((0..count).collect(), Descent::default());
+        let mut loss: f64 = order
+            .chunks(self.batch_size)
+            .map(|rows| {
+                rows.len() as f64 * network.gradient(&batch_of(rows), 0.0, self.dropout, &mut start).0
+            })
+            .sum();
+        let (untrained, mut outcome, mut done) =
+            (loss, Outcome { failure: Some(Failure::Divergence), ..Outcome::default() }, 0.0);
+        for &stop in epochs {
+            while done < stop && loss.is_finite() {
+                if self.batch_size < count {
+                    shuffle(&mut order, &mut orders);
+                }
+                (loss, done) = (0.0, done + 1.0);
+                for rows in order.chunks(self.batch_size) {
+                    let (own, gradients) =
+                        network.gradient(&batch_of(rows), self.weight_decay, self.dropout, &mut masks);
+                    descent.step(self, &mut network.layers, &gradients);
+                    loss += rows.len() as f64 * own;
+                }
+            }
+            let is_finite = network
+                .layers
+                .iter()
+                .flat_map(|layer| layer.weights.values())
+                .all(|weight| weight.is_finite());
+            outcome
+                .statuses
+                .push(Status { converged: is_finite && loss <= BLOW_UP * untrained, ..Status::default() });
+            let reached = training.outcome_of(&[Fitted::Mlp(Trained {
+                standardiser: standardiser.clone(),
+                network: network.clone(),
+            })]);
+            outcome.held_out.extend(reached.held_out);
+            outcome.training.extend(reached.training);
+            outcome.kept.extend(reached.kept);
+        }
+        outcome
+    }
+}
+
+/// An optimiser's memory: two running means per parameter.
+#[derive(Default)]
+struct Descent {
+    steps: f64,
+    means: Vec<[Vec<f64>; 2]>,
+}
+
+/// Unused weights decay without end, and arithmetic on subnormal numbers is very slow.
+#[inline(always)]
+fn flushed(x: f64) -> f64 {
+    if x.abs() < 1e-100 { 0.0 } else { x }
+}
+
+impl Descent {
+    /// Adam is that of Kingma and Ba (2015), with their constants.
+    fn step(&mut self, settings: &Mlp, layers: &mut [Layer], gradients: &[Layer]) {
+        self.steps += 1.0;
+        let (rate, momentum) = (settings.learning_rate, settings.momentum);
+        let corrected =
+            rate * (1.0 - libm::pow(0.999, self.steps)).sqrt() / (1.0 - libm::pow(0.9, self.steps));
+        let blocks = layers.iter_mut().zip(gradients).flat_map(|(layer, gradient)| {
+            [
+                (layer.weights.values_mut(), gradient.weights.values()),
+                (&mut layer.biases[..], &gradient.biases[..]),
+            ]
+        });
+        for (index, (values, slopes)) in blocks.enumerate() {
+            if index == self.means.len() {
+                self.means.push([vec![0.0; values.len()], vec![0.0; values.len()]]);
+            }
+            let [firsts, seconds] = &mut self.means[index];
+            let entries = values.iter_mut().zip(slopes).zip(firsts.iter_mut().zip(seconds));
+            vectorised(
+                #[inline(always)]
+                || match settings.optimizer {
+                    Optimizer::Adam => {
+                        for ((value, slope), (first, second)) in entries {
+                            (*first, *second) = (
+                                flushed(0.9 * *first + 0.1 * slope),
+                                flushed(0.999 * *second + 0.001 * slope * slope),
+                            );
+                            *value = flushed(*value - corrected * *first / (second.sqrt() + 1e-8));
+                        }
+                    }
+                    Optimizer::Sgd => {
+                        for ((value, slope), (velocity, _)) in entries {
+                            *velocity = flushed(momentum * *velocity - rate * slope);
+                            *value = flushed(*value + momentum * *velocity - rate * slope);
+                        }
+                    }
+                },
+            );
+        }
+    }
+}
+
+impl Predict for Trained {
+    fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
+        in_chunks(positions, 256, |positions| self.network.predict(self.standardiser.rows(design, positions)))
+    }
+
+    fn suits(&self, width: usize, outputs: usize) -> bool {
+        let passes_on = |inputs: usize, Layer { weights, biases }: &Layer| {
+            ((weights.rows(), weights.cols(), weights.values().len())
+                == (biases.len(), inputs, inputs * biases.len())
+                && !biases.is_empty())
+            .then_some(biases.len())
+        };
+        let last = self.network.layers.iter().try_fold(self.standardiser.terms.len(), passes_on);
+        self.standardiser.suits(width)
+            && self.network.present.len().max(1) == outputs
+            && last == Some(if outputs > 2 { outputs } else { 1 })
+    }
+}

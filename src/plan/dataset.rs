@@ -1,0 +1,233 @@
+//! One dataset of a plan, with the models and metrics that suit it.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+
+use super::external::External;
+use super::truth::Truth;
+use crate::data::{Dataset, FileSource};
+use crate::error::{Mistake, Result, excerpt};
+use crate::features::{Expansion, Terms};
+use crate::metrics::{Metric, TestShape};
+use crate::models::{Method, Model, Path, Shape};
+use crate::resample::{Fold, Scheme, Splits};
+use crate::spec::{DatasetSpec, Experiment, Origin};
+
+pub struct DatasetPlan<'a> {
+    pub spec: &'a DatasetSpec,
+    pub name: &'a str,
+    /// In a simulation, the first replicate.
+    pub data: Dataset,
+    /// The first one tunes.
+    pub metrics: Vec<Metric>,
+    pub models: Vec<&'a Model>,
+    /// Each distinct one once, so that equal ones share their statistics.
+    pub expansions: Vec<Expansion>,
+    expansion_indices: HashMap<&'a Terms, usize>,
+    pub test_scheme: Scheme,
+    /// Over all rows of `data`. Without a test it has no folds.
+    pub test: Splits,
+    pub test_shape: TestShape,
+    pub truth: Option<Truth<'a>>,
+    /// By the model's entry in the spec.
+    pub external: HashMap<usize, External>,
+}
+
+/// Within `memory` bytes.
+pub(super) fn load(experiment: &Experiment, spec: &DatasetSpec, memory: usize) -> Result<Dataset, Mistake> {
+    let schemes = [("cv", Some(&experiment.cv.scheme)), ("test", experiment.test.as_ref())];
+    let label_columns: Vec<_> = schemes
+        .into_iter()
+        .filter_map(|(table, scheme)| scheme?.label_column().map(|(key, name)| (table, key, name)))
+        .collect();
+    let simulation = match &spec.origin {
+        Origin::File(source) => {
+            return FileSource { memory_limit: Some(memory), ..source.clone() }
+                .load(spec.entry, &label_columns);
+        }
+        Origin::Generated(simulation) => simulation,
+    };
+    let bytes = 8 * (simulation.rows + simulation.fresh_rows) * (simulation.width() + 2);
+    let fitting = if bytes > memory {
+        Err(crate::resources::shortage("the generated data", bytes, memory).at("rows"))
+    } else {
+        Ok(())
+    };
+    fitting
+        .and_then(|()| simulation.draw_first(experiment.seed))
+        .map_err(|mistake| mistake.in_entry("dataset", spec.entry))
+}
+
+impl<'a> DatasetPlan<'a> {
+    pub(super) fn new(experiment: &'a Experiment, spec: &'a DatasetSpec, data: Dataset) -> Result<Self> {
+        tracing::debug!(dataset = ?spec.name, rows = data.rows(), features = data.columns.len(), "loaded");
+        let placed = |mistake: Mistake| {
+            experiment.explain(Mistake {
+                message: format!("in dataset `{}`, {}", excerpt(&spec.name), mistake.message),
+                ..mistake
+            })
+        };
+        let test_scheme = if data.fresh_rows > 0 {
+            Scheme::FreshRows
+        } else {
+            experiment.test.clone().unwrap_or(Scheme::None)
+        };
+        let test = test_scheme
+            .divide(&data, &(0..data.rows() as u32).collect::<Vec<_>>(), experiment.seed, "test")
+            .map_err(|mistake| placed(mistake.at("test")))?;
+        let mut plan = Self {
+            spec,
+            name: &spec.name,
+            metrics: experiment.metrics_for(data.task()),
+            models: experiment.models.iter().filter(|model| model.suits(data.task())).collect(),
+            expansions: Vec::new(),
+            expansion_indices: HashMap::new(),
+            test_shape: TestShape::new(
+                &test,
+                spec.simulation().map_or(1, |simulation| simulation.replicates),
+            ),
+            truth: spec.simulation().map(|simulation| Truth::new(simulation, experiment.seed)),
+            external: HashMap::new(),
+            data,
+            test_scheme,
+            test,
+        };
+        for model in plan.models.clone() {
+            model
+                .paths
+                .iter()
+                .try_for_each(|path| plan.add_expansion(path))
+                .map_err(|mistake| experiment.explain_in_features(model, mistake))?;
+            if let Method::Predictions(file) = &model.paths[0].method {
+                let external = External::read(file, &model.name, &plan)
+                    .map_err(|mistake| placed(mistake.at("path").in_entry("model", model.entry)))?;
+                plan.external.insert(model.entry, external);
+            }
+        }
+        plan.check_samples(experiment).map_err(placed)?;
+        Ok(plan)
+    }
+
+    fn add_expansion(&mut self, path: &'a Path) -> Result<(), Mistake> {
+        if !self.expansion_indices.contains_key(&path.terms) {
+            let expansion = Expansion::new(&path.terms, &self.data.columns)?;
+            let index = self.expansions.iter().position(|known| *known == expansion).unwrap_or_else(|| {
+                self.expansions.push(expansion);
+                self.expansions.len() - 1
+            });
+            self.expansion_indices.insert(&path.terms, index);
+        }
+        let largest = path.largest_term(self.data.task());
+        if self.expansion(path).largest(&self.data.magnitudes) > largest {
+            let message = format!(
+                "at degree {} the terms of `{}` exceed {largest:e}",
+                path.terms.degree,
+                excerpt(self.name)
+            );
+            return Err(
+                Mistake::new(message, "lower `degree`, or express the columns in larger units").at("degree")
+            );
+        }
+        Ok(())
+    }
+
+    /// Tries `[cv]` on the test splits' training rows, and the models on the fewest of them.
+    fn check_samples(&self, experiment: &Experiment) -> Result<(), Mistake> {
+        let divide = |fold| {
+            experiment
+                .cv
+                .scheme
+                .divide(&self.data, &self.test.training(fold), experiment.seed, "cv")
+                .map_err(|mistake| mistake.at("cv"))
+        };
+        // Only splits that follow a column depend on which rows are left, and not just on how many.
+        if experiment.cv.scheme.label_column().is_some() {
+            self.test.folds().map(Some).chain([None]).try_for_each(|fold| divide(fold).map(drop))?;
+        }
+        let smallest = divide(self.test.folds().min_by_key(|&fold| self.test.training_rows(fold)))?;
+        for (model, path) in
+            self.models.iter().flat_map(|model| model.paths.iter().map(move |path| (model, path)))
+        {
+            let shape = Shape { data: &self.data, expansion: self.expansion(path), splits: &smallest };
+            path.check(&shape).map_err(|mistake| mistake.in_entry("model", model.entry))?;
+            let (rows, terms) = (
+                if experiment.cv.refit { smallest.rows() } else { smallest.fewest_training_rows() },
+                shape.expansion.width(),
+            );
+            if experiment.cv.rule.is_criterion()
+                && model.candidates() > 1
+                && rows <= terms + usize::from(path.has_intercept())
+            {
+                let message = format!(
+                    "the full model's {terms} terms leave none of the {rows} rows to estimate the noise, so no information criterion holds"
+                );
+                return Err(Mistake::new(message, "choose by cross-validation, with `rule = \"best\"`")
+                    .at("rule")
+                    .at("cv"));
+            }
+        }
+        Ok(())
+    }
+
+    /// A replicate after the first, with its test splits.
+    pub(super) fn redraw(&self, seed: u64, replicate: usize) -> Option<(Dataset, Splits)> {
+        let data = self.spec.simulation().filter(|_| replicate > 0)?.draw(seed, replicate);
+        let test = self
+            .test_scheme
+            .divide(&data, &self.test.training(None), seed, "test")
+            .expect("every replicate has as many rows");
+        Some((data, test))
+    }
+
+    /// Visits each test split's number, the splits of its replicate, and its fold among those.
+    pub fn for_each_split(&self, seed: u64, mut visit: impl FnMut(usize, &Splits, Fold)) {
+        for replicate in 0..self.test_shape.replicates {
+            // Only splits by class depend on what was drawn.
+            let redrawn = self.data.classes.as_ref().and_then(|_| self.redraw(seed, replicate));
+            let test = redrawn.as_ref().map_or(&self.test, |(_, test)| test);
+            test.folds()
+                .enumerate()
+                .for_each(|(index, fold)| visit(replicate * test.count() + index, test, fold));
+        }
+    }
+
+    /// This many of the first test splits hold out no row twice.
+    pub fn splits_per_repeat(&self) -> usize {
+        if let Scheme::TimeSeries { folds, .. } = self.test_scheme {
+            folds
+        } else {
+            self.test.partitions[0].folds
+        }
+    }
+
+    pub fn expansion_index(&self, path: &Path) -> usize {
+        self.expansion_indices[&path.terms]
+    }
+
+    pub fn expansion(&self, path: &Path) -> &Expansion {
+        &self.expansions[self.expansion_index(path)]
+    }
+
+    /// Its part in the config hash.
+    pub(super) fn identity(&self) -> serde_json::Value {
+        let mut identity = vec![json!(self.data.digest), json!(self.data.fresh_rows)];
+        identity.extend(
+            self.generator_identity()
+                .filter(|_| self.test_shape.replicates > 1 || self.data.classes.is_some())
+                .map(|generator| json!([generator, self.test_shape.replicates])),
+        );
+        identity.extend(
+            self.models
+                .iter()
+                .filter_map(|model| self.external.get(&model.entry))
+                .map(|external| json!(external.digest)),
+        );
+        identity.into()
+    }
+
+    /// Different truths can give the same first draw of labels.
+    pub(super) fn generator_identity(&self) -> Option<&[f64]> {
+        self.spec.simulation().map(|simulation| &simulation.coefficients[..])
+    }
+}

@@ -1,0 +1,120 @@
+//! Divides rows into training and held-out sets, for `[cv]` and `[test]` alike.
+
+mod labelled;
+mod random;
+mod splits;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::splits::{Fold, Partition, Splits};
+use crate::data::{Dataset, Label};
+use crate::error::Mistake;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum HeldOut {
+    Fraction(f64),
+    Rows(usize),
+}
+
+/// Whose random numbers shuffle the rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rng {
+    #[default]
+    Runexp,
+    /// The rows that scikit-learn gives for `random_state = seed`.
+    Sklearn,
+}
+
+/// How rows are dealt out at random.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Dealing {
+    pub repeats: usize,
+    /// Whether to keep the classes' shares, if there are classes.
+    pub stratify: bool,
+    /// A column whose equal values stay together.
+    pub group: Option<String>,
+    pub rng: Rng,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub enum Scheme {
+    KFold {
+        folds: usize,
+        shuffle: bool,
+        dealing: Dealing,
+    },
+    Holdout {
+        size: HeldOut,
+        dealing: Dealing,
+    },
+    LeaveOneOut,
+    /// An expanding window.
+    TimeSeries {
+        folds: usize,
+        gap: usize,
+        order: Option<String>,
+    },
+    Column {
+        column: String,
+        holdout: Option<Label>,
+    },
+    /// Holds out the rows that a generator drew for testing.
+    FreshRows,
+    None,
+}
+
+impl Scheme {
+    /// The data column that it reads, after the key that names it.
+    pub fn label_column(&self) -> Option<(&'static str, &str)> {
+        match self {
+            Self::KFold { dealing, .. } | Self::Holdout { dealing, .. } => {
+                Some(("group", dealing.group.as_deref()?))
+            }
+            Self::TimeSeries { order, .. } => Some(("order", order.as_deref()?)),
+            Self::Column { column, .. } => Some(("column", column)),
+            _ => None,
+        }
+    }
+
+    /// Whether it makes exactly one split.
+    pub fn is_single_holdout(&self) -> bool {
+        matches!(
+            self,
+            Self::Holdout { dealing: Dealing { repeats: 1, .. }, .. }
+                | Self::Column { holdout: Some(_), .. }
+                | Self::FreshRows
+        )
+    }
+
+    /// Divides `rows` of `data`. `table` keeps the random streams of `[cv]` and `[test]` apart.
+    pub fn divide(&self, data: &Dataset, rows: &[u32], seed: u64, table: &str) -> Result<Splits, Mistake> {
+        let count = rows.len();
+        let in_order = || (0..count as u32).collect::<Vec<u32>>();
+        let labels = self
+            .label_column()
+            .map(|(key, name)| labelled::Column::new(data, rows, key, name))
+            .transpose()?;
+        let dealer = |dealing| random::Dealer::new(dealing, data, rows, labels.as_ref(), seed, table);
+        let partitions = match (self, &labels) {
+            (Self::KFold { folds, shuffle, dealing }, _) => dealer(dealing).kfold(*folds, *shuffle)?,
+            (Self::Holdout { size, dealing }, _) => dealer(dealing).holdout(*size)?,
+            (Self::LeaveOneOut, _) if count < 2 => {
+                return Err(Mistake::new("leave-one-out needs at least two rows", "add rows").at("scheme"));
+            }
+            (Self::LeaveOneOut, _) => vec![Partition::new(in_order(), std::iter::repeat_n(1, count), count)],
+            (Self::TimeSeries { folds, gap, .. }, order) => {
+                labelled::time_series(count, *folds, *gap, order.as_ref())?
+            }
+            (Self::Column { holdout, .. }, Some(column)) => vec![column.partition(holdout.as_ref())?],
+            (Self::FreshRows, _) => {
+                let mut order = in_order();
+                order.rotate_right(data.fresh_rows);
+                vec![Partition::new(order, [data.fresh_rows, count - data.fresh_rows], 1)]
+            }
+            _ => vec![Partition::new(in_order(), [count], 0)],
+        };
+        Ok(Splits { partitions, pooled: *self == Self::LeaveOneOut })
+    }
+}

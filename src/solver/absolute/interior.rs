@@ -1,0 +1,195 @@
+//! A primal–dual interior-point method (Mehrotra 1992) for `Σ|y − Ab| + Σ l1ⱼ|bⱼ| + ½Σ l2ⱼbⱼ²`.
+//!
+//! Each L1 term is one more row, with target 0. A row's residual is split into an upper and a lower
+//! part, and its dual value `u` lies between −1 and 1.
+
+use crate::linalg::{
+    Cholesky, Matrix, add_outer_products, dot, dots, norm, subtract_combination, vectorised,
+};
+use crate::solver::active_set::Budget;
+
+pub(super) struct Reduced {
+    pub a: Matrix,
+    pub y: Vec<f64>,
+    pub l1: Vec<f64>,
+    pub l2: Vec<f64>,
+}
+
+/// A point, or a step from one. The vectors by row go on with the L1 terms.
+#[derive(Clone)]
+struct Iterate {
+    coefs: Vec<f64>,
+    /// The residual's two parts, then `1 − u` and `1 + u`, which keep their digits near 0.
+    parts: [Vec<f64>; 4],
+}
+
+impl Iterate {
+    fn duals(&self) -> Vec<f64> {
+        self.parts[3].iter().zip(&self.parts[2]).map(|(plus, minus)| (plus - minus) / 2.0).collect()
+    }
+
+    fn complementarity(&self) -> f64 {
+        dot(&self.parts[0], &self.parts[2]) + dot(&self.parts[1], &self.parts[3])
+    }
+
+    /// The share of `step` that keeps every part positive, at most 1.
+    fn reach(&self, step: &Self) -> f64 {
+        let steepest = |(part, change): (&Vec<f64>, &Vec<f64>)| {
+            part.iter().zip(change).fold(1.0, |steepest: f64, (part, change)| {
+                if -change > steepest * part { -change / part } else { steepest }
+            })
+        };
+        1.0 / self.parts.iter().zip(&step.parts).map(steepest).fold(1.0, f64::max)
+    }
+
+    fn moved(&self, share: f64, step: &Self) -> Self {
+        let mut moved = self.clone();
+        moved
+            .parts
+            .iter_mut()
+            .zip(&step.parts)
+            .chain([(&mut moved.coefs, &step.coefs)])
+            .for_each(|(values, change)| crate::linalg::axpy(values, share, change));
+        moved
+    }
+}
+
+impl Reduced {
+    fn kinked(&self) -> impl Iterator<Item = usize> {
+        (0..self.l1.len()).filter(|&j| self.l1[j] > 0.0)
+    }
+
+    /// `targets − A·coefs`.
+    fn minus_fit(&self, targets: &[f64], coefs: &[f64]) -> Vec<f64> {
+        let mut residuals = targets.to_vec();
+        let (rows, terms) = residuals.split_at_mut(self.y.len());
+        subtract_combination(rows, |j| self.a.col(j), &(0..coefs.len()).collect::<Vec<_>>(), coefs);
+        terms.iter_mut().zip(self.kinked()).for_each(|(residual, j)| *residual -= self.l1[j] * coefs[j]);
+        residuals
+    }
+
+    /// `Aᵀv`.
+    fn correlate(&self, v: &[f64]) -> Vec<f64> {
+        let ((rows, terms), mut products) = (v.split_at(self.y.len()), vec![0.0; self.l1.len()]);
+        dots(
+            |j| self.a.col(j),
+            &(0..self.l1.len()).collect::<Vec<_>>(),
+            rows,
+            |j, product| products[j] = product,
+        );
+        self.kinked().zip(terms).for_each(|(j, v)| products[j] += self.l1[j] * v);
+        products
+    }
+
+    fn factor(&self, weights: &[f64]) -> Option<Cholesky> {
+        let (size, roots) =
+            (self.l1.len(), weights[..self.y.len()].iter().map(|weight| weight.sqrt()).collect::<Vec<_>>());
+        let (mut scaled, mut normal, mut factor) =
+            (self.a.clone(), Matrix::zeros(size, size), Cholesky::default());
+        vectorised(
+            #[inline(always)]
+            || {
+                for j in 0..size {
+                    scaled.col_mut(j).iter_mut().zip(&roots).for_each(|(x, root)| *x *= root)
+                }
+            },
+        );
+        add_outer_products(&mut normal, 1.0, scaled.view().transpose());
+        self.kinked()
+            .zip(&weights[self.y.len()..])
+            .for_each(|(j, weight)| normal[(j, j)] += weight * self.l1[j].powi(2));
+        let succeeds = |damping: f64| {
+            factor.factor(size, |j, column| {
+                column.copy_from_slice(&normal.col(j)[j..]);
+                column[0] += self.l2[j] + damping * column[0].max(1e-280);
+            })
+        };
+        [0.0, 1e-14, 1e-11, 1e-8].into_iter().any(succeeds).then_some(factor)
+    }
+
+    /// Starts from `coefs`, with residuals expected to move by about `spread`. Returns the
+    /// coefficients and the rows' dual values.
+    pub fn solve(&self, coefs: Vec<f64>, spread: f64, budget: &mut Budget) -> (Vec<f64>, Vec<f64>) {
+        let targets: Vec<f64> = self.y.iter().copied().chain(self.kinked().map(|_| 0.0)).collect();
+        // On the central path for the residuals, though not feasible for the dual.
+        let centred = |residual: &f64| {
+            let slack = 2.0 * spread / (spread + residual.abs() + spread.hypot(*residual));
+            if *residual > 0.0 { slack } else { 2.0 - slack }
+        };
+        let residuals = self.minus_fit(&targets, &coefs);
+        let [minus, plus]: [Vec<f64>; 2] =
+            [1.0, -1.0].map(|sign| residuals.iter().map(|residual| centred(&(sign * residual))).collect());
+        let [upper, lower] =
+            [&minus, &plus].map(|slacks| slacks.iter().map(|slack| spread / slack).collect());
+        let mut point = Iterate { coefs, parts: [upper, lower, minus, plus] };
+        let lengths: Vec<f64> =
+            (0..self.l1.len()).map(|j| (norm(self.a.col(j)) + self.l1[j]).max(1e-280)).collect();
+        let (mut best, mut idle) = ((f64::INFINITY, point.clone()), 0);
+        while idle < 6 && budget.spend().is_ok() {
+            let [upper, lower, minus, plus] = &point.parts;
+            let residuals = self.minus_fit(&targets, &point.coefs);
+            let mut imbalance = self.correlate(&point.duals());
+            imbalance
+                .iter_mut()
+                .zip(&self.l2)
+                .zip(&point.coefs)
+                .for_each(|((imbalance, l2), b)| *imbalance -= l2 * b);
+            let (count, gap) = (residuals.len(), point.complementarity());
+            let error = imbalance
+                .iter()
+                .zip(&lengths)
+                .fold(gap / (spread * count as f64), |error, (imbalance, length)| {
+                    error.max(imbalance.abs() / length)
+                });
+            (best, idle) = if error < best.0 {
+                ((error, point.clone()), 0)
+            } else {
+                (best, idle + usize::from(gap < 1e-6 * spread * count as f64))
+            };
+            let weights: Vec<f64> =
+                (0..count).map(|i| 1.0 / (upper[i] / minus[i] + lower[i] / plus[i])).collect();
+            let Some(factor) = self.factor(&weights).filter(|_| error > 1e-13) else { break };
+            // Aims at products of `goal`, less what the `guess` says their second-order terms are.
+            let step = |goal: f64, guess: Option<&Iterate>| {
+                let aim = |side: usize, i: usize| {
+                    (goal - guess.map_or(0.0, |guess| guess.parts[side][i] * guess.parts[side + 2][i]))
+                        / point.parts[side + 2][i]
+                };
+                let [upper_aims, lower_aims]: [Vec<f64>; 2] =
+                    [0, 1].map(|side| (0..count).map(|i| aim(side, i)).collect());
+                let pulls: Vec<f64> =
+                    (0..count).map(|i| residuals[i] - upper_aims[i] + lower_aims[i]).collect();
+                let mut coefs = self.correlate(
+                    &pulls.iter().zip(&weights).map(|(pull, weight)| pull * weight).collect::<Vec<_>>(),
+                );
+                crate::linalg::axpy(&mut coefs, 1.0, &imbalance);
+                factor.solve(&mut coefs);
+                let duals: Vec<f64> = self
+                    .minus_fit(&pulls, &coefs)
+                    .iter()
+                    .zip(&weights)
+                    .map(|(pull, weight)| pull * weight)
+                    .collect();
+                let uppers =
+                    (0..count).map(|i| upper_aims[i] - upper[i] * (1.0 - duals[i] / minus[i])).collect();
+                let lowers =
+                    (0..count).map(|i| lower_aims[i] - lower[i] * (1.0 + duals[i] / plus[i])).collect();
+                Iterate { coefs, parts: [uppers, lowers, duals.iter().map(|dual| -dual).collect(), duals] }
+            };
+            let guess = step(0.0, None);
+            let centring =
+                (point.moved(point.reach(&guess), &guess).complementarity() / gap).clamp(0.0, 1.0).powi(3);
+            let step = step(centring * gap / (2 * count) as f64, Some(&guess));
+            point = point.moved(0.9995 * point.reach(&step), &step);
+            idle += 6 * usize::from(!point.complementarity().is_finite());
+        }
+        let (duals, Iterate { mut coefs, parts: [_, _, minus, plus] }) = (best.1.duals(), best.1);
+        // Of a coefficient and its dual slack, the smaller one is on its way to zero.
+        for (j, i) in self.kinked().zip(self.y.len()..) {
+            if coefs[j].abs() * (self.l1[j] * lengths[j]).sqrt() < spread * minus[i].min(plus[i]) {
+                coefs[j] = 0.0;
+            }
+        }
+        (coefs, duals[..self.y.len()].to_vec())
+    }
+}

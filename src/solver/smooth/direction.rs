@@ -1,0 +1,194 @@
+//! The Newton step on the unknowns in play, with their signs fixed.
+
+use super::SmoothPath;
+use super::factored::Factored;
+use super::loss::Loss;
+use crate::linalg::{axpy, dot};
+use crate::solver::Penalty;
+use crate::solver::active_set::delete;
+
+/// A change of some unknowns.
+#[derive(Default)]
+pub(super) struct Step {
+    pub unknowns: Vec<usize>,
+    /// The side of zero that each must stay on; 0 for either.
+    pub signs: Vec<f64>,
+    pub changes: Vec<f64>,
+}
+
+impl SmoothPath<'_> {
+    /// The most unknowns for which a factor beats conjugate gradients.
+    pub(super) fn most_factored(&self) -> usize {
+        match (self.problem.x.is_sparse(), self.problem.loss) {
+            (false, _) => 1500,
+            (true, Loss::Squared) => 400,
+            (true, _) => 60,
+        }
+    }
+
+    /// `expected` guesses the gradient, over the penalty factor, at the optimum.
+    pub(super) fn direction(&mut self, penalty: Penalty, expected: Option<&[f64]>, is_exact: bool) -> Step {
+        let (coefs, gradient, factors) = (&self.state.coefs, &self.state.gradient, &self.factors);
+        let is_kinked = |unknown: usize| penalty.l1 * factors[unknown] > 0.0;
+        let (mut face, idle): (Vec<usize>, Vec<usize>) =
+            self.working.iter().partition(|&&unknown| coefs[unknown] != 0.0 || !is_kinked(unknown));
+        let excess = |unknown: usize| {
+            let slope = expected.map_or(gradient[unknown], |expected| expected[unknown] * factors[unknown]);
+            (slope.abs() - penalty.l1 * factors[unknown]) / self.length(unknown) - self.noise
+        };
+        // Coarse, so that copies of a column rank by position and not by round-off.
+        let mut violators: Vec<_> = idle
+            .into_iter()
+            .map(|unknown| (excess(unknown), unknown))
+            .filter(|(excess, _)| *excess > 0.0)
+            .map(|(excess, unknown)| (std::cmp::Reverse(excess.to_bits() >> 36), unknown))
+            .collect();
+        violators.sort_unstable();
+        let staying = face.len();
+        face.extend(violators.iter().take(10 + staying / 4).map(|&(_, unknown)| unknown));
+        if face.len() > self.most_factored() && !is_exact {
+            self.factored = None;
+            let accuracy = if face.len() > staying { 0.05 } else { 1e-3 };
+            face.sort_unstable();
+            return self.by_conjugate_gradients(face, penalty, accuracy);
+        }
+        self.update_factor(face, penalty, is_exact);
+        self.by_factor(penalty)
+    }
+
+    /// Makes the factor that of `face`.
+    fn update_factor(&mut self, face: Vec<usize>, penalty: Penalty, is_exact: bool) {
+        // A new Hessian costs about one pass over the rows per 16 unknowns.
+        let is_due =
+            self.problem.loss != Loss::Squared && (is_exact || self.wasted_passes >= face.len() / 16);
+        let Some(factored) = self.factored.as_mut().filter(|_| !is_due) else {
+            self.factored =
+                Some(Factored::new(&self.problem, &self.state.curvature, face, penalty.l2, &self.factors));
+            (self.wasted_passes, self.is_fresh) = (0, true);
+            return self.history.clear();
+        };
+        face.iter().for_each(|&unknown| self.marks[unknown] = true);
+        let gone: Vec<usize> = (0..factored.unknowns.len())
+            .filter(|&place| !std::mem::take(&mut self.marks[factored.unknowns[place]]))
+            .collect();
+        let entering: Vec<usize> =
+            face.into_iter().filter(|&unknown| std::mem::take(&mut self.marks[unknown])).collect();
+        factored.remove(&gone);
+        let tolerated = if factored.unknowns.len() < 200 { 0.0 } else { 0.2 };
+        if (factored.l2 - penalty.l2).abs() > tolerated * factored.l2 {
+            factored.set_ridge(penalty.l2, &self.factors);
+        }
+        factored.append(&self.problem, &entering, &self.factors);
+    }
+
+    /// A step that changes nothing yet, and the objective's negative gradient along its unknowns.
+    fn start(&self, unknowns: Vec<usize>, penalty: Penalty) -> (Step, Vec<f64>) {
+        let (coefs, gradient) = (&self.state.coefs, &self.state.gradient);
+        let sign = |&unknown: &usize| match coefs[unknown] {
+            _ if penalty.l1 * self.factors[unknown] == 0.0 => 0.0,
+            0.0 => gradient[unknown].signum(),
+            b => b.signum(),
+        };
+        let signs: Vec<f64> = unknowns.iter().map(sign).collect();
+        let slopes = unknowns
+            .iter()
+            .zip(&signs)
+            .map(|(&unknown, sign)| {
+                gradient[unknown] - self.factors[unknown] * (penalty.l1 * sign + penalty.l2 * coefs[unknown])
+            })
+            .collect();
+        (Step { changes: vec![0.0; unknowns.len()], unknowns, signs }, slopes)
+    }
+
+    /// Heads for the quadratic model's minimiser, dropping each unknown that reaches zero.
+    fn by_factor(&mut self, penalty: Penalty) -> Step {
+        let Some(mut factored) = self.factored.take() else { return Step::default() };
+        let ((mut step, mut slopes), coefs) =
+            (self.start(factored.unknowns.clone(), penalty), &self.state.coefs);
+        let points: Vec<[&Vec<f64>; 2]> = self
+            .history
+            .iter()
+            .map(|[coefs, gradient]| [coefs, gradient])
+            .chain([[coefs, &self.state.gradient]])
+            .collect();
+        let secant = |pair: &[[&Vec<f64>; 2]]| {
+            let moved = |unknown: usize| pair[1][0][unknown] - pair[0][0][unknown];
+            let change = |&unknown: &usize| {
+                pair[0][1][unknown] - pair[1][1][unknown]
+                    + penalty.l2 * self.factors[unknown] * moved(unknown)
+            };
+            let steps: Vec<f64> = step.unknowns.iter().map(|&unknown| moved(unknown)).collect();
+            let stays_on_face = self.working.iter().filter(|&&unknown| moved(unknown) != 0.0).count()
+                == steps.iter().filter(|&&moved| moved != 0.0).count();
+            stays_on_face.then(|| [steps, step.unknowns.iter().map(change).collect()])
+        };
+        let mut secants: Vec<[Vec<f64>; 2]> = points.windows(2).filter_map(secant).collect();
+        let mut places: Vec<usize> = (0..slopes.len()).collect();
+        loop {
+            let changes = factored.solve(&slopes, &secants);
+            let reach = |(&place, change): (&usize, &f64)| {
+                let (sign, from) = (step.signs[place], coefs[step.unknowns[place]] + step.changes[place]);
+                if sign * change < 0.0 { (-from / change).max(0.0) } else { f64::INFINITY }
+            };
+            let reaches: Vec<f64> = places.iter().zip(&changes).map(reach).collect();
+            let share = reaches.iter().copied().fold(1.0, f64::min);
+            places.iter().zip(&changes).for_each(|(&place, change)| step.changes[place] += share * change);
+            let stopped: Vec<usize> = (0..places.len()).filter(|&i| reaches[i] <= share).collect();
+            stopped.iter().for_each(|&i| step.changes[places[i]] = -coefs[step.unknowns[places[i]]]);
+            if share == 1.0 {
+                break;
+            }
+            factored.remove(&stopped);
+            delete(&mut places, &stopped);
+            secants.retain(|[steps, _]| stopped.iter().all(|&i| steps[i] == 0.0));
+            secants.iter_mut().flatten().chain([&mut slopes]).for_each(|values| delete(values, &stopped));
+            slopes.iter_mut().for_each(|slope| *slope *= 1.0 - share);
+        }
+        self.factored = Some(factored);
+        step
+    }
+
+    /// Shrinks the residual by `accuracy`. The line search stops whatever crosses zero.
+    fn by_conjugate_gradients(&self, face: Vec<usize>, penalty: Penalty, accuracy: f64) -> Step {
+        let (problem, selection) = (&self.problem, self.problem.select(&face));
+        let (mut step, mut residual) = self.start(face, penalty);
+        let typical = |k: usize| {
+            problem.second_derivatives(&self.state.curvature, k, k).iter().sum::<f64>() / self.total_weight
+        };
+        let typical: Vec<f64> = (0..problem.outputs()).map(typical).collect();
+        let ridges: Vec<f64> =
+            step.unknowns.iter().map(|&unknown| penalty.l2 * self.factors[unknown]).collect();
+        let inverses: Vec<f64> = step
+            .unknowns
+            .iter()
+            .zip(&ridges)
+            .map(|(&unknown, ridge)| {
+                1.0 / (typical[unknown / problem.x.cols()] * self.length(unknown).powi(2) + ridge + 1e-280)
+            })
+            .collect();
+        let (mut direction, mut previous, mut goal) = (vec![0.0; residual.len()], f64::INFINITY, None);
+        for _ in 0..2000 {
+            let mut next: Vec<f64> =
+                residual.iter().zip(&inverses).map(|(residual, inverse)| residual * inverse).collect();
+            let energy = dot(&residual, &next);
+            if energy <= *goal.get_or_insert(accuracy * accuracy * energy) {
+                break;
+            }
+            axpy(&mut next, energy / previous, &direction);
+            (direction, previous) = (next, energy);
+            let mut image = problem.curve(&self.state.curvature, &selection, &direction);
+            image
+                .iter_mut()
+                .zip(&ridges)
+                .zip(&direction)
+                .for_each(|((image, ridge), entry)| *image += ridge * entry);
+            let length = energy / dot(&direction, &image);
+            if !(length > 0.0 && length.is_finite()) {
+                break;
+            }
+            axpy(&mut step.changes, length, &direction);
+            axpy(&mut residual, -length, &image);
+        }
+        step
+    }
+}

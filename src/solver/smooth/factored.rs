@@ -1,0 +1,97 @@
+//! A Hessian from an earlier point, factored on the unknowns in play.
+
+use super::loss::Problem;
+use crate::linalg::{Cholesky, Matrix, dot};
+use crate::solver::active_set::delete;
+
+/// Added to the diagonal, as a share of it, so that dependent unknowns need no special case. It
+/// shortens steps but does not move the optimum.
+const DAMPING: f64 = 1e-12;
+
+#[derive(Default)]
+pub(super) struct Factored {
+    pub unknowns: Vec<usize>,
+    /// The lower triangle, by rows, without the ridge part.
+    entries: Vec<Vec<f64>>,
+    factor: Cholesky,
+    /// The ridge weight in the factor.
+    pub l2: f64,
+    /// As it was when the Hessian was formed. Later unknowns must agree with it.
+    curvature: Matrix,
+}
+
+impl Factored {
+    pub fn new(
+        problem: &Problem<'_>,
+        curvature: &Matrix,
+        unknowns: Vec<usize>,
+        l2: f64,
+        factors: &[f64],
+    ) -> Self {
+        let hessian = problem.hessian(curvature, &unknowns, &unknowns);
+        let entries = (0..unknowns.len()).map(|i| hessian.col(i)[..=i].to_vec()).collect();
+        let mut factored = Self { unknowns, entries, curvature: curvature.clone(), ..Self::default() };
+        factored.set_ridge(l2, factors);
+        factored
+    }
+
+    pub fn set_ridge(&mut self, l2: f64, factors: &[f64]) {
+        self.l2 = l2;
+        for damping in [DAMPING, 1e-9, 1e-6, 1e-3, 1.0, 1e300] {
+            let fill = |j: usize, column: &mut [f64]| {
+                column.iter_mut().zip(&self.entries[j..]).for_each(|(entry, row)| *entry = row[j]);
+                column[0] += l2 * factors[self.unknowns[j]] + damping * column[0].max(1e-280);
+            };
+            if self.factor.factor(self.unknowns.len(), fill) {
+                return;
+            }
+        }
+        *self = Self::default();
+    }
+
+    pub fn append(&mut self, problem: &Problem<'_>, entering: &[usize], factors: &[f64]) {
+        if entering.is_empty() {
+            return;
+        }
+        let known = self.unknowns.len();
+        self.unknowns.extend(entering);
+        let block = problem.hessian(&self.curvature, &self.unknowns, entering);
+        for (k, &unknown) in entering.iter().enumerate() {
+            let (mut row, diagonal) = (block.col(k)[..known + k].to_vec(), block[(known + k, k)]);
+            self.entries.push(block.col(k)[..=known + k].to_vec());
+            self.factor.forward(&mut row);
+            let pivot = (diagonal + self.l2 * factors[unknown] - dot(&row, &row)).abs()
+                + DAMPING * diagonal.max(1e-280);
+            self.factor.push_row(&row, pivot.sqrt());
+        }
+    }
+
+    /// `places` rise.
+    pub fn remove(&mut self, places: &[usize]) {
+        self.factor.remove(places, |_, _, _, _| ());
+        delete(&mut self.unknowns, places);
+        delete(&mut self.entries, places);
+        self.entries.iter_mut().for_each(|row| delete(row, places));
+    }
+
+    /// Applies the inverse, corrected by some earlier steps with their changes of gradient, oldest
+    /// first (the two-loop recursion of Nocedal 1980).
+    pub fn solve(&self, rhs: &[f64], secants: &[[Vec<f64>; 2]]) -> Vec<f64> {
+        let (mut x, mut amounts) = (rhs.to_vec(), Vec::new());
+        let usable = secants
+            .iter()
+            .map(|[step, change]| (step, change, dot(step, change)))
+            .filter(|(.., product)| *product > 0.0);
+        for (step, change, product) in usable.rev() {
+            let amount = dot(step, &x) / product;
+            crate::linalg::axpy(&mut x, -amount, change);
+            amounts.push((step, change, product, amount));
+        }
+        self.factor.solve(&mut x);
+        for (step, change, product, amount) in amounts.into_iter().rev() {
+            let correction = amount - dot(change, &x) / product;
+            crate::linalg::axpy(&mut x, correction, step);
+        }
+        x
+    }
+}

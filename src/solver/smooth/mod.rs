@@ -1,0 +1,322 @@
+//! Paths for a smooth loss with any penalty factors, on dense or sparse columns: a proximal
+//! Newton method (Lee, Sun and Saunders 2014) on a working set.
+//!
+//! Steps come from a factored Hessian that is renewed only when it has cost more passes than a
+//! new one would, or from conjugate gradients when the unknowns are too many. After each penalty,
+//! every gradient outside the working set is bounded or computed, so the certificate covers all.
+
+mod direction;
+mod factored;
+mod loss;
+mod newton;
+
+use self::factored::Factored;
+use self::loss::State;
+pub use self::loss::{Loss, Problem};
+use super::active_set::Budget;
+use super::path::{Forecast, next_stop};
+use super::{GeneralPath, Limits, Penalty, Solution};
+use crate::linalg::Matrix;
+
+/// An unknown joins the working set when its expected gradient passes this share of its threshold.
+const ADMIT: f64 = 0.92;
+
+pub struct SmoothPath<'a> {
+    problem: Problem<'a>,
+    /// What multiplies each unknown's penalty. An infinite one holds it at zero.
+    factors: Vec<f64>,
+    limits: Limits,
+    /// By column, with the rows weighted.
+    lengths: Vec<f64>,
+    total_weight: f64,
+    /// By row.
+    inverse_weights: Vec<f64>,
+    state: State,
+    spare: State,
+    /// In rising order. It holds every unknown that is not zero.
+    working: Vec<usize>,
+    /// How far each gradient outside the working set may be off, per unit of its column's length,
+    /// and the residuals for which that holds.
+    doubts: Vec<f64>,
+    screened: Matrix,
+    /// A gradient's round-off, per unit of its column's length.
+    noise: f64,
+    factored: Option<Factored>,
+    is_fresh: bool,
+    wasted_passes: usize,
+    /// Earlier coefficients and gradients.
+    history: Vec<[Vec<f64>; 2]>,
+    /// All false between uses.
+    marks: Vec<bool>,
+    forecast: Option<Forecast>,
+    /// The last two penalties' sizes and solutions.
+    trail: Vec<(f64, Vec<f64>)>,
+    unpenalised: Solution,
+    is_separated: bool,
+}
+
+impl<'a> SmoothPath<'a> {
+    /// Fits the unpenalised unknowns. `column_factors` multiply each column's penalty.
+    pub fn new(problem: Problem<'a>, column_factors: &[f64], limits: Limits) -> Self {
+        let (rows, outputs, lengths) =
+            (problem.targets.len(), problem.outputs(), problem.x.lengths(problem.weights));
+        // Moving all of a multinomial's unpenalised coefficients of a column changes nothing.
+        let factor = |k: usize, j: usize| {
+            if lengths[j] == 0.0 || (outputs > 1 && k == 0 && column_factors[j] == 0.0) {
+                f64::INFINITY
+            } else {
+                column_factors[j]
+            }
+        };
+        let factors: Vec<f64> =
+            (0..outputs).flat_map(|k| (0..lengths.len()).map(move |j| factor(k, j))).collect();
+        let state = State {
+            coefs: vec![0.0; factors.len()],
+            loss: 0.0,
+            gradient: vec![0.0; factors.len()],
+            residuals: Matrix::zeros(rows, outputs),
+            curvature: Matrix::from_fn(rows, outputs, |i, _| problem.weights[i]),
+        };
+        let mut path = Self {
+            working: (0..factors.len()).filter(|&unknown| factors[unknown] == 0.0).collect(),
+            doubts: vec![f64::INFINITY; factors.len()],
+            marks: vec![false; factors.len()],
+            screened: state.residuals.clone(),
+            spare: state.clone(),
+            total_weight: problem.weights.iter().sum(),
+            inverse_weights: problem.weights.iter().map(|weight| 1.0 / weight).collect(),
+            noise: 0.0,
+            factored: None,
+            is_fresh: false,
+            wasted_passes: 0,
+            history: Vec::new(),
+            forecast: None,
+            trail: Vec::new(),
+            unpenalised: Solution::default(),
+            is_separated: false,
+            problem,
+            factors,
+            limits,
+            lengths,
+            state,
+        };
+        path.fit_unpenalised();
+        path
+    }
+
+    fn length(&self, unknown: usize) -> f64 {
+        self.lengths[if unknown < self.lengths.len() { unknown } else { unknown % self.lengths.len() }]
+    }
+
+    /// Of weighted residuals, output after output, in the norm that is dual to the columns' lengths.
+    fn residual_length(&self, residuals: impl Iterator<Item = f64>) -> f64 {
+        let mut squares: Vec<f64> = residuals.map(|residual| residual * residual).collect();
+        squares
+            .chunks_mut(self.inverse_weights.len())
+            .map(|squares| crate::linalg::dot(squares, &self.inverse_weights))
+            .sum::<f64>()
+            .sqrt()
+    }
+
+    fn fit_unpenalised(&mut self) {
+        let (free, budget) = (Penalty::default(), &mut Budget(self.limits.max_iter.min(200)));
+        self.problem.evaluate(&mut self.state, &self.working);
+        self.minimise(free, 1e-8, None, true, budget);
+        if self.problem.loss != Loss::Squared {
+            // At a finite optimum Newton's steps vanish. On the way to infinity they never do.
+            let (step, mut farthest) = (self.direction(free, None, true), 0.0f64);
+            self.problem.sweep(
+                &self.problem.select(&step.unknowns),
+                &step.changes,
+                &self.problem.select(&[]),
+                |_, scores| {
+                    farthest =
+                        scores.values().iter().fold(farthest, |farthest, score| farthest.max(score.abs()));
+                },
+            );
+            self.is_separated =
+                self.fits_every_row() || (farthest > 0.1 && (budget.0 > 0 || self.limits.max_iter >= 200));
+        }
+        let verdict = self.minimise(
+            free,
+            0.0,
+            None,
+            true,
+            if self.is_separated {
+                budget.0 = 0;
+                budget
+            } else {
+                budget
+            },
+        );
+        self.unpenalised = self.solution(free);
+        self.unpenalised.status.converged = verdict.status(self.limits.tol).converged && !self.is_separated;
+        self.screen(0.0);
+    }
+
+    fn solution(&self, penalty: Penalty) -> Solution {
+        let (columns, coefs) = self
+            .working
+            .iter()
+            .map(|&unknown| (unknown, self.state.coefs[unknown]))
+            .filter(|&(_, b)| b != 0.0)
+            .unzip();
+        Solution { penalty, columns, coefs, status: Default::default() }
+    }
+
+    /// The gradient over the penalty factor; 0 where there is no penalty.
+    fn pressures(&self) -> Vec<f64> {
+        self.state
+            .gradient
+            .iter()
+            .zip(&self.factors)
+            .map(|(slope, &factor)| if factor > 0.0 { slope / factor } else { 0.0 })
+            .collect()
+    }
+
+    /// Makes exact each gradient that might be near its threshold at `l1`, and returns the unknowns
+    /// outside the working set that pass it.
+    fn screen(&mut self, l1: f64) -> Vec<usize> {
+        if self.working.len() == self.factors.len() {
+            self.doubts.fill(0.0);
+            self.screened = self.state.residuals.clone();
+            return Vec::new();
+        }
+        let drift = self.residual_length(
+            self.state.residuals.values().iter().zip(self.screened.values()).map(|(now, then)| now - then),
+        );
+        self.screened = self.state.residuals.clone();
+        self.doubts.iter_mut().for_each(|doubt| *doubt += drift);
+        self.working.iter().for_each(|&unknown| self.doubts[unknown] = 0.0);
+        let may_be_near = |&unknown: &usize| {
+            self.doubts[unknown] > 0.0
+                && self.state.gradient[unknown].abs() + self.doubts[unknown] * self.length(unknown)
+                    > 0.85 * l1 * self.factors[unknown]
+        };
+        let doubtful: Vec<usize> = (0..self.factors.len()).filter(may_be_near).collect();
+        self.problem.complete_gradient(&mut self.state, &doubtful);
+        doubtful.iter().for_each(|&unknown| self.doubts[unknown] = 0.0);
+        doubtful
+            .into_iter()
+            .filter(|&unknown| self.state.gradient[unknown].abs() > l1 * self.factors[unknown])
+            .collect()
+    }
+
+    /// Keeps the unknowns that are in play, and takes those that are `wanted`.
+    fn choose_working(&mut self, wanted: impl Fn(usize) -> bool) {
+        let usable = (0..self.factors.len()).filter(|&unknown| self.factors[unknown].is_finite());
+        let mut working: Vec<usize> = usable
+            .clone()
+            .filter(|&unknown| {
+                wanted(unknown) || self.state.coefs[unknown] != 0.0 || self.factors[unknown] == 0.0
+            })
+            .collect();
+        if 3 * working.len() > 2 * self.factors.len() {
+            working = usable.collect();
+        }
+        let doubtful: Vec<usize> =
+            working.iter().copied().filter(|&unknown| self.doubts[unknown] > 0.0).collect();
+        if !doubtful.is_empty() {
+            self.problem.complete_gradient(&mut self.state, &doubtful);
+        }
+        // Older points know nothing of the newcomers' gradients.
+        if working.iter().any(|unknown| self.working.binary_search(unknown).is_err()) {
+            self.history.clear();
+        }
+        self.working = working;
+    }
+
+    /// Continues the line through the last two solutions, but not across zero.
+    fn extrapolate(&mut self, penalty: Penalty, size: f64) -> bool {
+        let [(first, before), (second, _)] = &self.trail[..] else { return false };
+        let reach = if penalty.l1 > 0.0 {
+            (second - size) / (first - second)
+        } else {
+            (second / size).ln() / (first / second).ln()
+        };
+        if !(reach > 0.0 && reach < 1.5) {
+            return false;
+        }
+        for &unknown in &self.working {
+            let b = self.state.coefs[unknown];
+            let ahead = b + reach * (b - before[unknown]);
+            self.state.coefs[unknown] =
+                if penalty.l1 * self.factors[unknown] > 0.0 && ahead * b <= 0.0 { 0.0 } else { ahead };
+        }
+        self.problem.evaluate(&mut self.state, &self.working);
+        true
+    }
+
+    fn solve_at(&mut self, penalty: Penalty, aim: f64, expected: &[f64], budget: &mut Budget) -> Solution {
+        self.choose_working(|unknown| expected[unknown].abs() >= ADMIT * penalty.l1);
+        let size = penalty.l1 + penalty.l2;
+        let has_moved = self
+            .trail
+            .last()
+            .is_some_and(|(_, coefs)| coefs.iter().filter(|&&b| b != 0.0).count() > self.most_factored())
+            && self.extrapolate(penalty, size);
+        let mut expected = Some(expected).filter(|_| !has_moved);
+        let status = loop {
+            let verdict = self.minimise(penalty, aim, expected.take(), false, budget);
+            let violators = self.screen(penalty.l1);
+            if violators.is_empty() || !verdict.status(aim.max(self.limits.tol)).converged {
+                break verdict.status(self.limits.tol);
+            }
+            let earlier = self.working.clone();
+            self.choose_working(|unknown| {
+                violators.binary_search(&unknown).or(earlier.binary_search(&unknown)).is_ok()
+            });
+        };
+        self.trail.push((size, self.state.coefs.clone()));
+        self.trail.drain(..self.trail.len().saturating_sub(2));
+        Solution { status, ..self.solution(penalty) }
+    }
+}
+
+impl GeneralPath for SmoothPath<'_> {
+    fn unpenalised(&self) -> &Solution {
+        &self.unpenalised
+    }
+
+    fn is_separated(&self) -> bool {
+        self.is_separated
+    }
+
+    fn steepest(&self) -> f64 {
+        self.pressures().into_iter().fold(0.0, |a, b| a.max(b.abs()))
+    }
+
+    fn resume(&mut self, start: &Solution) {
+        self.state.coefs.fill(0.0);
+        start.columns.iter().zip(&start.coefs).for_each(|(&unknown, &b)| self.state.coefs[unknown] = b);
+        self.choose_working(|_| true);
+        self.problem.evaluate(&mut self.state, &self.working);
+        self.screen(0.0);
+        self.factored = None;
+        self.forecast = Some(Forecast::new(self.pressures(), Some(start)));
+    }
+
+    fn solve(&mut self, goal: Penalty) -> Solution {
+        if self.is_separated {
+            return Solution { penalty: goal, ..self.unpenalised.clone() };
+        }
+        let mut forecast = self.forecast.take().unwrap_or_else(|| Forecast::new(self.pressures(), None));
+        let (budget, mut expected) = (&mut Budget(self.limits.max_iter), Vec::new());
+        let solution = loop {
+            let penalty = if goal.l1 > 0.0 { next_stop(forecast.l1, goal) } else { goal };
+            forecast.at(penalty.l1, &mut expected);
+            let aim = match (penalty == goal, self.limits.polish) {
+                (false, _) => 1e-3,
+                (_, true) => self.limits.tol.min(1e-11),
+                _ => self.limits.tol,
+            };
+            let solution = self.solve_at(penalty, aim, &expected, budget);
+            forecast.record(penalty.l1, &self.pressures());
+            if penalty == goal {
+                break solution;
+            }
+        };
+        self.forecast = Some(forecast);
+        solution
+    }
+}

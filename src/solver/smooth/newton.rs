@@ -1,0 +1,175 @@
+//! Newton iterations on the working set, and the certificate that ends them.
+
+use super::SmoothPath;
+use super::direction::Step;
+use super::loss::{Loss, State};
+use crate::solver::active_set::Budget;
+use crate::solver::{Penalty, Status};
+
+/// Earlier points that correct a stale Hessian.
+const HISTORY: usize = 6;
+/// Passes that a penalty would take even with a fresh Hessian.
+const UNAVOIDABLE_PASSES: usize = 3;
+/// Iterations without any gain after which round-off has the last word.
+const PATIENCE: usize = 25;
+
+/// How far the current point is from the optimum on the working set.
+#[derive(Clone, Copy)]
+pub(super) struct Verdict {
+    objective: f64,
+    /// The duality gap over the objective, unless nothing is penalised.
+    gap: Option<f64>,
+    /// The worst violation of an optimality condition, as a cosine with the residual.
+    cosine: f64,
+    is_round_off: bool,
+}
+
+impl Verdict {
+    /// With a ridge part the gap falls as the square of the error, so the cosine must be small too.
+    fn meets(self, tol: f64) -> bool {
+        self.objective.is_finite() && (self.is_round_off || self.distance() <= tol)
+    }
+
+    fn distance(self) -> f64 {
+        self.cosine.max(self.gap.unwrap_or(0.0))
+    }
+
+    pub fn status(self, tol: f64) -> Status {
+        Status { gap: self.gap, converged: self.meets(tol), unstable: false }
+    }
+}
+
+impl SmoothPath<'_> {
+    fn objective(&self, state: &State, penalty: Penalty) -> f64 {
+        let cost = |&unknown: &usize| {
+            let b = state.coefs[unknown];
+            self.factors[unknown] * (penalty.l1 * b.abs() + 0.5 * penalty.l2 * b * b)
+        };
+        state.loss + self.working.iter().map(cost).sum::<f64>()
+    }
+
+    /// The gap is taken at the rescaled residual, with the ridge part as extra rows.
+    fn judge(&mut self, penalty: Penalty) -> Verdict {
+        let (state, residual) =
+            (&self.state, self.residual_length(self.state.residuals.values().iter().copied()));
+        let terms: f64 =
+            self.working.iter().map(|&unknown| self.length(unknown) * state.coefs[unknown].abs()).sum();
+        let reach = if self.problem.loss == Loss::Squared {
+            terms
+        } else {
+            residual * terms / self.total_weight.sqrt()
+        };
+        self.noise = 16.0 * f64::EPSILON * (residual + reach);
+        let (mut worst, mut steepest, mut ridge, mut sizes, mut alignment, mut rest) =
+            (0.0f64, 1.0f64, 0.0, 0.0, 0.0, 0.0);
+        for &unknown in &self.working {
+            let (b, l1, l2) = (
+                state.coefs[unknown],
+                penalty.l1 * self.factors[unknown],
+                penalty.l2 * self.factors[unknown],
+            );
+            let slope = state.gradient[unknown] - l2 * b;
+            worst = worst.max(
+                if b == 0.0 { slope.abs() - l1 } else { (slope - l1.copysign(b)).abs() }
+                    / self.length(unknown),
+            );
+            if l1 > 0.0 {
+                steepest = steepest.max(slope.abs() / l1);
+                (ridge, sizes, alignment) =
+                    (ridge + 0.5 * l2 * b * b, sizes + l1 * b.abs(), alignment + b * slope);
+            } else {
+                rest += if l2 > 0.0 { 0.5 * slope * slope / l2 } else { (slope * b).abs() };
+            }
+        }
+        let (objective, cut) = (self.objective(state, penalty), 1.0 - 1.0 / steepest);
+        let shrinking =
+            if cut > 0.0 { self.problem.shrinking_cost(state, cut) + cut * cut * ridge } else { 0.0 };
+        let gap = shrinking + (sizes - alignment / steepest).abs() + rest;
+        Verdict {
+            objective,
+            gap: (penalty != Penalty::default()).then_some(if gap == 0.0 { 0.0 } else { gap / objective }),
+            cosine: worst / residual,
+            is_round_off: worst <= self.noise,
+        }
+    }
+
+    /// Iterates until the verdict meets `aim`, or can't. An exact Hessian at every step shows
+    /// separation soonest.
+    pub(super) fn minimise(
+        &mut self,
+        penalty: Penalty,
+        aim: f64,
+        mut expected: Option<&[f64]>,
+        is_exact: bool,
+        budget: &mut Budget,
+    ) -> Verdict {
+        let (mut nearest, mut lowest, mut idle) = (f64::INFINITY, f64::INFINITY, 0);
+        let mut verdict = self.judge(penalty);
+        for iteration in 0.. {
+            idle = if verdict.distance() < 0.7 * nearest || verdict.objective < lowest * (1.0 - 1e-12) {
+                0
+            } else {
+                idle + 1
+            };
+            (nearest, lowest) = (nearest.min(verdict.distance()), lowest.min(verdict.objective));
+            let is_stuck = idle > if verdict.meets(self.limits.tol) { 2 } else { PATIENCE };
+            if verdict.meets(aim)
+                || is_stuck
+                || (is_exact && self.fits_every_row())
+                || budget.spend().is_err()
+            {
+                break;
+            }
+            self.wasted_passes += usize::from(iteration >= UNAVOIDABLE_PASSES);
+            let was_guess = expected.is_some();
+            let step = self.direction(penalty, expected.take(), is_exact);
+            let (share, was_fresh) =
+                (self.advance(&step, penalty, verdict.objective), std::mem::take(&mut self.is_fresh));
+            if share == 0.0 && !was_guess && (was_fresh || self.factored.is_none()) {
+                break;
+            }
+            if share < 1.0 {
+                self.factored = None;
+            }
+            verdict = self.judge(penalty);
+        }
+        verdict
+    }
+
+    /// Takes as much of the step as lowers the objective, and returns that share.
+    fn advance(&mut self, step: &Step, penalty: Penalty, objective: f64) -> f64 {
+        let (mut trial, mut share) = (std::mem::take(&mut self.spare), 1.0);
+        trial.coefs.copy_from_slice(&self.state.coefs);
+        trial.gradient.copy_from_slice(&self.state.gradient);
+        // The objective can't show a gain that is smaller than its own round-off.
+        let blur = 64.0 * f64::EPSILON * objective + self.noise * self.state.loss.sqrt();
+        while share > 0.0 {
+            for ((&unknown, sign), change) in step.unknowns.iter().zip(&step.signs).zip(&step.changes) {
+                let b = self.state.coefs[unknown] + share * change;
+                trial.coefs[unknown] = if sign * b < 0.0 { 0.0 } else { b };
+            }
+            self.problem.evaluate(&mut trial, &self.working);
+            if self.objective(&trial, penalty) <= objective + blur {
+                std::mem::swap(&mut self.state, &mut trial);
+                if self
+                    .factored
+                    .as_ref()
+                    .is_some_and(|factored| self.problem.loss != Loss::Squared || factored.l2 != penalty.l2)
+                {
+                    self.history.push([trial.coefs.clone(), trial.gradient.clone()]);
+                    self.history.drain(..self.history.len().saturating_sub(HISTORY));
+                }
+                break;
+            }
+            share = if share > 1e-12 { share / 3.0 } else { 0.0 };
+        }
+        self.spare = trial;
+        share
+    }
+
+    /// Whether every row's own class has over half of the probability.
+    pub(super) fn fits_every_row(&self) -> bool {
+        self.problem.loss != Loss::Squared
+            && self.problem.weights.iter().all(|weight| self.state.loss < 0.69 * weight)
+    }
+}

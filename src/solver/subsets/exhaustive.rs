@@ -1,0 +1,94 @@
+//! The best subset of each size: which method finds it, and the plain enumeration.
+
+use super::{Subsets, TIE, bounded};
+use crate::linalg::dot;
+
+/// Branch and bound copes with every size of this many columns.
+const MOST_BOUNDED_COLUMNS: usize = 64;
+/// Subsets times their columns' length: a few minutes' work.
+const MOST_ENUMERATED: f64 = 3e11;
+/// Below this, enumeration is quick enough to prefer when digits are at stake.
+const QUICKLY_ENUMERATED: f64 = 1e9;
+
+fn enumeration_work(columns: usize, rank: usize, size: usize) -> f64 {
+    let counts = (0..size.min(columns)).scan(1.0, |count, k| {
+        *count *= (columns - k) as f64 / (k + 1) as f64;
+        Some(*count)
+    });
+    counts.sum::<f64>() * (rank.min(columns) + 16) as f64
+}
+
+/// The largest size that an exact search can finish, when at most `rank` columns are independent.
+pub fn largest_exact_size(columns: usize, rank: usize) -> usize {
+    if columns <= MOST_BOUNDED_COLUMNS.min(rank) {
+        return columns;
+    }
+    (1..=columns)
+        .take_while(|&size| enumeration_work(columns, rank, size) <= MOST_ENUMERATED)
+        .last()
+        .unwrap_or(0)
+}
+
+/// The best subset so far of each size.
+pub(super) struct Records {
+    /// The sum of squares to beat. Sizes that no one wants can't be beaten.
+    pub bars: Vec<f64>,
+    subsets: Vec<Option<Vec<usize>>>,
+}
+
+impl Records {
+    pub fn offer(&mut self, size: usize, squares: f64, subset: impl FnOnce() -> Vec<usize>) {
+        if self.bars.get(size).is_some_and(|&bar| squares < bar) {
+            (self.bars[size], self.subsets[size]) = (squares * (1.0 - TIE), Some(subset()));
+        }
+    }
+}
+
+impl Subsets {
+    /// The best subset for each of the rising `sizes`, and whether round-off leaves no doubt of it.
+    pub fn best(self, sizes: &[usize]) -> (Vec<Vec<usize>>, bool) {
+        let (columns, rank) = (self.ids.len(), self.independent_places().len());
+        let largest = sizes[sizes.len() - 1].min(rank);
+        let mut records =
+            Records { bars: vec![f64::NEG_INFINITY; largest + 1], subsets: vec![None; largest + 1] };
+        sizes.iter().for_each(|&size| records.bars[size.min(rank)] = f64::INFINITY);
+        // Forward selection sets the first bars.
+        let (order, mut rest) = (self.clone().greedy(largest, 1.0), self.clone());
+        for size in 0..=order.len() {
+            records.offer(size, dot(rest.target(), rest.target()), || order[..size].to_vec());
+            rest = rest.given(&order[size..order.len().min(size + 1)]);
+        }
+        let work = enumeration_work(columns, rank, largest);
+        let has_many_bases = columns - rank > 8 && work <= MOST_ENUMERATED;
+        let mut is_reliable = true;
+        if columns <= MOST_BOUNDED_COLUMNS && !has_many_bases {
+            is_reliable = bounded::search(&self, &[], &mut records, work <= QUICKLY_ENUMERATED);
+        }
+        if columns > MOST_BOUNDED_COLUMNS || has_many_bases || (!is_reliable && work <= QUICKLY_ENUMERATED) {
+            self.enumerate(&mut Vec::new(), &mut records);
+            is_reliable = true;
+        }
+        (
+            sizes
+                .iter()
+                .map(|&size| records.subsets[size.min(rank)].clone().unwrap_or_else(|| order.clone()))
+                .collect(),
+            is_reliable,
+        )
+    }
+
+    /// Offers `chosen` with each column, and goes on with the columns after that one.
+    fn enumerate(&self, chosen: &mut Vec<usize>, records: &mut Records) {
+        let squares = dot(self.target(), self.target());
+        for (at, gain) in (0..self.ids.len()).filter_map(|at| Some((at, self.gain(at)?))) {
+            chosen.push(self.ids[at]);
+            records.offer(chosen.len(), squares - gain, || chosen.clone());
+            if chosen.len() + 1 < records.bars.len() && at + 1 < self.ids.len() {
+                let mut rest = self.only(&(at..self.ids.len()).collect::<Vec<_>>());
+                rest.project_out(0, 1);
+                rest.enumerate(chosen, records);
+            }
+            chosen.pop();
+        }
+    }
+}

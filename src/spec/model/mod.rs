@@ -1,0 +1,103 @@
+//! Validates the `[[model]]`s and expands their grids into paths.
+
+mod grids;
+mod keys;
+mod method;
+
+use std::collections::HashSet;
+
+pub(super) use self::grids::numeric_grids;
+pub(super) use self::keys::features;
+use self::method::Context;
+use super::Cv;
+use super::raw::{self, Kind};
+use crate::error::Mistake;
+use crate::models::linear::PenaltyKind;
+use crate::models::{Model, Path};
+use crate::resample::Scheme;
+
+const MOST_CANDIDATES: usize = 1_000_000;
+const MOST_MODELS: usize = 10_000;
+
+/// Each entry's name: its own, or a default that is numbered if it would repeat.
+pub(super) fn names(entries: &[raw::Model]) -> Vec<String> {
+    let mut taken: HashSet<String> = entries.iter().filter_map(|entry| entry.name.clone()).collect();
+    let name = |entry: &raw::Model| {
+        let penalty = match entry.penalty {
+            Some(PenaltyKind::L1) => "lasso",
+            Some(PenaltyKind::L2) => "ridge",
+            Some(PenaltyKind::ElasticNet) => "elasticnet",
+            _ => "ols",
+        };
+        let stem = match (
+            entry.kind.unwrap_or_default(),
+            entry.loss,
+            entry.method.as_ref().map(|methods| &methods.0[..]),
+        ) {
+            (Kind::Linear, Some(raw::Loss::Absolute), _) if penalty == "ols" => "lad".into(),
+            (Kind::Linear, Some(raw::Loss::Absolute), _) => format!("lad-{penalty}"),
+            (Kind::Linear, ..) => penalty.into(),
+            (Kind::Logistic, ..) if penalty != "ols" => format!("logistic-{penalty}"),
+            (Kind::Subset, _, Some([method])) => format!("subset-{}", super::spelling(method)),
+            (Kind::Subset, _, None) => "subset-best".into(),
+            (kind, ..) => super::spelling(&kind),
+        };
+        let mut numbered =
+            (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
+        entry.name.clone().or_else(|| numbered.find(|name| taken.insert(name.clone()))).unwrap_or_default()
+    };
+    entries.iter().take(MOST_MODELS).map(name).collect()
+}
+
+/// `folder` holds the spec.
+pub(super) fn resolve_all(
+    entries: &[raw::Model],
+    inherited: &raw::Features,
+    cv: &Cv,
+    seed: u64,
+    folder: &std::path::Path,
+) -> Result<(Vec<Model>, Vec<raw::Model>), Mistake> {
+    if entries.len() > MOST_MODELS {
+        return Err(too_large());
+    }
+    let (mut models, mut resolved, mut candidates) = (Vec::new(), Vec::new(), 0);
+    for (entry, (given, name)) in entries.iter().zip(names(entries)).enumerate() {
+        let here = |mistake: Mistake| mistake.in_entry("model", entry);
+        let filled = keys::fill(given, name, inherited).map_err(here)?;
+        let expanded = grids::expand(&filled, entry, Context { seed, folder }).map_err(here)?;
+        candidates += expanded.iter().map(Model::candidates).sum::<usize>();
+        if candidates > MOST_CANDIDATES || models.len() + expanded.len() > MOST_MODELS {
+            return Err(here(too_large()));
+        }
+        expanded.iter().try_for_each(|model| ensure_tunable(model, cv)).map_err(here)?;
+        models.extend(expanded);
+        resolved.push(filled);
+    }
+    Ok((models, resolved))
+}
+
+fn ensure_tunable(model: &Model, cv: &Cv) -> Result<(), Mistake> {
+    let remedy = "give each hyper-parameter one value, list it in `each`, or";
+    match cv.rule.is_criterion() {
+        _ if model.candidates() == 1 => Ok(()),
+        true if !model.paths.iter().all(Path::is_least_squares) => Err(Mistake::new(
+            format!(
+                "`rule = \"{}\"` can only choose among subsets and unpenalised least-squares fits",
+                super::spelling(&cv.rule)
+            ),
+            format!("{remedy} use `rule = \"best\"`"),
+        )),
+        false if cv.scheme == Scheme::None => Err(Mistake::new(
+            "the model has several candidates, but [cv] has `scheme = \"none\"`",
+            format!("{remedy} choose another scheme"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn too_large() -> Mistake {
+    Mistake::new(
+        format!("the spec has more than {MOST_CANDIDATES} candidates or {MOST_MODELS} models"),
+        "use coarser grids, and `refine` to look closer at the best",
+    )
+}

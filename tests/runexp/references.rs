@@ -1,0 +1,74 @@
+//! Every model against scikit-learn, glmnet and leaps. tests/reference/make.py wrote the values.
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::support::*;
+
+/// An empty cell stands for null.
+fn compare(found: Vec<&str>, expected: &Value, rtol: f64) -> Result<(), String> {
+    let expected = expected.as_array().cloned().unwrap_or(vec![expected.clone()]);
+    let largest = expected.iter().filter_map(Value::as_f64).fold(0.0, |a: f64, b| a.max(b.abs()));
+    let agrees = |(found, expected): (&&str, &Value)| match expected {
+        Value::Number(number) => {
+            found.parse::<f64>().is_ok_and(|found| (found - number.as_f64().unwrap()).abs() <= rtol * largest)
+        }
+        Value::String(text) => found == text,
+        other => *found == other.to_string().replace("null", ""),
+    };
+    match found.iter().zip(&expected).position(|pair| !agrees(pair)) {
+        None if found.len() == expected.len() => Ok(()),
+        None => Err(format!("{} values, not {}", found.len(), expected.len())),
+        Some(at) => Err(format!("value {at} is {}, not {}", found[at], expected[at])),
+    }
+}
+
+fn faults(case: &Value) -> Vec<String> {
+    let (project, expected, rtol) = (Project::new(), &case["expected"], case["rtol"].as_f64().unwrap());
+    let file = repository(case["file"].as_str().unwrap());
+    let metrics = case.get("metrics").map_or(String::new(), |metrics| format!("metrics = {metrics}\n"));
+    let spec = format!(
+        "{metrics}[[dataset]]\npath = {file:?}\ntarget = {}\n{}",
+        case["target"],
+        case["spec"].as_str().unwrap()
+    );
+    let run = project
+        .run_with(&spec, &["--set", &format!("report.splits={}", expected.get("test_rows").is_some())]);
+    let mut outcomes = Vec::new();
+    for (name, expected) in expected.as_object().unwrap() {
+        let table = match name.as_str() {
+            "predictions" => {
+                let mut table = Table::parse(
+                    &project.runexp(&["predict", "spec", file.to_str().unwrap()]).expect(0, &[]).stdout,
+                );
+                table.rows.truncate(20);
+                table
+            }
+            "test_rows" => run.table("splits").only("role", "test"),
+            name => run.table(name),
+        };
+        match (name.as_str(), expected) {
+            ("coefficients", _) => {
+                outcomes.push((name.clone(), compare(table.texts("estimate"), expected, rtol)))
+            }
+            (_, Value::Array(splits)) => outcomes.extend(splits.iter().enumerate().map(|(split, rows)| {
+                (format!("split {split}"), compare(table.only("split", split).texts("row"), rows, 0.0))
+            })),
+            _ => outcomes.extend(expected.as_object().unwrap().iter().map(|(column, values)| {
+                (format!("{name}.{column}"), compare(table.texts(column), values, rtol))
+            })),
+        }
+    }
+    outcomes
+        .into_iter()
+        .filter_map(|(what, outcome)| Some(format!("{}, {what}: {}", case["name"], outcome.err()?)))
+        .collect()
+}
+
+#[test]
+fn every_case_matches_its_source() {
+    let values = read_json(repository("tests/reference/values.json"));
+    let cases = values["cases"].as_array().unwrap();
+    let faults: Vec<String> = cases.par_iter().flat_map(faults).collect();
+    assert!(cases.len() > 100 && faults.is_empty(), "{}", faults.join("\n"));
+}
