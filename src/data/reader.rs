@@ -64,6 +64,7 @@ pub fn open(
     file.by_ref().take(5).read_to_end(&mut start).map_err(|cause| place.unopened(cause))?;
     let unsupported = |what: &str, remedy: &str| Err(Mistake::new(format!("{place} is {what}"), remedy));
     let rows = match start[..] {
+        [] => return unsupported("empty, with no header", "check that it was saved in full"),
         [b'P', b'A', b'R', b'1', 0x15] => {
             format.allow_only(&[], &place, "a Parquet file")?;
             Rows::Parquet(Parquet::open(file, size, place.by_rows())?)

@@ -21,18 +21,26 @@ pub fn read_cells<T: Send>(
     columns: &[Column],
     imputes: bool,
     map: impl Fn(&Cells) -> T + Sync,
-    sink: impl FnMut(T) -> Result<(), Mistake> + Send,
+    mut sink: impl FnMut(T) -> Result<(), Mistake> + Send,
 ) -> Result<(), Mistake> {
+    // A file without rows still gets one block, so that the output gets its header.
+    let mut is_empty = true;
+    let hand_on = |mapped| {
+        is_empty = false;
+        sink(mapped)
+    };
     match open(path, format, columns.first().map(|column| column.name.as_str()), Allowance::new(None))? {
         Opened::Table(reader) => {
             let (wanted, place) = (wanted_columns(&reader, columns)?, reader.outline().place.clone());
-            reader.read(&wanted, |block| Ok(map(&cells_of(&block, columns, imputes, &place)?)), sink)
+            reader.read(&wanted, |block| Ok(map(&cells_of(&block, columns, imputes, &place)?)), hand_on)?;
         }
         Opened::Libsvm(file) => {
             let indices = IndexMap::new(columns, file.place())?;
-            file.read(|block| Ok(map(&indices.cells(&block))), sink)
+            file.read(|block| Ok(map(&indices.cells(&block))), hand_on)?;
         }
     }
+    let width = columns.len();
+    if is_empty { sink(map(&Cells::dense(Array2::zeros((0, width + 1)), width))) } else { Ok(()) }
 }
 
 /// The header that holds `anchor`.

@@ -68,6 +68,6 @@ impl Mark {
 fn ambiguous(cell: &str) -> Mistake {
     Mistake::new(
         format!("the mark in `{}` could stand for decimals or for thousands", excerpt(cell)),
-        "set `decimal = \",\"` or `decimal = \".\"`",
+        "set `decimal = \",\"` or `decimal = \".\"` in a spec, or --decimal",
     )
 }
