@@ -31,6 +31,7 @@
 #![warn(missing_docs)]
 
 pub mod check;
+pub mod cluster;
 mod data;
 mod engine;
 mod error;

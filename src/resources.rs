@@ -1,17 +1,39 @@
-//! The memory that a run may use.
+//! The memory and the threads that a run may use.
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
 use crate::error::Mistake;
 
+/// How Slurm tells a job what it has been given.
+pub const ALLOCATION_VARIABLES: [&str; 4] =
+    ["SLURM_CPUS_PER_TASK", "SLURM_CPUS_ON_NODE", "SLURM_MEM_PER_CPU", "SLURM_MEM_PER_NODE"];
+
+/// In the order of [`ALLOCATION_VARIABLES`]. Slurm's 0 means all that there is.
+fn allocation() -> [Option<usize>; 4] {
+    ALLOCATION_VARIABLES.map(|name| std::env::var(name).ok()?.parse().ok().filter(|&number| number > 0))
+}
+
+/// The CPUs of the Slurm job, if this process is in one. Not every site binds a job to them.
+pub fn allocated_threads() -> Option<usize> {
+    let [per_task, on_node, ..] = allocation();
+    Some(per_task.or(on_node)?.min(std::thread::available_parallelism().map_or(usize::MAX, usize::from)))
+}
+
 /// Most of what the Slurm allocation, the cgroup or the machine allows.
 pub fn default_memory() -> usize {
-    let number = |name: &str| std::env::var(name).ok()?.parse::<u64>().ok().filter(|&number| number > 0);
-    let per_cpu = || Some(number("SLURM_MEM_PER_CPU")?.saturating_mul(number("SLURM_CPUS_ON_NODE")?));
-    let allocation =
-        number("SLURM_MEM_PER_NODE").or_else(per_cpu).map(|mebibytes| mebibytes.saturating_mul(1 << 20));
-    let limits = system_limits().into_iter().flatten().chain([allocation]);
-    (limits.flatten().filter(|&bytes| bytes > 0).min().unwrap_or(u64::MAX) / 10 * 9) as usize
+    let [per_task, on_node, per_cpu, per_node] = allocation();
+    let mebibytes = per_node.or_else(|| Some(per_cpu?.saturating_mul(on_node.or(per_task).unwrap_or(1))));
+    machine_memory().min(mebibytes.map_or(usize::MAX, |size| most_of(size.saturating_mul(1 << 20))))
+}
+
+/// Most of what the cgroup or the machine allows.
+pub fn machine_memory() -> usize {
+    let limits = system_limits().into_iter().flatten().flatten();
+    most_of(limits.filter(|&bytes| bytes > 0).min().map_or(usize::MAX, |bytes| bytes as usize))
+}
+
+fn most_of(bytes: usize) -> usize {
+    bytes / 10 * 9
 }
 
 /// The machine's memory, and the limit of this process's cgroup.
@@ -33,6 +55,6 @@ pub fn shortage(what: &str, needed: usize, allowed: usize) -> Mistake {
     let size = |bytes: usize| indicatif::HumanBytes(bytes as u64);
     Mistake::new(
         format!("{what} needs about {} of memory, but only {} is allowed", size(needed), size(allowed)),
-        "raise --memory, or use fewer rows, columns or terms",
+        "raise --memory (on Slurm, --mem), or use fewer rows, columns or terms",
     )
 }

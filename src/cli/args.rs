@@ -25,7 +25,7 @@ pub struct Common {
     /// The results folder
     #[arg(long, global = true, value_name = "DIR", default_value = "results")]
     pub out: PathBuf,
-    /// Worker threads [default: one per core]
+    /// Worker threads [default: one per core, or per CPU of the Slurm job]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
     /// The most memory to use, such as 8G [default: 90% of what is available]
@@ -72,6 +72,30 @@ pub struct RunArguments {
     /// Run only share I of N, counting from 0, into the cache; a plain run then assembles the result
     #[arg(long, value_name = "I/N", conflicts_with = "no_cache")]
     pub shard: Option<runexp::Shard>,
+    /// Run as a job of the submission in this folder
+    #[arg(long, value_name = "DIR", hide = true)]
+    pub submission: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct SubmitArguments {
+    /// A spec file
+    pub spec: PathBuf,
+    /// How many tasks to divide the jobs among
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=runexp::Shard::MOST as i64))]
+    pub shards: u32,
+    /// Override a key, as in cv.folds=5 or model.lasso.alpha=0.1
+    #[arg(long = "set", value_name = "KEY=VALUE")]
+    pub settings: Vec<String>,
+    /// Print the sbatch commands and their scripts, and submit nothing
+    #[arg(long, conflicts_with = "wait")]
+    pub dry_run: bool,
+    /// Wait for the jobs, then print the result or the tasks that failed
+    #[arg(long)]
+    pub wait: bool,
+    /// Passed to sbatch, for the array and for the job that assembles
+    #[arg(last = true, value_name = "SBATCH OPTIONS")]
+    pub sbatch_options: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -82,6 +106,9 @@ pub enum Command {
     /// Run specs and store their results (the default)
     #[command(after_help = examples::RUN)]
     Run(RunArguments),
+    /// Run a spec as a Slurm job array
+    #[command(after_help = examples::SUBMIT)]
+    Submit(SubmitArguments),
     /// Validate specs and show the work they need, without fitting
     #[command(after_help = examples::PLAN)]
     Plan(Specs),
@@ -116,6 +143,7 @@ pub enum Command {
     #[command(after_help = examples::PREDICT)]
     Predict(PredictArguments),
     /// Print the JSON Schema of a spec, for editors
+    #[command(after_help = examples::SCHEMA)]
     Schema,
     /// Remove the job cache
     #[command(after_help = examples::CLEAN)]

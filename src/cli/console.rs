@@ -1,7 +1,8 @@
 //! Results go to stdout; progress, warnings and errors go to stderr.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::Mutex;
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -10,6 +11,9 @@ use serde::Serialize;
 
 /// The bar on screen, for an interrupt to clear.
 static BAR: Mutex<Option<indicatif::WeakProgressBar>> = Mutex::new(None);
+
+/// What an interrupt leaves behind, if it is not just the cache.
+static PARTING_WORDS: OnceLock<&str> = OnceLock::new();
 
 /// A reader that has gone away, as `head` does, is no error.
 pub fn print(text: impl AsRef<[u8]>) -> Result<()> {
@@ -62,9 +66,18 @@ pub fn exit_on_interrupt() {
         if let Some(bar) = BAR.lock().ok().and_then(|shown| shown.as_ref()?.upgrade()) {
             bar.finish_and_clear();
         }
-        complain("interrupted", "a new run takes up from the jobs that are in the cache");
+        let usual = "a new run takes up from the jobs that are in the cache";
+        complain("interrupted", PARTING_WORDS.get().unwrap_or(&usual));
         std::process::exit(130);
     });
+}
+
+pub fn on_interrupt_say(words: &'static str) {
+    PARTING_WORDS.get_or_init(|| words);
+}
+
+pub fn shown(path: &Path) -> String {
+    printable(&path.display().to_string())
 }
 
 pub fn size(bytes: u64) -> String {

@@ -16,7 +16,14 @@ pub const RUN: &str = "\
 Examples:
   runexp run sales.toml                               Run one spec
   runexp run experiments --json                       Run every spec in a folder, for a script
-  runexp run sales.toml --set model.lasso.alpha=0.1   Change one key for this run";
+  runexp run sales.toml --set model.lasso.alpha=0.1   Change one key for this run
+  runexp run study.toml --shard 0/8                   Run an eighth of the jobs into the cache";
+
+pub const SUBMIT: &str = "\
+Examples:
+  runexp submit study.toml --shards 100               Queue it; again, to do only what is missing
+  runexp submit study.toml --shards 100 --dry-run     See what would be queued
+  runexp submit study.toml --shards 20 --wait -- --cpus-per-task=8 --mem=16G --time=2:00:00";
 
 pub const PLAN: &str = "\
 Examples:
@@ -57,6 +64,10 @@ Examples:
   runexp init sales.csv --target price > sales.toml
   runexp init book.xlsx --sheet Orders --target returned > returns.toml
   runexp init reviews.libsvm.gz > reviews.toml";
+
+pub const SCHEMA: &str = "\
+Examples:
+  runexp schema > runexp.schema.json                  For an editor to complete and check specs";
 
 pub const CLEAN: &str = "\
 Examples:

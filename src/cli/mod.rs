@@ -1,11 +1,15 @@
 //! Arguments, printing and exit status.
 
 mod args;
+mod baselines;
 mod console;
 mod examples;
+mod plan;
+mod run;
 mod setup;
 mod specs;
 mod stored;
+mod submit;
 
 use std::process::ExitCode;
 
@@ -64,20 +68,18 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, common: &Common) -> Result<Status> {
     let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(common.threads.map_or(0, usize::from))
+        .num_threads(common.threads.map(usize::from).or_else(runexp::cluster::allocated_threads).unwrap_or(0))
         .use_current_thread();
     threads
         .build_global()
         .map_err(|cause| Error::Failed(format!("cannot start threads: {cause}\nhelp: lower --threads")))?;
     let store = Store::new(&common.out);
     let done = match command {
-        Command::Run(RunArguments { specs, shard: Some(shard) }) => {
-            return specs::run_shard(&specs, shard, &store, common);
-        }
-        Command::Run(arguments) => return specs::run(&arguments.specs, &store, common),
-        Command::Plan(specs) => return specs::plan(&specs, &store, common),
-        Command::Accept(specs) => return specs::accept(&specs, &store, common),
-        Command::Check(arguments) => return specs::check(&arguments, &store, common),
+        Command::Run(arguments) => return run::run(&arguments, &store, common),
+        Command::Submit(arguments) => return submit::submit(&arguments, &store, common),
+        Command::Plan(specs) => return plan::plan(&specs, &store, common),
+        Command::Accept(specs) => return baselines::accept(&specs, &store, common),
+        Command::Check(arguments) => return baselines::check(&arguments, &store, common),
         Command::Diff { old, new } => stored::diff(&old, &new, &store, common),
         Command::List => stored::list(&store, common),
         Command::Show { run, format } => stored::show(&run, format, &store, common),

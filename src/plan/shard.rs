@@ -4,14 +4,29 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 use std::str::FromStr;
 
+use rayon::prelude::*;
+
 use super::{Plan, Sample, SampleId};
 use crate::models::Needs;
+use crate::store::Cache;
+
+/// What a job costs beyond its arithmetic, in the units of a path's cost.
+const OVERHEAD: f64 = 1e4;
 
 /// One of several shares of a plan's jobs.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shard {
     index: usize,
     count: usize,
+}
+
+impl Shard {
+    /// The most shards that a plan can be divided into.
+    pub const MOST: usize = 1_000_000;
+
+    pub(crate) fn index(self) -> usize {
+        self.index
+    }
 }
 
 /// Reads `I/N`, where I counts from 0.
@@ -23,7 +38,7 @@ impl FromStr for Shard {
             Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
         });
         numbers
-            .filter(|shard| shard.index < shard.count && shard.count <= 1_000_000)
+            .filter(|shard| shard.index < shard.count && shard.count <= Self::MOST)
             .ok_or_else(|| "write I/N, with I from 0 to N − 1 and N up to a million, as in 0/8".into())
     }
 }
@@ -35,56 +50,132 @@ pub struct Share {
     pub paths: Option<Vec<(usize, usize)>>,
 }
 
+impl Share {
+    fn has(&self, model: usize, path: usize) -> bool {
+        self.paths.as_ref().is_none_or(|own| own.contains(&(model, path)))
+    }
+
+    /// A tuning job goes with its paths, unless they lie in several shards.
+    fn has_tuning(&self, model: usize, paths: usize) -> bool {
+        (0..paths).all(|path| self.has(model, path))
+    }
+}
+
+/// Path jobs of one sample that share statistics.
+#[derive(Default)]
+struct Group {
+    paths: Vec<(usize, usize)>,
+    cost: u128,
+}
+
+/// What goes to a shard in one piece: a group, or else a whole sample.
+struct Unit<'a> {
+    sample: usize,
+    group: Option<&'a Group>,
+    cost: u128,
+    shard: usize,
+}
+
+/// Gives out the costliest first, each to the shard with the least work so far (Graham 1969).
+fn balance(units: &mut [Unit<'_>], shards: usize) {
+    units.sort_by_key(|unit| Reverse(unit.cost));
+    let mut loads: BinaryHeap<_> = (0..shards.min(units.len())).map(|shard| Reverse((0, shard))).collect();
+    for unit in units {
+        if let Some(mut lightest) = loads.peek_mut() {
+            let Reverse((load, shard)) = &mut *lightest;
+            *load += unit.cost;
+            unit.shard = *shard;
+        }
+    }
+}
+
 impl Plan<'_> {
-    /// Whole samples if they are many, and otherwise groups of jobs that share statistics. The
-    /// costliest goes first, each to the shard with the least work so far (Graham 1969).
+    /// How many jobs a shard has.
+    pub fn jobs_of(&self, shard: Shard) -> usize {
+        let of_share = |share: &Share| -> usize {
+            let of_model = |(m, paths): (usize, usize)| {
+                (0..paths).filter(|&p| share.has(m, p)).count() + usize::from(share.has_tuning(m, paths))
+            };
+            let models = &self.datasets[share.id.dataset].models;
+            models.iter().map(|model| model.paths.len()).enumerate().map(of_model).sum()
+        };
+        self.shares(shard).iter().map(of_share).sum()
+    }
+
     pub(crate) fn shares(&self, shard: Shard) -> Vec<Share> {
+        self.divide(shard.count).into_iter().nth(shard.index).unwrap_or_default()
+    }
+
+    /// Those of `count` shards that have a job which the cache lacks, in order.
+    pub(crate) fn unfinished_shards(&self, count: usize, cache: &Cache) -> Vec<usize> {
+        let is_done = |share: &Share| {
+            self.tunings(share.id).iter().enumerate().all(|(m, tuning)| {
+                let has_paths = || {
+                    tuning
+                        .paths
+                        .iter()
+                        .enumerate()
+                        .all(|(p, job)| !share.has(m, p) || cache.contains(job.key))
+                };
+                match cache.contains(tuning.key) {
+                    true => !share.id.is_final || has_paths(),
+                    false => !share.has_tuning(m, tuning.paths.len()) && has_paths(),
+                }
+            })
+        };
+        let shards = self.divide(count).into_par_iter().enumerate();
+        shards.filter(|(_, shares)| !shares.iter().all(is_done)).map(|(index, _)| index).collect()
+    }
+
+    /// The shares of each shard that gets any. A sample stays whole unless it is over a quarter of
+    /// a shard's work.
+    fn divide(&self, count: usize) -> Vec<Vec<Share>> {
         let samples = self.samples();
         // A dataset's samples are alike, so its final one stands for them all.
-        let groups_of = |&id: &SampleId| {
-            let (sample, mut groups, mut places) =
-                (Sample::new(self, id), Vec::<(Vec<(usize, usize)>, f64)>::new(), HashMap::new());
-            for (m, model) in sample.dataset.models.iter().enumerate() {
-                for (p, path) in model.paths.iter().enumerate() {
-                    let place = match sample.group_of(path) {
-                        (_, Needs::Rows) => groups.len(),
-                        group => *places.entry(group).or_insert(groups.len()),
-                    };
-                    groups.resize(groups.len().max(place + 1), (Vec::new(), 0.0));
-                    groups[place].0.push((m, p));
-                    groups[place].1 += 1e4 + path.cost(&sample.shape(path));
-                }
-            }
-            groups
-        };
-        let groups: Vec<_> = samples.iter().filter(|id| id.is_final).map(groups_of).collect();
+        let groups: Vec<_> = samples.iter().filter(|id| id.is_final).map(|&id| self.groups(id)).collect();
+        let costs: Vec<u128> =
+            groups.iter().map(|groups| groups.iter().map(|group| group.cost).sum()).collect();
+        let largest_whole = samples.iter().map(|id| costs[id.dataset]).sum::<u128>() / (4 * count as u128);
         let mut units = Vec::new();
-        for (index, id) in samples.iter().enumerate() {
-            let groups = groups[id.dataset].iter();
-            if samples.len() >= 4 * shard.count {
-                units.push((index, None, groups.map(|(_, cost)| cost).sum()))
-            } else {
-                units.extend(groups.map(|(paths, cost)| (index, Some(paths), *cost)))
+        for (sample, id) in samples.iter().enumerate() {
+            let whole = Unit { sample, group: None, cost: costs[id.dataset], shard: 0 };
+            match &groups[id.dataset][..] {
+                groups @ [_, _, ..] if whole.cost > largest_whole => {
+                    units.extend(groups.iter().map(|group| Unit {
+                        group: Some(group),
+                        cost: group.cost,
+                        ..whole
+                    }));
+                }
+                _ => units.push(whole),
             }
         }
-        // Rounded, so that no CPU's last digit can change the order.
-        let rounded = |cost: f64| (cost as f32) as u128;
-        units.sort_by_key(|&(.., cost)| Reverse(rounded(cost)));
-        let mut loads: BinaryHeap<Reverse<(u128, usize)>> =
-            (0..shard.count.min(units.len())).map(|index| Reverse((0, index))).collect();
-        units.retain(|&(.., cost)| {
-            loads.peek_mut().is_some_and(|mut lightest| {
-                lightest.0.0 += rounded(cost);
-                lightest.0.1 == shard.index
-            })
-        });
-        units.sort_by_key(|&(index, ..)| index);
-        units
-            .chunk_by(|a, b| a.0 == b.0)
-            .map(|own| Share {
-                id: samples[own[0].0],
-                paths: own[0].1.map(|_| own.iter().flat_map(|unit| unit.1).flatten().copied().collect()),
-            })
-            .collect()
+        balance(&mut units, count);
+        units.sort_by_key(|unit| (unit.shard, unit.sample));
+        let share = |own: &[Unit<'_>]| Share {
+            id: samples[own[0].sample],
+            paths: own[0].group.map(|_| {
+                own.iter().flat_map(|unit| unit.group).flat_map(|group| &group.paths).copied().collect()
+            }),
+        };
+        let shards = units.chunk_by(|a, b| a.shard == b.shard);
+        shards.map(|own| own.chunk_by(|a, b| a.sample == b.sample).map(share).collect()).collect()
+    }
+
+    fn groups(&self, id: SampleId) -> Vec<Group> {
+        let (sample, mut groups, mut places) = (Sample::new(self, id), Vec::new(), HashMap::new());
+        for (m, model) in sample.dataset.models.iter().enumerate() {
+            for (p, path) in model.paths.iter().enumerate() {
+                let place = match sample.group_of(path) {
+                    (_, Needs::Rows) => groups.len(),
+                    group => *places.entry(group).or_insert(groups.len()),
+                };
+                groups.resize_with(groups.len().max(place + 1), Group::default);
+                groups[place].paths.push((m, p));
+                // Rounded, so that no CPU's last digit can change the order, and capped so that sums fit.
+                groups[place].cost += (OVERHEAD + path.cost(&sample.shape(path))).min(1e24) as f32 as u128;
+            }
+        }
+        groups
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -25,14 +26,15 @@ impl Key {
 /// A folder of finished jobs. A missing or damaged entry only means that its job is run again.
 pub struct Cache {
     folder: PathBuf,
-
+    /// Spares each write a look at the folder, which on a cluster is a call to a shared server.
+    is_created: AtomicBool,
     /// Why the first write that failed did.
     failure: OnceLock<String>,
 }
 
 impl Cache {
     pub(super) fn new(folder: PathBuf) -> Self {
-        Self { folder, failure: OnceLock::new() }
+        Self { folder, is_created: AtomicBool::new(false), failure: OnceLock::new() }
     }
 
     fn file(&self, key: Key) -> PathBuf {
@@ -67,15 +69,30 @@ impl Cache {
         self.failure.get().map_or(Ok(()), |cause| Err(crate::Error::unwritable(&self.folder, cause)))
     }
 
-    fn write(&self, key: Key, output: &impl Serialize) -> io::Result<()> {
+    /// Makes the folder. Fails early for work whose only output is the cache.
+    pub fn prepare(&self) -> crate::Result<()> {
+        self.create().map_err(|cause| crate::Error::unwritable(&self.folder, cause))
+    }
+
+    fn create(&self) -> io::Result<()> {
         let ignore_file = self.folder.join(".gitignore");
         if !ignore_file.metadata().is_ok_and(|file| file.len() > 0) {
             std::fs::create_dir_all(&self.folder)?;
             std::fs::write(ignore_file, "*\n")?;
         }
+        self.is_created.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn write(&self, key: Key, output: &impl Serialize) -> io::Result<()> {
+        if !self.is_created.load(Ordering::Relaxed) {
+            self.create()?;
+        }
         let mut bytes = postcard::to_stdvec(output).map_err(io::Error::other)?;
         bytes.extend(key.checksum(&bytes));
-        let mut file = super::temporary_file(&self.folder)?;
+        // `runexp clean` may have removed the folder since.
+        let open = || super::temporary_file(&self.folder);
+        let mut file = open().or_else(|_| self.create().and_then(|()| open()))?;
         file.write_all(&bytes)?;
         file.persist(self.file(key))?;
         Ok(())

@@ -50,20 +50,30 @@ impl Store {
         Cache::new(self.cache_folder())
     }
 
+    /// Where a run is, or would be.
+    pub fn run_folder(&self, name: &str, hash: &str) -> PathBuf {
+        self.root.join(name).join(hash)
+    }
+
+    /// A place for the logs of jobs that are submitted now. It goes when the cache does.
+    pub(crate) fn new_submission_folder(&self) -> PathBuf {
+        let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.6f");
+        self.cache_folder().join("slurm").join(format!("{time}-{}", std::process::id()))
+    }
+
     /// Fails early, before any work, if the folder cannot be made.
     pub fn prepare(&self) -> Result<()> {
         fs::create_dir_all(&self.root).map_err(|cause| Error::unwritable(&self.root, cause))
     }
 
     /// Held while the folder's layout changes. The system releases it if the process dies.
-    fn lock(&self) -> Result<File> {
+    /// `None` on the cluster file systems that have no locks; renames keep results whole there too.
+    fn lock(&self) -> Result<Option<File>> {
         self.prepare()?;
         let folder = File::open(&self.root).map_err(|cause| Error::unwritable(&self.root, cause))?;
-        // Some cluster file systems have no locks; renames keep results whole there too.
-        if let Err(cause) = folder.lock() {
-            tracing::debug!("cannot lock {:?}: {cause}", self.root);
-        }
-        Ok(folder)
+        let locked =
+            folder.lock().inspect_err(|cause| tracing::debug!("cannot lock {:?}: {cause}", self.root));
+        Ok(locked.ok().map(|()| folder))
     }
 
     /// Removes the job cache, and returns how many bytes it held.
@@ -94,8 +104,11 @@ impl Store {
         write: impl FnOnce(&Path) -> io::Result<()>,
         supersedes: impl FnOnce(&Path, &Path) -> bool,
     ) -> Result<PathBuf> {
-        let _lock = self.lock()?;
-        let (staging, target) = (self.cache_folder().join("staging"), self.root.join(name).join(hash));
+        let lock = self.lock()?;
+        // A cluster's lock may bind only this host, or be missing, and rivals must not sweep this away.
+        let process = if lock.is_some() { 0 } else { std::process::id() };
+        let staging = format!("staging-{}-{process}", gethostname::gethostname().to_string_lossy());
+        let (staging, target) = (self.cache_folder().join(staging), self.run_folder(name, hash));
         let outcome = (|| {
             // Only a process that died can have left anything here.
             remove_if_present(&staging)?;

@@ -2,6 +2,7 @@
 
 mod cache;
 mod check;
+mod cluster;
 mod files;
 mod hard_cases;
 mod hash;

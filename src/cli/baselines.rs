@@ -1,0 +1,105 @@
+//! `runexp accept` and `runexp check`.
+
+use std::path::Path;
+use std::time::Instant;
+
+use runexp::check::{self, Verdict};
+use runexp::{Error, Experiment, Result, Store, Style, printable};
+use serde_json::json;
+
+use super::args::{CheckArguments, Common, Specs};
+use super::console::{self, print, shown};
+use super::run::{ensure_converged, run_and_store};
+use super::specs::{
+    Output, ensure_distinct, for_each, merge, plan_of, print_documents, spec_files, with_progress,
+};
+use super::{Status, report};
+
+pub fn accept(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
+    if !specs.settings.is_empty() {
+        return Err(Error::Input("`accept` refuses --set: a baseline must follow from the spec file alone\nhelp: make the change in the spec".into()));
+    }
+    for_each(specs, common, |experiment| {
+        check::ensure_owner(store, experiment)?;
+        let (started, plan) = (Instant::now(), plan_of(experiment, common)?);
+        let (report, ..) = run_and_store(experiment, &plan, started, specs, store, common)?;
+        if !common.quiet {
+            console::warn(&report.warnings);
+        }
+        ensure_converged(&report)?;
+        let hash = report.hash.clone();
+        let baseline = check::accept(store, experiment, report)?;
+        Ok(Output {
+            text: format!("{}: accepted {hash} as {}\n", printable(experiment.name()), shown(&baseline)),
+            json: json!({ "name": experiment.name(), "hash": hash, "baseline": baseline.to_string_lossy() }),
+            status: Status::Success,
+        })
+    })
+}
+
+fn verdict(experiment: &Experiment, store: &Store, common: &Common) -> Result<(Verdict, Status)> {
+    let plan = plan_of(experiment, common)?;
+    let Some((comparison, report)) =
+        with_progress(experiment.name(), plan.jobs(), common, |options| check::check(store, &plan, options))?
+    else {
+        let message = format!(
+            "{} does not exist\nhelp: run `runexp accept {}` and commit it",
+            shown(&store.baseline_path(experiment.name())),
+            shown(experiment.path())
+        );
+        return Ok((Verdict::NoBaseline { message }, Status::Drift));
+    };
+    ensure_converged(&report)?;
+    Ok(if comparison.has_drift() {
+        (Verdict::Drift(comparison), Status::Drift)
+    } else {
+        (Verdict::Ok(comparison), Status::Success)
+    })
+}
+
+/// A spec that cannot be run is one more failed case, so that CI's reports are always written.
+pub fn check(arguments: &CheckArguments, store: &Store, common: &Common) -> Result<Status> {
+    let files = spec_files(&arguments.specs)?;
+    let experiments: Vec<Result<Experiment>> =
+        files.iter().map(|file| Experiment::load(file, &arguments.specs.settings)).collect();
+    ensure_distinct(experiments.iter().flatten())?;
+    let (mut worst, mut verdicts) = (Status::Success, Vec::new());
+    for (file, experiment) in files.iter().zip(experiments) {
+        let name =
+            experiment.as_ref().map_or_else(|_| shown(file), |experiment| experiment.name().to_owned());
+        let outcome = experiment.and_then(|experiment| verdict(&experiment, store, common));
+        let (verdict, status) =
+            outcome.unwrap_or_else(|error| (Verdict::Error { message: error.to_string() }, report(&error)));
+        if !common.json {
+            print(if status > Status::Drift {
+                format!("{}: error\n", printable(&name))
+            } else {
+                verdict.render(&name, Style::Text)
+            })?;
+        }
+        worst = worst.max(status);
+        verdicts.push((name, verdict));
+    }
+    let markdown = || {
+        verdicts
+            .iter()
+            .map(|(name, verdict)| verdict.render(name, Style::Markdown))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    arguments.markdown.iter().try_for_each(|file| write_file(file, &markdown()))?;
+    arguments.junit.iter().try_for_each(|file| write_file(file, &check::junit(&verdicts)))?;
+    let document = |(name, verdict): &(String, Verdict)| {
+        let mut document = json!({ "name": name });
+        merge(&mut document, json!(verdict));
+        document
+    };
+    print_documents(&arguments.specs, common, &verdicts.iter().map(document).collect::<Vec<_>>())
+        .map(|()| worst)
+}
+
+fn write_file(path: &Path, text: &str) -> Result<()> {
+    let written =
+        path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
+    written.map_err(|cause| Error::Failed(format!("cannot write {}: {cause}", path.display())))
+}

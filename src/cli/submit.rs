@@ -1,0 +1,102 @@
+//! `runexp submit`.
+
+use runexp::cluster::{self, Draft, JobId, Request};
+use runexp::{Error, Experiment, Plan, Report, Result, Store, printable};
+use serde_json::json;
+
+use super::args::{Common, SubmitArguments};
+use super::console::{self, print, shown};
+use super::specs::{Output, merge};
+use super::{Status, report, run};
+
+pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Result<Status> {
+    let experiment = Experiment::load(&arguments.spec, &arguments.settings)?;
+    let (mut draft, hash) = draft(&experiment, arguments, store, common)?;
+    let (name, tasks, shards) = (experiment.name(), draft.submission.tasks.len(), draft.shards);
+    if shards < arguments.shards as usize && !common.quiet {
+        console::complain(
+            "warning",
+            &format!("Slurm allows {shards} tasks in an array, so there are {shards} shards"),
+        );
+    }
+    let mut output = Output {
+        text: format!("{}, hash {hash}: {tasks} of {shards} shards have jobs to run\n", printable(name)),
+        json: json!({ "name": name, "hash": hash, "shards": shards, "tasks": draft.submission.tasks }),
+        status: Status::Success,
+    };
+    if arguments.dry_run {
+        describe(draft, &mut output);
+        return output.print(common);
+    }
+    let (array, assembly) = draft.submit(store)?;
+    let logs = &draft.submission.folder;
+    output.text += &array.as_ref().map_or(String::new(), |array| format!("Job array: {array}\n"));
+    output.text += &format!("Assembly job: {assembly}\nLogs: {}\n", shown(logs));
+    let array_job = array.as_ref().map(|array| array.number);
+    merge(&mut output.json, json!({ "array_job": array_job, "assembly_job": assembly.number, "logs": logs }));
+    if arguments.wait {
+        if !common.json {
+            print(std::mem::take(&mut output.text))?;
+        }
+        wait(array.iter().chain([&assembly]), common)?;
+        merge(&mut output.json, json!({ "failed": draft.submission.failed_tasks() }));
+        let folder = store.run_folder(name, &hash);
+        match draft.submission.ensure_assembled().and_then(|()| Report::open(&folder)) {
+            Ok(result) => {
+                let finished = run::present(&result, &folder, common);
+                merge(&mut output.json, finished.json);
+                (output.text, output.status) = (format!("\n{}", finished.text), finished.status);
+            }
+            Err(error) => output.status = report(&error),
+        }
+    }
+    output.print(common)
+}
+
+/// With the hash. The data is freed on return, so that waiting holds none of it.
+fn draft(
+    experiment: &Experiment,
+    arguments: &SubmitArguments,
+    store: &Store,
+    common: &Common,
+) -> Result<(Draft, String)> {
+    // Only the data has to fit here; the nodes judge the work, unless --memory has said what they allow.
+    let plan = Plan::with_memory(experiment, common.memory.unwrap_or_else(cluster::machine_memory))?;
+    if common.memory.is_some() {
+        plan.outline(None)?;
+    }
+    let mut flags: Vec<String> =
+        arguments.settings.iter().map(|setting| format!("--set={setting}")).collect();
+    flags.extend(common.threads.map(|threads| format!("--threads={threads}")));
+    flags.extend(common.memory.map(|bytes| format!("--memory={bytes}")));
+    flags.extend(common.verbose.then(|| "--verbose".into()));
+    let program = std::env::current_exe()
+        .map_err(|cause| Error::Failed(format!("cannot find runexp's own file: {cause}")))?;
+    let request = Request {
+        shards: arguments.shards as usize,
+        program: &program,
+        flags: &flags,
+        sbatch_options: &arguments.sbatch_options,
+    };
+    Ok((Draft::new(&plan, store, &request)?, plan.hash().to_owned()))
+}
+
+fn describe(mut draft: Draft, output: &mut Output) {
+    if draft.array.is_some() {
+        draft.follow("ARRAY");
+    }
+    for job in draft.array.iter().chain([&draft.assembly]) {
+        output.text += &format!("\n{} <<'SCRIPT'\n{}SCRIPT\n", job.command_line(), job.script);
+    }
+    merge(&mut output.json, json!({ "array": draft.array, "assembly": draft.assembly }));
+}
+
+fn wait<'a>(mut jobs: impl Iterator<Item = &'a JobId>, common: &Common) -> Result<()> {
+    console::on_interrupt_say("the jobs go on; `scancel` stops them");
+    jobs.try_for_each(|job| {
+        if !common.quiet {
+            console::complain("waiting", &format!("job {job}"));
+        }
+        cluster::wait(job)
+    })
+}

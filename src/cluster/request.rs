@@ -1,0 +1,106 @@
+//! Turns a plan into Slurm jobs, and queues both of them or neither.
+
+use std::path::{Path, PathBuf};
+
+use super::script::{self, BatchJob, quote, text};
+use super::slurm::{self, JobId};
+use super::submission::{Submission, log_name};
+use crate::error::{Error, Result};
+use crate::plan::Plan;
+use crate::store::Store;
+
+/// How to run a plan on Slurm.
+pub struct Request<'a> {
+    /// The most tasks to divide it into.
+    pub shards: usize,
+    /// The `runexp` that the nodes run.
+    pub program: &'a Path,
+    /// For `runexp run`: the `--set` that made the plan, and any other flags.
+    pub flags: &'a [String],
+    /// For both jobs.
+    pub sbatch_options: &'a [String],
+}
+
+/// Jobs that are ready to be queued. Making one writes nothing.
+pub struct Draft {
+    /// As requested, unless Slurm allows fewer.
+    pub shards: usize,
+    /// What the jobs will expect.
+    pub submission: Submission,
+    /// Absent if the cache holds every shard's jobs.
+    pub array: Option<BatchJob>,
+    /// Without its dependency, which needs the array's number.
+    pub assembly: BatchJob,
+}
+
+fn absolute(path: &Path) -> Result<PathBuf> {
+    std::path::absolute(path).map_err(|cause| Error::unreadable(path, cause))
+}
+
+impl Request<'_> {
+    /// The division changes no result, so an array that is too large is simply made smaller.
+    fn allowed_shards(&self) -> Result<usize> {
+        match slurm::array_limit() {
+            0 => Err(Error::Failed(
+                "this Slurm allows no job arrays\nhelp: submit each `runexp run --shard I/N` as a job".into(),
+            )),
+            limit => Ok(limit.min(self.shards)),
+        }
+    }
+}
+
+impl Draft {
+    /// Lays out a task for each shard with jobs that the store's cache lacks.
+    pub fn new(plan: &Plan<'_>, store: &Store, request: &Request<'_>) -> Result<Self> {
+        script::refuse_reserved(request.sbatch_options)?;
+        let (experiment, shards) = (plan.experiment, request.allowed_shards()?);
+        let tasks = plan.unfinished_shards(shards, &store.cache());
+        let submission = Submission::new(plan, tasks, absolute(&store.new_submission_folder())?);
+
+        let folder = text(&submission.folder)?;
+        let (out, own) = (format!("--out={}", text(store.root())?), format!("--submission={folder}"));
+        let run =
+            script::join(&[&[text(request.program)?.into(), "run".into(), out, own], request.flags].concat());
+        let (here, spec) = (quote(text(&absolute(Path::new("."))?)?), quote(text(experiment.path())?));
+        let job = |log: String, shard: &str, array: Option<String>| {
+            let (output, redirection) = script::logging(folder, &log);
+            let mut options = vec!["--parsable".into(), format!("--job-name=runexp-{}", experiment.name())];
+            options.extend(request.sbatch_options.iter().cloned().chain([output]).chain(array));
+            // sbatch looks for directives only up to the first command, so no path can pass for one.
+            let script = format!("#!/bin/sh\nset -e\n{redirection}cd {here}\nexec {run}{shard} -- {spec}\n");
+            BatchJob { options, script }
+        };
+        let array = (!submission.tasks.is_empty()).then(|| {
+            let indices = format!("--array={}", script::ranges(&submission.tasks));
+            job(log_name(Some("%a")), &format!(" --shard \"$SLURM_ARRAY_TASK_ID/{shards}\""), Some(indices))
+        });
+        let assembly = job(log_name(None::<usize>), "", None);
+        Ok(Self { shards, submission, array, assembly })
+    }
+
+    /// Has the assembly start when the `array` has ended in any way, so that it can report failures.
+    pub fn follow(&mut self, array: &str) {
+        self.assembly.options.push(format!("--dependency=afterany:{array}"));
+    }
+
+    /// Returns the array, if there is one, and the assembly.
+    pub fn submit(&mut self, store: &Store) -> Result<(Option<JobId>, JobId)> {
+        store.cache().prepare()?;
+        self.submission.save()?;
+        self.queue().inspect_err(|_| drop(std::fs::remove_dir_all(&self.submission.folder)))
+    }
+
+    fn queue(&mut self) -> Result<(Option<JobId>, JobId)> {
+        let Some(array) = self.array.as_ref().map(slurm::submit).transpose()? else {
+            return Ok((None, slurm::submit(&self.assembly)?));
+        };
+        self.follow(&array.to_string());
+        let assembly = slurm::submit(&self.assembly).map_err(|refusal| {
+            Error::Failed(match array.cancel() {
+                Ok(()) => format!("cannot queue the assembly, so array {array} was cancelled: {refusal}"),
+                Err(cause) => format!("{refusal}\n{cause}\nhelp: cancel the array with `scancel {array}`"),
+            })
+        })?;
+        Ok((Some(array), assembly))
+    }
+}

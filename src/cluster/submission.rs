@@ -1,0 +1,153 @@
+//! The folder through which a submission's jobs learn what to expect, and tell how they ended.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::script::ranges;
+use crate::error::{Error, Result};
+use crate::plan::{Plan, Shard};
+
+const MANIFEST: &str = "submission.json";
+const ASSEMBLY: &str = "assembly";
+/// Tasks tend to fail alike, so the ends of a few logs tell the cause.
+const LOGS_QUOTED: usize = 3;
+const LINES_QUOTED: usize = 8;
+
+/// What was submitted.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Submission {
+    /// Holds the logs.
+    #[serde(skip)]
+    pub folder: PathBuf,
+    /// The shards that had jobs left to do, and so a task in the array.
+    pub tasks: Vec<usize>,
+    hash: String,
+    /// Of the resolved spec, since names and `[report]` shape the files but not the hash.
+    spec_digest: String,
+    build: String,
+}
+
+/// A task that failed, was cancelled or never started.
+#[derive(Debug, Serialize)]
+pub struct FailedTask {
+    /// Its index in the array.
+    pub shard: usize,
+    /// Absent if it never started.
+    pub log: Option<PathBuf>,
+}
+
+fn spec_digest(plan: &Plan<'_>) -> String {
+    blake3::hash(serde_json::json!(plan.resolved).to_string().as_bytes()).to_hex().to_string()
+}
+
+/// The stem of a job's files: a shard's, or else the assembly's.
+fn stem(shard: Option<impl std::fmt::Display>) -> String {
+    shard.map_or(ASSEMBLY.into(), |index| format!("shard-{index}"))
+}
+
+pub(super) fn log_name(shard: Option<impl std::fmt::Display>) -> String {
+    stem(shard) + ".log"
+}
+
+impl Submission {
+    pub(super) fn new(plan: &Plan<'_>, tasks: Vec<usize>, folder: PathBuf) -> Self {
+        let (hash, build) = (plan.hash().into(), crate::BUILD.into());
+        Self { folder, tasks, hash, spec_digest: spec_digest(plan), build }
+    }
+
+    pub(super) fn save(&self) -> Result<()> {
+        fs::create_dir_all(&self.folder)
+            .and_then(|()| fs::write(self.folder.join(MANIFEST), serde_json::to_vec(self)?))
+            .map_err(|cause| Error::unwritable(&self.folder, cause))
+    }
+
+    /// Reads what `submit` left in `folder`.
+    pub fn open(folder: &Path) -> Result<Self> {
+        let file = folder.join(MANIFEST);
+        let saved =
+            fs::read(&file).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(|cause| {
+                Error::unreadable(
+                    &file,
+                    format!("{cause}\nhelp: submit again, with an --out that all nodes share"),
+                )
+            })?;
+        Ok(Self { folder: folder.into(), ..saved })
+    }
+
+    /// Refuses a plan that is not the one submitted.
+    pub fn ensure_unchanged(&self, plan: &Plan<'_>) -> Result<()> {
+        let spec = plan.experiment.path().display();
+        let change = if self.build != crate::BUILD {
+            "runexp has been replaced by another build".into()
+        } else if self.hash != plan.hash() {
+            format!("{spec} or its data has changed (from hash {} to {})", self.hash, plan.hash())
+        } else if self.spec_digest != spec_digest(plan) {
+            format!("{spec} has changed")
+        } else {
+            return Ok(());
+        };
+        Err(Error::Input(format!("{change} since the job was submitted\nhelp: submit it again")))
+    }
+
+    fn marker(&self, shard: Option<usize>) -> PathBuf {
+        self.folder.join(stem(shard) + ".done")
+    }
+
+    fn log(&self, shard: Option<usize>) -> Option<PathBuf> {
+        Some(self.folder.join(log_name(shard))).filter(|log| log.exists())
+    }
+
+    /// Records the success of a shard, or else of the assembly. A job that is killed can record
+    /// nothing, so this is how failures are known without Slurm's accounting.
+    pub fn mark_done(&self, shard: Option<Shard>) -> Result<()> {
+        let marker = self.marker(shard.map(Shard::index));
+        fs::write(&marker, "").map_err(|cause| Error::unwritable(&marker, cause))
+    }
+
+    /// Once the array has ended.
+    pub fn failed_tasks(&self) -> Vec<FailedTask> {
+        let failed = self.tasks.iter().filter(|&&shard| !self.marker(Some(shard)).exists());
+        failed.map(|&shard| FailedTask { shard, log: self.log(Some(shard)) }).collect()
+    }
+
+    /// Once the array has ended, reports the tasks that did not finish.
+    pub fn ensure_tasks_done(&self) -> Result<()> {
+        let failed: Vec<usize> = self.failed_tasks().iter().map(|task| task.shard).collect();
+        if failed.is_empty() {
+            return Ok(());
+        }
+        let quoted = failed.iter().take(LOGS_QUOTED);
+        Err(Error::Failed(format!(
+            "{} of {} tasks did not finish: {}\n{}help: submit again to do only what is missing; all logs are in {}",
+            failed.len(),
+            self.tasks.len(),
+            ranges(&failed),
+            quoted.map(|&shard| format!("task {shard}{}", self.last_words(Some(shard)))).collect::<String>(),
+            self.folder.display()
+        )))
+    }
+
+    /// Once all jobs have ended, reports why there is no result.
+    pub fn ensure_assembled(&self) -> Result<()> {
+        if self.marker(None).exists() {
+            return Ok(());
+        }
+        self.ensure_tasks_done()?;
+        Err(Error::Failed(format!(
+            "the result was not assembled\nthe last job{}help: submit again to do only what is missing",
+            self.last_words(None)
+        )))
+    }
+
+    fn last_words(&self, shard: Option<usize>) -> String {
+        let Some(log) = self.log(shard) else {
+            return " left no log: it was cancelled before it started, or its node cannot write there\n"
+                .into();
+        };
+        let text = String::from_utf8_lossy(&fs::read(&log).unwrap_or_default()).into_owned();
+        let ending = text.lines().skip(text.lines().count().saturating_sub(LINES_QUOTED));
+        format!(", in {}:\n{}", log.display(), ending.map(|line| format!("  | {line}\n")).collect::<String>())
+    }
+}
