@@ -2,7 +2,7 @@
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::error::Mistake;
+use crate::error::{Error, Mistake};
 
 /// How Slurm tells a job what it has been given.
 pub const ALLOCATION_VARIABLES: [&str; 4] =
@@ -49,6 +49,11 @@ fn system_limits() -> Option<[Option<u64>; 2]> {
         Some(system.total_memory()),
         system.process(own).and_then(|process| process.cgroup_limits()).map(|limits| limits.total_memory),
     ])
+}
+
+/// Whether more memory is the remedy.
+pub fn is_shortage(error: &Error) -> bool {
+    error.to_string().contains("help: raise --memory")
 }
 
 pub fn shortage(what: &str, needed: usize, allowed: usize) -> Mistake {

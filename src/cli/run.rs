@@ -19,8 +19,10 @@ pub fn run(arguments: &RunArguments, store: &Store, common: &Common) -> Result<S
     submission.iter().filter(|_| shard.is_none()).try_for_each(Submission::ensure_tasks_done)?;
     for_each(specs, common, |experiment| {
         let started = Instant::now();
-        let plan = plan_of(experiment, common)?;
-        submission.iter().try_for_each(|submission| submission.ensure_unchanged(&plan))?;
+        let load = || plan_of(experiment, common);
+        let plan = submission
+            .as_ref()
+            .map_or_else(load, |submission| submission.load_unchanged(experiment, load))?;
         let output = if let Some(shard) = *shard {
             run_shard(experiment, &plan, shard, store, common)?
         } else {
@@ -29,7 +31,7 @@ pub fn run(arguments: &RunArguments, store: &Store, common: &Common) -> Result<S
             merge(&mut output.json, json!({ "jobs": jobs }));
             output
         };
-        submission.iter().try_for_each(|submission| submission.mark_done(*shard))?;
+        submission.iter().try_for_each(|submission| submission.mark_done(*shard, &plan))?;
         Ok(output)
     })
 }

@@ -1,7 +1,7 @@
 //! `runexp submit`.
 
 use runexp::cluster::{self, Draft, JobId, Request};
-use runexp::{Error, Experiment, Plan, Report, Result, Store, printable};
+use runexp::{Error, Experiment, Report, Result, Store, printable};
 use serde_json::json;
 
 use super::args::{Common, SubmitArguments};
@@ -11,7 +11,7 @@ use super::{Status, report, run};
 
 pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Result<Status> {
     let experiment = Experiment::load(&arguments.spec, &arguments.settings)?;
-    let (mut draft, hash) = draft(&experiment, arguments, store, common)?;
+    let mut draft = draft(&experiment, arguments, store, common)?;
     let (name, tasks, shards) = (experiment.name(), draft.submission.tasks.len(), draft.shards);
     if shards < arguments.shards as usize && !common.quiet {
         console::complain(
@@ -19,9 +19,13 @@ pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Re
             &format!("Slurm allows {shards} tasks in an array, so there are {shards} shards"),
         );
     }
+    let work = match &draft.hash {
+        Some(hash) => format!("hash {hash}: {tasks} of {shards} shards have jobs to run"),
+        None => format!("too large to load here: all {shards} shards get a task"),
+    };
     let mut output = Output {
-        text: format!("{}, hash {hash}: {tasks} of {shards} shards have jobs to run\n", printable(name)),
-        json: json!({ "name": name, "hash": hash, "shards": shards, "tasks": draft.submission.tasks }),
+        text: format!("{}, {work}\n", printable(name)),
+        json: json!({ "name": name, "hash": draft.hash, "shards": shards, "tasks": draft.submission.tasks }),
         status: Status::Success,
     };
     if arguments.dry_run {
@@ -40,10 +44,9 @@ pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Re
         }
         wait(array.iter().chain([&assembly]), common)?;
         merge(&mut output.json, json!({ "failed": draft.submission.failed_tasks() }));
-        let folder = store.run_folder(name, &hash);
-        match draft.submission.ensure_assembled().and_then(|()| Report::open(&folder)) {
-            Ok(result) => {
-                let finished = run::present(&result, &folder, common);
+        let folder = draft.submission.assembled_hash().map(|hash| store.run_folder(name, &hash));
+        match folder.and_then(|folder| Ok(run::present(&Report::open(&folder)?, &folder, common))) {
+            Ok(finished) => {
                 merge(&mut output.json, finished.json);
                 (output.text, output.status) = (format!("\n{}", finished.text), finished.status);
             }
@@ -53,22 +56,15 @@ pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Re
     output.print(common)
 }
 
-/// With the hash. The data is freed on return, so that waiting holds none of it.
 fn draft(
     experiment: &Experiment,
     arguments: &SubmitArguments,
     store: &Store,
     common: &Common,
-) -> Result<(Draft, String)> {
-    // Only the data has to fit here; the nodes judge the work, unless --memory has said what they allow.
-    let plan = Plan::with_memory(experiment, common.memory.unwrap_or_else(cluster::machine_memory))?;
-    if common.memory.is_some() {
-        plan.outline(None)?;
-    }
+) -> Result<Draft> {
     let mut flags: Vec<String> =
         arguments.settings.iter().map(|setting| format!("--set={setting}")).collect();
     flags.extend(common.threads.map(|threads| format!("--threads={threads}")));
-    flags.extend(common.memory.map(|bytes| format!("--memory={bytes}")));
     flags.extend(common.verbose.then(|| "--verbose".into()));
     let program = std::env::current_exe()
         .map_err(|cause| Error::Failed(format!("cannot find runexp's own file: {cause}")))?;
@@ -76,9 +72,10 @@ fn draft(
         shards: arguments.shards as usize,
         program: &program,
         flags: &flags,
+        memory: common.memory,
         sbatch_options: &arguments.sbatch_options,
     };
-    Ok((Draft::new(&plan, store, &request)?, plan.hash().to_owned()))
+    Draft::new(experiment, store, &request)
 }
 
 fn describe(mut draft: Draft, output: &mut Output) {

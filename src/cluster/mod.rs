@@ -1,5 +1,6 @@
 //! Runs a plan on Slurm: an array of shards, then a job that assembles the result.
 
+mod expectation;
 mod request;
 mod script;
 mod slurm;
@@ -9,4 +10,4 @@ pub use self::request::{Draft, Request};
 pub use self::script::BatchJob;
 pub use self::slurm::{JobId, wait};
 pub use self::submission::{FailedTask, Submission};
-pub use crate::resources::{allocated_threads, machine_memory};
+pub use crate::resources::allocated_threads;

@@ -1,22 +1,27 @@
-//! Turns a plan into Slurm jobs, and queues both of them or neither.
+//! Turns an experiment into Slurm jobs, and queues both of them or neither.
 
 use std::path::{Path, PathBuf};
 
+use super::expectation::Expectation;
 use super::script::{self, BatchJob, quote, text};
 use super::slurm::{self, JobId};
 use super::submission::{Submission, log_name};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
+use crate::resources::{is_shortage, machine_memory};
+use crate::spec::Experiment;
 use crate::store::Store;
 
-/// How to run a plan on Slurm.
+/// How to run an experiment on Slurm.
 pub struct Request<'a> {
     /// The most tasks to divide it into.
     pub shards: usize,
     /// The `runexp` that the nodes run.
     pub program: &'a Path,
-    /// For `runexp run`: the `--set` that made the plan, and any other flags.
+    /// For `runexp run`: the `--set` that made the experiment, and any other flags.
     pub flags: &'a [String],
+    /// The most bytes that a job may use, if that is not its allocation.
+    pub memory: Option<usize>,
     /// For both jobs.
     pub sbatch_options: &'a [String],
 }
@@ -25,6 +30,8 @@ pub struct Request<'a> {
 pub struct Draft {
     /// As requested, unless Slurm allows fewer.
     pub shards: usize,
+    /// Unknown if the data is too large for this machine.
+    pub hash: Option<String>,
     /// What the jobs will expect.
     pub submission: Submission,
     /// Absent if the cache holds every shard's jobs.
@@ -38,6 +45,19 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 }
 
 impl Request<'_> {
+    /// The nodes may be larger than this machine, so only the jobs' own limit can refuse the work.
+    fn plan<'a>(&self, experiment: &'a Experiment) -> Result<Option<Plan<'a>>> {
+        let here = machine_memory();
+        if let Some(memory) = self.memory.filter(|&memory| memory <= here) {
+            let plan = Plan::with_memory(experiment, memory)?;
+            return plan.affordable_threads().map(|_| Some(plan));
+        }
+        match Plan::with_memory(experiment, here) {
+            Err(error) if is_shortage(&error) => Ok(None),
+            plan => plan.map(Some),
+        }
+    }
+
     /// The division changes no result, so an array that is too large is simply made smaller.
     fn allowed_shards(&self) -> Result<usize> {
         match slurm::array_limit() {
@@ -50,17 +70,22 @@ impl Request<'_> {
 }
 
 impl Draft {
-    /// Lays out a task for each shard with jobs that the store's cache lacks.
-    pub fn new(plan: &Plan<'_>, store: &Store, request: &Request<'_>) -> Result<Self> {
+    /// Lays out a task for each shard with jobs that the store's cache lacks, or for every
+    /// shard if the data cannot be loaded here.
+    pub fn new(experiment: &Experiment, store: &Store, request: &Request<'_>) -> Result<Self> {
         script::refuse_reserved(request.sbatch_options)?;
-        let (experiment, shards) = (plan.experiment, request.allowed_shards()?);
-        let tasks = plan.unfinished_shards(shards, &store.cache());
-        let submission = Submission::new(plan, tasks, absolute(&store.new_submission_folder())?);
+        let (plan, shards) = (request.plan(experiment)?, request.allowed_shards()?);
+        let tasks = plan
+            .as_ref()
+            .map_or_else(|| (0..shards).collect(), |plan| plan.unfinished_shards(shards, &store.cache()));
+        let expected = Expectation::new(experiment, plan.as_ref())?;
+        let submission = Submission::new(absolute(&store.new_submission_folder())?, tasks, expected);
 
         let folder = text(&submission.folder)?;
         let (out, own) = (format!("--out={}", text(store.root())?), format!("--submission={folder}"));
         let run =
             script::join(&[&[text(request.program)?.into(), "run".into(), out, own], request.flags].concat());
+        let run = run + &request.memory.map_or(String::new(), |bytes| format!(" --memory={bytes}"));
         let (here, spec) = (quote(text(&absolute(Path::new("."))?)?), quote(text(experiment.path())?));
         let job = |log: String, shard: &str, array: Option<String>| {
             let (output, redirection) = script::logging(folder, &log);
@@ -75,7 +100,7 @@ impl Draft {
             job(log_name(Some("%a")), &format!(" --shard \"$SLURM_ARRAY_TASK_ID/{shards}\""), Some(indices))
         });
         let assembly = job(log_name(None::<usize>), "", None);
-        Ok(Self { shards, submission, array, assembly })
+        Ok(Self { shards, hash: plan.map(|plan| plan.hash().into()), submission, array, assembly })
     }
 
     /// Has the assembly start when the `array` has ended in any way, so that it can report failures.

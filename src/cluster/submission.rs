@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::expectation::Expectation;
 use super::script::ranges;
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Shard};
+use crate::spec::Experiment;
 
 const MANIFEST: &str = "submission.json";
 const ASSEMBLY: &str = "assembly";
@@ -23,10 +25,7 @@ pub struct Submission {
     pub folder: PathBuf,
     /// The shards that had jobs left to do, and so a task in the array.
     pub tasks: Vec<usize>,
-    hash: String,
-    /// Of the resolved spec, since names and `[report]` shape the files but not the hash.
-    spec_digest: String,
-    build: String,
+    expected: Expectation,
 }
 
 /// A task that failed, was cancelled or never started.
@@ -36,10 +35,6 @@ pub struct FailedTask {
     pub shard: usize,
     /// Absent if it never started.
     pub log: Option<PathBuf>,
-}
-
-fn spec_digest(plan: &Plan<'_>) -> String {
-    blake3::hash(serde_json::json!(plan.resolved).to_string().as_bytes()).to_hex().to_string()
 }
 
 /// The stem of a job's files: a shard's, or else the assembly's.
@@ -52,9 +47,8 @@ pub(super) fn log_name(shard: Option<impl std::fmt::Display>) -> String {
 }
 
 impl Submission {
-    pub(super) fn new(plan: &Plan<'_>, tasks: Vec<usize>, folder: PathBuf) -> Self {
-        let (hash, build) = (plan.hash().into(), crate::BUILD.into());
-        Self { folder, tasks, hash, spec_digest: spec_digest(plan), build }
+    pub(super) fn new(folder: PathBuf, tasks: Vec<usize>, expected: Expectation) -> Self {
+        Self { folder, tasks, expected }
     }
 
     pub(super) fn save(&self) -> Result<()> {
@@ -76,19 +70,15 @@ impl Submission {
         Ok(Self { folder: folder.into(), ..saved })
     }
 
-    /// Refuses a plan that is not the one submitted.
-    pub fn ensure_unchanged(&self, plan: &Plan<'_>) -> Result<()> {
-        let spec = plan.experiment.path().display();
-        let change = if self.build != crate::BUILD {
-            "runexp has been replaced by another build".into()
-        } else if self.hash != plan.hash() {
-            format!("{spec} or its data has changed (from hash {} to {})", self.hash, plan.hash())
-        } else if self.spec_digest != spec_digest(plan) {
-            format!("{spec} has changed")
-        } else {
-            return Ok(());
-        };
-        Err(Error::Input(format!("{change} since the job was submitted\nhelp: submit it again")))
+    /// The plan that `load` makes, unless the experiment is no longer the one submitted.
+    pub fn load_unchanged<'a>(
+        &self,
+        experiment: &Experiment,
+        load: impl FnOnce() -> Result<Plan<'a>>,
+    ) -> Result<Plan<'a>> {
+        self.expected.check_files(experiment)?;
+        let plan = load()?;
+        self.expected.check_plan(&plan).map(|()| plan)
     }
 
     fn marker(&self, shard: Option<usize>) -> PathBuf {
@@ -101,9 +91,9 @@ impl Submission {
 
     /// Records the success of a shard, or else of the assembly. A job that is killed can record
     /// nothing, so this is how failures are known without Slurm's accounting.
-    pub fn mark_done(&self, shard: Option<Shard>) -> Result<()> {
+    pub fn mark_done(&self, shard: Option<Shard>, plan: &Plan<'_>) -> Result<()> {
         let marker = self.marker(shard.map(Shard::index));
-        fs::write(&marker, "").map_err(|cause| Error::unwritable(&marker, cause))
+        fs::write(&marker, plan.hash()).map_err(|cause| Error::unwritable(&marker, cause))
     }
 
     /// Once the array has ended.
@@ -129,10 +119,10 @@ impl Submission {
         )))
     }
 
-    /// Once all jobs have ended, reports why there is no result.
-    pub fn ensure_assembled(&self) -> Result<()> {
-        if self.marker(None).exists() {
-            return Ok(());
+    /// Once all jobs have ended, the result's hash, or why there is no result.
+    pub fn assembled_hash(&self) -> Result<String> {
+        if let Ok(hash) = fs::read_to_string(self.marker(None)) {
+            return Ok(hash);
         }
         self.ensure_tasks_done()?;
         Err(Error::Failed(format!(

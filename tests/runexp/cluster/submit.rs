@@ -192,3 +192,19 @@ fn work_too_large_for_this_machine_can_be_submitted() {
     assert_eq!(dry_run(&project, "2")["tasks"], json!([0]));
     submit(&project, &["spec.toml", "--shards", "2", "--memory", "1G"]).expect(2, &["needs about"]);
 }
+
+#[test]
+fn data_too_large_for_this_machine_is_submitted_and_guarded_by_its_bytes() {
+    let huge = "[[dataset]]\ngenerator = 'linear'\nfeatures = 10_000\nnonzero = 3\nrows = 10_000_000";
+    let project = project(&format!("{DATA}{huge}\n[[model]]\npenalty = 'l2'\n"));
+    let queued = queue(&project, &["spec.toml", "--shards", "3", "--memory", "100T"]);
+    assert_eq!((&queued["tasks"], &queued["hash"]), (&json!([0, 1, 2]), &Value::Null));
+    assert!(project.read("job-1.sh").contains(&format!("--memory={}", 100u64 << 40)));
+
+    let array = &queue(&project, &["spec.toml", "--shards", "3"])["array_job"];
+    run_job(&project, array, 0).expect(2, &["needs about"]);
+    for file in ["data.csv", "spec.toml"] {
+        project.write(file, project.read(file) + "\n");
+        run_job(&project, array, 0).expect(2, &[&format!("{file} has changed")]);
+    }
+}

@@ -1,0 +1,89 @@
+//! What a job must find, so that no edit made while it waited can reach the result.
+
+use std::fs::File;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::models::Method;
+use crate::plan::Plan;
+use crate::spec::{Experiment, Origin};
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Expectation {
+    build: String,
+    inputs: Inputs,
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+enum Inputs {
+    /// The digest is of the resolved spec, since names and `[report]` shape the files but not the hash.
+    Parsed { hash: String, spec_digest: String },
+    /// Of each file's bytes, where the data was too large to load.
+    Unread(Vec<String>),
+}
+
+fn spec_digest(plan: &Plan<'_>) -> String {
+    blake3::hash(serde_json::json!(plan.resolved).to_string().as_bytes()).to_string()
+}
+
+/// The spec first.
+fn input_files(experiment: &Experiment) -> impl Iterator<Item = &Path> {
+    let data = experiment.datasets.iter().filter_map(|dataset| match &dataset.origin {
+        Origin::File(source) => Some(source.path.as_path()),
+        Origin::Generated(_) => None,
+    });
+    let predictions = experiment.models.iter().filter_map(|model| match &model.paths.first()?.method {
+        Method::Predictions(file) => Some(file.as_path()),
+        _ => None,
+    });
+    [experiment.path()].into_iter().chain(data).chain(predictions)
+}
+
+fn file_digest(path: &Path) -> Result<String> {
+    File::open(path)
+        .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_string()))
+        .map_err(|cause| Error::unreadable(path, cause))
+}
+
+fn refusal(change: String) -> Result<()> {
+    Err(Error::Input(format!("{change} since the job was submitted\nhelp: submit it again")))
+}
+
+impl Expectation {
+    pub fn new(experiment: &Experiment, plan: Option<&Plan<'_>>) -> Result<Self> {
+        let inputs = match plan {
+            Some(plan) => Inputs::Parsed { hash: plan.hash().into(), spec_digest: spec_digest(plan) },
+            None => Inputs::Unread(input_files(experiment).map(file_digest).collect::<Result<_>>()?),
+        };
+        Ok(Self { build: crate::BUILD.into(), inputs })
+    }
+
+    pub fn check_files(&self, experiment: &Experiment) -> Result<()> {
+        if self.build != crate::BUILD {
+            return refusal("runexp has been replaced by another build".into());
+        }
+        if let Inputs::Unread(digests) = &self.inputs {
+            for (file, digest) in input_files(experiment).zip(digests) {
+                if file_digest(file)? != *digest {
+                    return refusal(format!("{} has changed", file.display()));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn check_plan(&self, plan: &Plan<'_>) -> Result<()> {
+        let spec = plan.experiment.path().display();
+        match &self.inputs {
+            Inputs::Parsed { hash, .. } if hash != plan.hash() => {
+                refusal(format!("{spec} or its data has changed (from hash {hash} to {})", plan.hash()))
+            }
+            Inputs::Parsed { spec_digest: digest, .. } if *digest != spec_digest(plan) => {
+                refusal(format!("{spec} has changed"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
