@@ -224,6 +224,7 @@ impl From<FormatArguments> for FileFormat {
 pub enum Format {
     Text,
     Markdown,
+    Latex,
     Csv,
     Json,
 }

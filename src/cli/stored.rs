@@ -20,6 +20,7 @@ pub fn show(reference: &str, format: Format, store: &Store, common: &Common) -> 
             print(report.render(Style::Text))
         }
         Format::Markdown => print(report.render(Style::Markdown)),
+        Format::Latex => print(report.latex()),
         Format::Json => print_json(&report.summary),
         Format::Csv => {
             let mut bytes = Vec::new();

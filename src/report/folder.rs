@@ -82,6 +82,8 @@ impl Results<'_> {
             ("summary.csv", whole(&report.summary)),
             ("grid.csv", whole(&report.grid)),
             ("tests.csv", whole(&report.tests)),
+            ("comparisons.csv", whole(&report.comparisons)),
+            ("ranks.csv", whole(&report.ranks)),
             ("coefficients.csv", report.coefficients.leading(report.coefficients.columns().len() - 1)),
         ];
         files.extend(experiment.report.paths.then(|| ("paths.csv", tables.paths())));

@@ -1,11 +1,16 @@
 //! Turns results into tables and files.
 
-mod comparison;
+mod columns;
 mod folder;
 mod grid;
 pub(crate) mod json;
+mod latex;
+mod notes;
+mod standings;
+mod subject;
 mod table;
 mod tables;
+mod text;
 
 use std::path::Path;
 
@@ -42,6 +47,12 @@ pub struct Report {
     pub tests: Table,
     /// One row per term of each final model.
     pub coefficients: Table,
+    /// One row per metric and pair of models on a dataset.
+    #[serde(default)]
+    pub comparisons: Table,
+    /// One row per metric and model, if there are several datasets.
+    #[serde(default)]
+    pub ranks: Table,
     /// Things that deserve a second look.
     pub warnings: Vec<Warning>,
 }
@@ -104,6 +115,8 @@ impl Report {
             grid: Table::collect(tables.grid()),
             tests: Table::collect(tables.tests()),
             coefficients: Table::collect(tables.coefficients()),
+            comparisons: Table::collect(tables.comparisons()),
+            ranks: Table::collect(tables.ranks()),
             warnings: found,
         }
     }
@@ -116,6 +129,11 @@ impl Report {
     /// The experiment's name.
     pub fn name(&self) -> &str {
         self.spec["name"].as_str().unwrap_or_default()
+    }
+
+    /// The spec's description, on one line.
+    fn description(&self) -> Option<String> {
+        Some(self.spec["description"].as_str()?.split_whitespace().collect::<Vec<_>>().join(" "))
     }
 
     /// The models that had no converged candidate, which makes the run a failure.

@@ -11,6 +11,7 @@ mod optimality;
 mod predict;
 mod published;
 mod references;
+mod reports;
 mod results;
 mod scoring;
 mod spec_errors;

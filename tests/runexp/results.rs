@@ -26,7 +26,7 @@ fn the_files_have_their_stated_columns() {
             "dataset,model,degree,alpha,l1_ratio,train_mae,cv_mae,cv_mae_se,nonzero,gap,converged,selected,unstable",
         ),
         ("folds", 20, "dataset,model,degree,alpha,l1_ratio,fold,mae"),
-        ("tests", 3, "dataset,model,split,degree,alpha,l1_ratio,mae"),
+        ("tests", 3, "dataset,model,split,degree,alpha,l1_ratio,mae,nonzero"),
         ("coefficients", 3, "dataset,model,class,term,estimate"),
         ("paths", 6, "dataset,model,degree,alpha,l1_ratio,class,term,estimate"),
         ("splits", 90, "dataset,split,row,role"),

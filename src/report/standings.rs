@@ -1,0 +1,198 @@
+//! Who won on each dataset, and over all of them. It reads only a stored report.
+
+use std::collections::HashMap;
+
+use super::{DataSummary, Report, Row, Table};
+use crate::data::Task;
+use crate::metrics::Metric;
+use crate::models::parameter_keys;
+use crate::record::comparisons::{LEVEL, best};
+use crate::value::Value;
+
+/// The settings that say most about a model, and so are shown even where they were not tuned.
+const LEADING_KEYS: [&str; 7] = ["degree", "alpha", "C", "size", "k", "max_depth", "hidden"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Verdict {
+    Best,
+    /// The test cannot tell it from the best.
+    Close,
+    Worse,
+    Unjudged,
+}
+
+impl Verdict {
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Best => "*",
+            Self::Close => "≈",
+            Self::Worse | Self::Unjudged => "",
+        }
+    }
+}
+
+/// One model on one dataset.
+pub(super) struct Standing<'a> {
+    pub row: Row<'a>,
+    /// Each as `key=value`.
+    pub settings: Vec<String>,
+    pub is_tuned: bool,
+    pub verdict: Verdict,
+    /// Its comparison with the best, on the first metric.
+    pub against_best: Option<Row<'a>>,
+}
+
+impl<'a> Standing<'a> {
+    fn new(row: Row<'a>, candidates: &[Row<'_>]) -> Self {
+        let is_tuned = |key: &str| candidates.iter().any(|other| other.get(key) != candidates[0].get(key));
+        let is_leading = |key: &str| {
+            LEADING_KEYS.contains(&key)
+                && (key != "degree" || row.number(key) > Some(1.0))
+                && !row.text("model").contains(&format!("{key}={}", row.get(key)))
+        };
+        let keys = parameter_keys()
+            .filter(|key| *row.get(key) != Value::Empty && (is_leading(key) || is_tuned(key)));
+        let settings = keys.map(|key| format!("{key}={}", row.get(key).rounded(3))).collect();
+        Self { row, settings, is_tuned: candidates.len() > 1, verdict: Verdict::Unjudged, against_best: None }
+    }
+
+    pub fn name(&self) -> &'a str {
+        self.row.text("model")
+    }
+
+    /// What must be read with the name.
+    pub fn caveat(&self) -> &'static str {
+        match (self.row.is("converged"), self.row.is("unstable")) {
+            (false, _) => " (not converged)",
+            (_, true) => " (unstable)",
+            _ => "",
+        }
+    }
+
+    pub fn test_score(&self, metric: Metric) -> f64 {
+        self.row.number(&format!("test_{}", metric.name())).unwrap_or(f64::NAN)
+    }
+}
+
+/// The models of one dataset, in the spec's order.
+pub(super) struct Standings<'a> {
+    pub data: &'a DataSummary,
+    /// The one that tunes and ranks.
+    pub metric: Metric,
+    pub other_metrics: Vec<Metric>,
+    pub models: Vec<Standing<'a>>,
+    /// `None` without a test or a rival.
+    pub best: Option<usize>,
+    pub shows_medians: bool,
+}
+
+impl<'a> Standings<'a> {
+    fn judge(&mut self, pairs: &[Row<'a>]) {
+        let metric = self.metric;
+        self.best = best(metric, self.models.iter().map(|model| model.test_score(metric)))
+            .filter(|_| self.models.len() > 1);
+        let Some(best) = self.best.map(|best| &self.models[best]) else { return };
+        let (name, score) = (best.name(), best.test_score(metric));
+        let rival = |pair: &Row<'a>| match [pair.text("model_a"), pair.text("model_b")] {
+            [own, other] | [other, own] if own == name && pair.text("metric") == metric.name() => {
+                Some((other, *pair))
+            }
+            _ => None,
+        };
+        let rivals: HashMap<&str, Row<'a>> = pairs.iter().filter_map(rival).collect();
+        for model in &mut self.models {
+            model.against_best = rivals.get(model.name()).copied();
+            model.verdict = match model.against_best.and_then(|pair| pair.number("p_adjusted")) {
+                _ if model.test_score(metric) == score => Verdict::Best,
+                Some(p_value) if p_value >= LEVEL => Verdict::Close,
+                Some(_) => Verdict::Worse,
+                None => Verdict::Unjudged,
+            };
+        }
+    }
+
+    pub fn has(&self, column: &str) -> bool {
+        self.models.iter().any(|model| *model.row.get(column) != Value::Empty)
+    }
+
+    pub fn metrics(&self) -> impl Iterator<Item = Metric> {
+        [self.metric].into_iter().chain(self.other_metrics.iter().copied())
+    }
+
+    /// The most honest of the stages that have scores.
+    pub fn stage(&self) -> &'static str {
+        let has_scores =
+            |stage: &&str| self.metrics().any(|metric| self.has(&format!("{stage}_{}", metric.name())));
+        ["test", "cv"].into_iter().find(has_scores).unwrap_or("train")
+    }
+
+    /// How the best was compared with the others, if a test could be made.
+    pub fn method(&self) -> Option<&'a str> {
+        let mut pairs = self.models.iter().filter_map(|model| model.against_best);
+        pairs.find(|pair| pair.number("p_adjusted").is_some()).map(|pair| pair.text("method"))
+    }
+
+    /// The models' indices, best first if there is a test.
+    pub fn order(&self) -> Vec<usize> {
+        let losses: Vec<f64> =
+            self.models.iter().map(|model| self.metric.loss(model.test_score(self.metric))).collect();
+        let mut order: Vec<usize> = (0..losses.len()).collect();
+        order.sort_by(|&a, &b| losses[a].total_cmp(&losses[b]));
+        order
+    }
+}
+
+/// The models' mean ranks on one metric.
+pub(super) struct Ranking<'a> {
+    /// Best first, and never empty.
+    pub rows: Vec<Row<'a>>,
+}
+
+fn grouped<'a, const N: usize>(table: &'a Table, columns: [&str; N]) -> HashMap<[&'a str; N], Vec<Row<'a>>> {
+    let mut groups: HashMap<_, Vec<_>> = HashMap::new();
+    table.rows().for_each(|row| groups.entry(columns.map(|column| row.text(column))).or_default().push(row));
+    groups
+}
+
+impl Report {
+    /// By dataset.
+    pub(super) fn standings<'a>(&'a self) -> Vec<Standings<'a>> {
+        let (mut summaries, mut pairs) =
+            (grouped(&self.summary, ["dataset"]), grouped(&self.comparisons, ["dataset"]));
+        let mut candidates = grouped(&self.grid, ["dataset", "model"]);
+        let of_dataset = |data: &'a DataSummary| {
+            let (name, task) = (
+                data.name.as_str(),
+                if data.classes.is_empty() { Task::Regression } else { Task::Classification },
+            );
+            let mut metrics = self.metrics().into_iter().filter(|metric| metric.task() == task);
+            let standing = |row: Row<'a>| {
+                Standing::new(row, &candidates.remove(&[name, row.text("model")]).unwrap_or_default())
+            };
+            let mut standings = Standings {
+                data,
+                metric: metrics.next().unwrap_or(Metric::defaults(task)[0]),
+                other_metrics: metrics.collect(),
+                models: summaries.remove(&[name]).into_iter().flatten().map(standing).collect(),
+                best: None,
+                shows_medians: self.spec["report"]["statistic"] == "median",
+            };
+            standings.judge(&pairs.remove(&[name]).unwrap_or_default());
+            standings
+        };
+        self.data.iter().map(of_dataset).collect()
+    }
+
+    /// On the first metric of each task.
+    pub(super) fn rankings(&self) -> Vec<Ranking<'_>> {
+        let mut groups = grouped(&self.ranks, ["metric"]);
+        let ranking = |task: Task| {
+            let metric = self.metrics().into_iter().find(|metric| metric.task() == task)?;
+            let mut rows = groups.remove(&[metric.name()])?;
+            let rank = |row: &Row<'_>| row.number("mean_rank").unwrap_or(f64::INFINITY);
+            rows.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
+            Some(Ranking { rows })
+        };
+        [Task::Regression, Task::Classification].into_iter().filter_map(ranking).collect()
+    }
+}

@@ -1,0 +1,67 @@
+//! The tables with a row per data row.
+
+use super::{Rows, Subject, Tables, named};
+use crate::data::Task;
+use crate::linalg::first_largest;
+
+impl<'a> Tables<'a> {
+    pub fn predictions(self) -> Rows<'a> {
+        let plan = self.results.plan;
+        let mut classes: Vec<String> = Vec::new();
+        for name in plan.datasets.iter().flat_map(|dataset| dataset.data.class_names()) {
+            if !classes.contains(&name) {
+                classes.push(name);
+            }
+        }
+        let columns = [
+            named(["split", "row", "prediction"]),
+            classes.iter().map(|class| format!("p_{class}")).collect(),
+        ];
+        self.by_model(&columns, move |Subject { dataset, result, .. }, row, sink| {
+            let (data, names) = (&dataset.data, dataset.data.class_names());
+            let places: Vec<Option<usize>> =
+                classes.iter().map(|class| names.iter().position(|name| name == class)).collect();
+            dataset.for_each_split(plan.experiment.seed, |split, test, fold| {
+                let predictions = result.tests[split]
+                    .choice
+                    .iter()
+                    .flat_map(|choice| choice.predictions.chunks(names.len().max(1)));
+                for (&data_row, own) in test.held_out(fold).iter().zip(predictions) {
+                    let prediction = if data.task() == Task::Regression {
+                        own[0].into()
+                    } else {
+                        names[first_largest(own)].as_str().into()
+                    };
+                    row.truncate(2);
+                    row.extend([split.into(), data.file_row(data_row).into(), prediction]);
+                    row.extend(places.iter().map(|place| place.map(|class| own[class]).into()));
+                    sink(row);
+                }
+            });
+        })
+    }
+
+    pub fn splits(self) -> Rows<'a> {
+        let plan = self.results.plan;
+        Rows::new(named(["dataset", "split", "row", "role"]), move |sink| {
+            for dataset in &plan.datasets {
+                dataset.for_each_split(plan.experiment.seed, |split, test, fold| {
+                    let mut rows: Vec<(u32, &str)> = test
+                        .each_training_row(Some(fold))
+                        .map(|row| (row, "train"))
+                        .chain(test.held_out(fold).iter().map(|&row| (row, "test")))
+                        .collect();
+                    rows.sort();
+                    rows.into_iter().for_each(|(row, role)| {
+                        sink(&[
+                            dataset.name.into(),
+                            split.into(),
+                            dataset.data.file_row(row).into(),
+                            role.into(),
+                        ])
+                    });
+                });
+            }
+        })
+    }
+}
