@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::table::Table;
 use super::tables::Tables;
-use super::{Report, json};
+use super::{Report, html, json};
 use crate::engine::{JobCounts, Results};
 use crate::error::Result;
 use crate::predict::StoredModels;
@@ -94,17 +94,17 @@ impl Results<'_> {
                 .into_par_iter()
                 .try_for_each(|(name, rows)| rows.write_csv(File::create(folder.join(name))?))
         };
+        let spec = toml::to_string(&self.plan.resolved).map_err(io::Error::other)?;
+        let write_page =
+            || if experiment.report.html { html::write(folder, self, report, &spec) } else { Ok(()) };
         let write_rest = || {
             json::write(create(folder, "report.json")?, report)?;
-            fs::write(
-                folder.join("spec.toml"),
-                toml::to_string(&self.plan.resolved).map_err(io::Error::other)?,
-            )?;
+            fs::write(folder.join("spec.toml"), &spec)?;
             fs::create_dir(folder.join("models"))?;
             json::write(create(folder, StoredModels::FILE)?, &StoredModels::new(self))
         };
-        let (tables, rest) = rayon::join(write_tables, write_rest);
-        tables.and(rest)
+        let (page, (tables, rest)) = rayon::join(write_page, || rayon::join(write_tables, write_rest));
+        page.and(tables).and(rest)
     }
 }
 

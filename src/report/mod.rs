@@ -1,11 +1,14 @@
 //! Turns results into tables and files.
 
 mod columns;
+mod figures;
 mod folder;
 mod grid;
+mod html;
 pub(crate) mod json;
 mod latex;
 mod notes;
+mod plot;
 mod standings;
 mod subject;
 mod table;

@@ -14,7 +14,7 @@ Mask = NDArray[np.bool_]
 
 ROWS, FOLDS = 30, 5
 # Ridge's alpha. Least squares is its lower limit, and the training mean its upper one.
-ALPHAS = {"ols": 0.0, "ridge": 8.0, "baseline": 1e300}
+ALPHAS = {"ols": 0.0, "ridge": 2.0, "baseline": 1e300}
 FOLD = np.arange(ROWS) % FOLDS
 
 
@@ -68,7 +68,7 @@ def csv(data: Floats) -> str:
 
 
 def main() -> None:
-    datasets = [draw(seed, signal) for seed, signal in enumerate([1.5, 0.1, 0.6, 3.0])]
+    datasets = [draw(seed, signal) for seed, signal in enumerate([4.0, 0.1, 0.6, 3.0])]
     data, models = datasets[0], ALPHAS.items()
     left_out = {
         name: np.concatenate([errors(data, np.arange(ROWS) == i, alpha) for i in range(ROWS)])

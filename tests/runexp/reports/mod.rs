@@ -9,7 +9,7 @@ use crate::support::*;
 
 /// Those of tests/reference/comparisons.py.
 const MODELS: &str =
-    "[[model]]\npenalty = 'none'\n[[model]]\npenalty = 'l2'\nalpha = 8\n[[model]]\nkind = 'baseline'\n";
+    "[[model]]\npenalty = 'none'\n[[model]]\npenalty = 'l2'\nalpha = 2\n[[model]]\nkind = 'baseline'\n";
 const FOLDS: &str = "[test]\nscheme = 'column'\ncolumn = 'fold'\n";
 
 fn reference() -> Value {

@@ -31,7 +31,8 @@ fn paired_tests_match_scipy() {
 #[test]
 fn replicates_get_a_plain_paired_test() {
     let data = "[[dataset]]\ngenerator = 'linear'\ncoefficients = [1, 0, 2]\nrows = 30\nreplicates = 10\n";
-    let run = Project::new().run(&format!("{data}{MODELS}"));
+    let project = Project::new();
+    let run = project.run(&format!("{data}{MODELS}"));
     let [ols, ridge] = ["ols", "ridge"].map(|model| run.table("tests").only("model", model).numbers("mse"));
     let differences: Vec<f64> = ols.iter().zip(ridge).map(|(a, b)| a - b).collect();
     let (pair, se) = (

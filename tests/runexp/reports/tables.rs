@@ -64,7 +64,7 @@ fn dropped_rows_and_imputed_values_are_counted() {
 #[test]
 fn latex_sets_the_best_in_bold_and_any_name_as_text() {
     let (project, data) = with_datasets(1);
-    let named = MODELS.replace("alpha = 8", "alpha = 8\nname = '[a]_&%\\é λ中🙂'");
+    let named = MODELS.replace("alpha = 2", "alpha = 2\nname = '[a]_&%\\é λ中🙂'");
     let summary = project
         .run(&format!("metrics = ['mse']\n{data}{named}{FOLDS}"))
         .table("summary")
