@@ -32,7 +32,7 @@ impl Column {
         sizes.sort_by(f64::total_cmp);
         let typical = sizes.get(sizes.len().saturating_sub(1) / 2).copied().unwrap_or(1.0);
         let decimals = (3.0 - typical.log10().floor()).clamp(0.0, 6.0);
-        let ordinary = 0.1_f64.powf(decimals)..(1e3 * typical).min(1e7);
+        let ordinary = 0.1_f64.powf(decimals)..(100.0 * typical).min(1e7);
         let round = |cell: &Value, digits: usize| match *cell {
             Value::Number(number)
                 if number == 0.0 || (typical >= 1e-4 && ordinary.contains(&number.abs())) =>
@@ -42,9 +42,16 @@ impl Column {
             _ => cell.rounded(digits),
         };
         let se_key = format!("{key}_se");
-        let cell = |row: Row<'_>| Cell {
-            value: round(row.get(key), 3),
-            se: if wants_se { round(row.get(&se_key), 2) } else { String::new() },
+        let cell = |row: Row<'_>| {
+            let size = row.number(key).map_or(0.0, f64::abs);
+            let se = match row.number(&se_key).filter(|_| wants_se) {
+                None => String::new(),
+                // Equal values leave a standard error of round-off.
+                Some(se) if se < 1e-12 * size => round(&0.0.into(), 2),
+                Some(se) if size >= ordinary.end => Value::from(se).rounded(2),
+                Some(se) => round(&se.into(), 2),
+            };
+            Cell { value: round(row.get(key), 3), se }
         };
         Self { key: key.into(), cells: rows.map(cell).collect() }
     }

@@ -69,6 +69,9 @@ pub struct DataSummary {
     pub digest: String,
     /// Test rows included.
     pub rows: usize,
+    /// Those of the rows that a generator drew only to test on.
+    #[serde(default)]
+    pub fresh_rows: usize,
     /// Feature columns, before expansion.
     pub columns: usize,
     /// Rows of the file that were left out, for a missing value or a weight of 0.
@@ -93,6 +96,7 @@ impl Report {
                 name: dataset.name.to_owned(),
                 digest: dataset.data.digest.clone(),
                 rows,
+                fresh_rows: dataset.data.fresh_rows,
                 columns: dataset.data.columns.len(),
                 dropped_rows: dataset.data.dropped_rows,
                 imputed_values: dataset.data.gaps.iter().sum(),

@@ -12,7 +12,8 @@ impl DataSummary {
     /// Such as `38 rows, 1 feature, 2 rows dropped`.
     pub(super) fn shape(&self) -> String {
         let parts = [
-            Some(counted(self.rows, "row")),
+            Some(counted(self.rows.saturating_sub(self.fresh_rows), "row")),
+            (self.fresh_rows > 0).then(|| counted(self.fresh_rows, "fresh test row")),
             Some(counted(self.columns, "feature")),
             (!self.classes.is_empty()).then(|| format!("{} classes", self.classes.len())),
             (self.dropped_rows > 0).then(|| counted(self.dropped_rows, "row") + " dropped"),

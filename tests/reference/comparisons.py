@@ -46,7 +46,9 @@ def compare(units: dict[str, Floats], overlap: float = 0) -> dict[str, list[floa
         p_value = 2 * stats.t.sf(abs(difference) / se, freedom)
         assert overlap or np.isclose(p_value, stats.ttest_rel(a, b).pvalue)
         rows.append([difference, se, *stats.t.interval(0.95, freedom, difference, se), p_value])
-    columns = dict(zip(["difference", "se", "low", "high", "p_value"], np.array(rows).T, strict=True))
+    columns = dict(
+        zip(["difference", "se", "low", "high", "p_value"], np.array(rows).T, strict=True)
+    )
     p = columns["p_value"]
     holm = [max(np.sum(p >= lower) * lower for lower in p[p <= own]) for own in p]
     columns["p_adjusted"] = np.minimum(holm, 1)

@@ -10,7 +10,7 @@ use crate::value::Value;
 
 const MOST_POINTS: usize = 120;
 /// Among more points, dots would hide the line.
-const MOST_DOTS: usize = 30;
+pub const MOST_DOTS: usize = 30;
 
 /// The items that differ only in the setting on the x axis, in its rising order.
 pub struct Curve<T> {
@@ -83,6 +83,15 @@ impl<T> Curve<T> {
     /// Thinned, if there are many.
     pub fn points(&self, y: impl Fn(&T) -> f64) -> Vec<Point> {
         thinned(&self.items.iter().map(|(x, item)| [*x, y(item)]).collect::<Vec<_>>(), MOST_POINTS)
+    }
+
+    /// What a scale must hold: the scores, and the error bars that are not wild.
+    pub fn extent(&self, score: impl Fn(&T) -> [f64; 2]) -> Vec<f64> {
+        let ends = |[value, se]: [f64; 2]| {
+            let reach = if se < value.abs() / 2.0 { se } else { 0.0 };
+            [value - reach, value + reach]
+        };
+        self.items.iter().flat_map(|(_, item)| ends(score(item))).collect()
     }
 
     /// One standard error each way.

@@ -2,18 +2,22 @@
 
 use ndarray::Array2;
 
-use super::curves::heights;
+use super::curves::{MOST_DOTS, heights};
 use super::{Figure, Scene, omitted, thinned};
 use crate::data::{Cells, Task};
 use crate::features::Design;
 use crate::record::comparisons::{first_pass_predictions, first_pass_rows};
-use crate::report::plot::palette::{BLUE, GREY, INK, RED};
+use crate::report::plot::palette::{BLUE, GREY, INK, ORANGE};
 use crate::report::plot::{Axis, Chart, Panel, Point, Scale, Shape};
 
 const MOST_PANELS: usize = 15;
 const MOST_PANEL_POINTS: usize = 200;
 const MOST_POINTS: usize = 1000;
 const STEPS: u32 = 200;
+
+fn scatter(points: Vec<Point>) -> Shape {
+    if points.len() <= MOST_DOTS { Shape::Dots(points) } else { Shape::Cloud(points) }
+}
 
 /// Each final model over the data, if that has one numeric column. A panel each, so that curves
 /// do not hide one another, on the scale of the data.
@@ -47,10 +51,10 @@ pub fn curves(scene: &Scene<'_>) -> Option<Figure> {
         let choice = last.choice.as_ref()?;
         let expansion = dataset.expansion(&subject.model.paths[choice.path]);
         let ys = last.fit()?.predict(&Design::unweighted(&cells, &steps, expansion, choice.learnt.clone()));
-        let test_shape = if test.len() < MOST_PANEL_POINTS / 4 { Shape::Dots } else { Shape::Cloud };
+
         let marks = [
-            Some(Shape::Cloud(training.clone()).labelled(GREY, "training rows")),
-            (!test.is_empty()).then(|| test_shape(test.clone()).labelled(RED, "test rows")),
+            (!test.is_empty()).then(|| scatter(test.clone()).labelled(ORANGE, "test rows")),
+            Some(Shape::Cloud(training.clone()).labelled(INK, "training rows")),
             truth.clone().map(|truth| truth.labelled(INK, "truth")),
             Some(Shape::Line(xs.iter().zip(ys).map(|(&x, y)| [x, y]).collect()).labelled(BLUE, "fit")),
         ];
@@ -84,7 +88,7 @@ pub fn predicted_against_actual(scene: &Scene<'_>) -> Option<Figure> {
     let scale = Scale::linear(points.iter().map(|[x, _]| *x).chain(near));
     let marks = vec![
         Shape::Dashes(scale.ends().map(|end| [end, end]).into()).coloured(GREY),
-        Shape::Cloud(points).coloured(BLUE),
+        scatter(points).coloured(BLUE),
     ];
     let [x, y] = ["actual", "predicted"].map(|role| Axis::new(format!("{role} {}", data.target_name), scale));
     let chart = Chart::new(format!("{}: predicted against actual", scene.name(best)), x, y, marks);

@@ -86,8 +86,8 @@ impl<'a> Scene<'a> {
     /// A model's name and its test score, to stand above its panel.
     fn heading(&self, model: usize) -> Vec<String> {
         let (standing, metric) = (&self.standings.models[model], self.standings.metric.name());
-        let score = standing.row.get(&format!("test_{metric}")).rounded(3);
-        let score = (!score.is_empty()).then(|| format!("test {metric} {score}"));
+        let scores = self.standings.column(&format!("test_{metric}"), false);
+        let score = scores.map(|scores| format!("test {metric} {}", scores.cells[model].value));
         [self.name(model) + standing.caveat()].into_iter().chain(score).collect()
     }
 }

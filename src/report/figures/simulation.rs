@@ -34,7 +34,7 @@ impl Lines {
     ) {
         let points = curve.points(|item| score(item)[0]);
         if heights(&points).any(f64::is_finite) {
-            self.values.extend(heights(&points));
+            self.values.extend(curve.extent(&score));
             self.marks.push(curve.error_bars(score).coloured(colour));
             self.marks.extend(series(points, colour, label));
         }

@@ -87,29 +87,27 @@ pub fn selection(scene: &Scene<'_>) -> Option<Figure> {
     });
     let splits = scene.subjects[*models.first()?].result.tests.len();
     // By name, as models may expand the columns differently. Each term keeps its first place.
-    let mut terms: BTreeMap<String, (usize, [Option<usize>; MOST_SELECTING_MODELS])> = BTreeMap::new();
+    let mut terms: BTreeMap<String, (usize, [usize; MOST_SELECTING_MODELS])> = BTreeMap::new();
     for (series, &model) in models.iter().enumerate() {
         for (place, (name, count)) in
             scene.subjects[model].selections().enumerate().filter(|(_, (_, count))| *count > 0)
         {
-            terms.entry(name).or_insert((place, Default::default())).1[series] = Some(count);
+            terms.entry(name).or_insert((place, Default::default())).1[series] = count;
         }
     }
     let mut terms: Vec<_> = terms.into_iter().collect();
-    terms.sort_by_key(|(_, (place, counts))| {
-        (std::cmp::Reverse(counts.iter().flatten().sum::<usize>()), *place)
-    });
+    terms.sort_by_key(|(_, (place, counts))| (std::cmp::Reverse(counts.iter().sum::<usize>()), *place));
     let note = note + &omitted(MOST_SELECTED_TERMS, terms.len(), "terms that were ever selected");
     terms.truncate(MOST_SELECTED_TERMS);
     let marks = models.iter().enumerate().map(|(series, &model)| {
-        let offset = 0.2 * (series as f64 - (models.len() - 1) as f64 / 2.0);
-        let dot = |(row, (_, (_, counts))): (usize, &(_, (_, [Option<usize>; MOST_SELECTING_MODELS])))| {
-            [counts[series].unwrap_or(0) as f64 / splits as f64, row as f64 + offset]
-        };
-        Shape::Dots(terms.iter().enumerate().map(dot).collect()).labelled(SERIES[series], scene.name(model))
+        let [top, bottom] = [series, series + 1].map(|edge| 0.76 * (edge as f64 / models.len() as f64 - 0.5));
+        let shares = terms.iter().map(|(_, (_, counts))| counts[series] as f64 / splits as f64);
+        let bars =
+            shares.enumerate().map(|(row, share)| [[0.0, row as f64 + top], [share, row as f64 + bottom]]);
+        Shape::Boxes(bars.collect()).labelled(SERIES[series], scene.name(model))
     });
     let (x, y) = (
-        Axis::new("share of test splits", Scale::linear([0.0, 1.0])),
+        Axis::new("share of test splits", Scale::exact(0.0, 1.0, false)),
         Axis::bands("", terms.iter().map(|(name, _)| name.clone()).collect()),
     );
     let chart = Chart::new("How often each term is selected", x, y, marks.collect());

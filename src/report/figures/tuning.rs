@@ -69,7 +69,7 @@ impl<'a> Search<'a> {
         let others: Vec<usize> = (0..curves.len()).filter(|&index| index != chosen).collect();
         let line = |index: usize| curves[index].points(|entry| self.score(entry)[0]);
         let mut marks = vec![curves[chosen].error_bars(|entry| self.score(entry)).coloured("#a8cfe5")];
-        let mut values = Vec::new();
+        let mut values = curves[chosen].extent(|entry| self.score(entry));
         let shown = thinned(&others, MOST_CURVES - 1).into_iter().zip(SERIES.into_iter().skip(1));
         for (index, colour) in shown.chain([(chosen, BLUE)]) {
             values.extend(heights(&line(index)));
@@ -83,7 +83,7 @@ impl<'a> Search<'a> {
         }
         let [score, se] = Some(self.score(chosen_entry)).filter(|[score, _]| score.is_finite())?;
         marks.push(Shape::Ring([chosen_x, score]).labelled(INK, "chosen"));
-        values.extend([score + se, score - se.min(score.abs() / 2.0)].into_iter().filter(|_| se.is_finite()));
+
         let scale = if self.is_criterion {
             Scale::linear(values)
         } else {

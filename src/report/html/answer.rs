@@ -36,7 +36,9 @@ pub fn on_dataset(standings: &Standings<'_>) -> Markup {
                 @if standings.method().is_none() {
                     "These test splits cannot say whether the lead is real."
                 } @else if !close.is_empty() {
-                    "The test cannot tell it from " (listed(&close)) "."
+                    "The test cannot tell it from " (listed(&close))
+                    @if standings.lack_of_power().is_some() { ", but it is too weak to reject even twice the loss" }
+                    "."
                 }
                 @if !worse.is_empty() { " It beats " (counted(worse.len(), "model")) " significantly." }
             },

@@ -42,7 +42,7 @@ fn table(standings: &Standings<'_>, order: &[usize], columns: &[Column], has_set
                         @for cell in columns.iter().map(|column| &column.cells[index]) {
                             td { (cell.value) @if !cell.se.is_empty() { small { " ± " (cell.se) } } }
                         }
-                        @if has_settings { td.text { small { (model.settings.join(", ")) } } }
+                        @if has_settings { td.text.settings { small { (model.settings.join(", ")) } } }
                     }
                 }
             }

@@ -42,7 +42,7 @@ impl Axis {
         if !self.bands.is_empty() {
             return self.bands.iter().enumerate().map(band).collect();
         }
-        let ticks = self.scale.ticks((length / if is_vertical { 32.0 } else { 42.0 }).max(5.0));
+        let ticks = self.scale.ticks((length / if is_vertical { 32.0 } else { 42.0 }).max(6.0));
         let room = length / ticks.len() as f64;
         let is_crowded = !is_vertical && ticks.iter().any(|tick| number(tick).width + 6.0 > room);
         ticks.iter().step_by(if is_crowded { 2 } else { 1 }).map(number).collect()

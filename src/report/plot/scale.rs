@@ -53,7 +53,7 @@ impl Scale {
         values.dedup();
         match values[values.partition_point(|&value| value <= 0.0)..] {
             ref positive @ [low, .., high]
-                if high >= 10.0 * low && positive[(positive.len() - 1) / 2] < low + 0.3 * (high - low) =>
+                if high >= 8.0 * low && positive[(positive.len() - 1) / 2] < low + 0.3 * (high - low) =>
             {
                 Self::padded(low, high, true)
             }
@@ -95,10 +95,8 @@ impl Scale {
         if !self.is_log || decades < 1.0 {
             return linear_ticks(low, high, most, self.is_whole);
         }
-        let (stride, mantissas): (f64, &[f64]) = match most / decades {
-            room if room >= 2.5 || decades < 2.0 => (1.0, &[1.0, 2.0, 5.0]),
-            room => ((1.0 / room).ceil(), &[1.0]),
-        };
+        let (stride, mantissas) =
+            ((decades / most).ceil(), if decades < 2.5 { &[1.0, 2.0, 5.0][..] } else { &[1.0] });
         let exponents =
             ((self.low / stride).floor() as i32..=(self.high / stride) as i32).map(|i| f64::from(i) * stride);
         let label = |mantissa: f64, exponent: f64| match mantissa * power_of_ten(exponent) {

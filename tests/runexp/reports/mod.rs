@@ -1,5 +1,6 @@
 //! The comparisons, and the tables and figures that people read.
 
+mod page;
 mod statistics;
 mod tables;
 

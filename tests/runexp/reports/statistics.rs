@@ -75,13 +75,13 @@ fn what_cannot_be_tested_is_left_empty() {
     assert_eq!(pair.number("difference"), scores[0] - scores[1]);
     assert_eq!(pair.rows[0][5..], ["", "", "", "", "", "difference only"]);
 
-    let diverging = "[[model]]\nkind = 'mlp'\noptimizer = 'sgd'\nlearning_rate = 1e6\n";
+    let failing = "[[model]]\npenalty = 'l1'\nalpha = 1e-4\nmax_iter = 1\nfeatures = { degree = 4 }\n";
     project
-        .attempt(&format!("name = 'failed'\n{data}{MODELS}{diverging}{FOLDS}"))
-        .expect(3, &["mlp (not converged)"]);
+        .attempt(&format!("name = 'failed'\n{data}{MODELS}{failing}{FOLDS}"))
+        .expect(3, &["lasso (not converged)"]);
     let folder = project.runexp(&["spec.toml", "--json"]).json()["folder"].as_str().unwrap().to_owned();
     let pairs = Table::parse(&project.read(&format!("{folder}/comparisons.csv"))).only("metric", "mse");
-    assert_eq!(pairs.only("model_a", "ols").only("model_b", "mlp").rows[0][4..10], [""; 6]);
+    assert_eq!(pairs.only("model_a", "ols").only("model_b", "lasso").rows[0][4..10], [""; 6]);
     // The failed model's pairs do not count in Holm's adjustment.
     let adjusted = reference()["folds"]["p_adjusted"][0].as_f64().unwrap();
     assert_close(pairs.only("model_b", "ridge").number("p_adjusted"), adjusted, 1e-8);

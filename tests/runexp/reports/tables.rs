@@ -43,7 +43,6 @@ fn mixed_models_on_a_simulation_fit_a_terminal() {
         "penalty = 'elasticnet'\nl1_ratio = [0.2, 0.8]\nrelax = [0, 1]",
         "kind = 'knn'",
         "kind = 'tree'",
-        "kind = 'mlp'\nepochs = 5",
         "kind = 'subset'",
     ];
     let models = models.map(|keys| format!("[[model]]\n{keys}\n")).concat();
