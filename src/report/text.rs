@@ -3,6 +3,7 @@
 use super::columns::Column;
 use super::standings::{Ranking, Standing, Standings};
 use super::{Grid, Report, Style};
+use crate::error::excerpt;
 
 /// The width that a terminal's tables aim for.
 const WIDTH: usize = 100;
@@ -39,7 +40,7 @@ fn ranks(ranking: &Ranking<'_>, style: Style) -> String {
 
 fn dataset(standings: &Standings<'_>, style: Style) -> String {
     let name = |model: &Standing<'_>| {
-        format!("{} {}", model.name(), model.verdict.mark()).trim_end().to_owned() + model.caveat()
+        format!("{} {}", excerpt(model.name()), model.verdict.mark()).trim_end().to_owned() + model.caveat()
     };
     let names: Vec<String> = standings.models.iter().map(name).collect();
     let room = if style == Style::Text { WIDTH } else { usize::MAX };

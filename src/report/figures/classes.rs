@@ -4,7 +4,7 @@ use super::{Figure, Scene, omitted, thinned};
 use crate::data::Dataset;
 use crate::linalg::first_largest;
 use crate::record::comparisons::{first_pass_predictions, first_pass_rows};
-use crate::report::plot::palette::{BLUES, FAINT, INK, SERIES};
+use crate::report::plot::palette::{BLUES, FAINT, INK, SERIES, WHITE};
 use crate::report::plot::{Axis, Chart, Point, Scale, Shape};
 
 const MOST_RANKED_ROWS: usize = 10_000;
@@ -80,7 +80,7 @@ pub fn confusion(scene: &Scene<'_>) -> Option<Figure> {
             marks.push(Shape::Text([x, y], count.to_string()).coloured(if shade + 2 < BLUES.len() {
                 INK
             } else {
-                "#fff"
+                WHITE
             }));
         }
     }

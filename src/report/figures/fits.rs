@@ -1,6 +1,7 @@
 //! A regression's fits against its data.
 
 use ndarray::Array2;
+use rayon::prelude::*;
 
 use super::curves::{MOST_DOTS, heights};
 use super::{Figure, Scene, omitted, thinned};
@@ -65,7 +66,7 @@ pub fn curves(scene: &Scene<'_>) -> Option<Figure> {
         title: "Fitted curves".into(),
         x: Axis::new(&column.name, Scale::linear([low, high])),
         y: Axis::new(&data.target_name, Scale::linear([bottom, top])),
-        panels: Some(models.into_iter().filter_map(panel).collect::<Vec<_>>())
+        panels: Some(models.into_par_iter().filter_map(panel).collect::<Vec<_>>())
             .filter(|panels| !panels.is_empty())?,
     };
     let thinning = omitted(training.len() + test.len(), rows[0].len() + rows[1].len(), "rows");

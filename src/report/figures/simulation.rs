@@ -4,7 +4,7 @@ use super::curves::{Curve, Curves, heights, series};
 use super::{Figure, Scene, omitted};
 use crate::engine::Results;
 use crate::report::Row;
-use crate::report::plot::palette::{BLUE, FAINT, GREY, INK, ORANGE, RED, SERIES};
+use crate::report::plot::palette::{BLUE, FAINT, GREY, INK, RED, SERIES, WHITE};
 use crate::report::plot::{Axis, Chart, Mark, Scale, Shape};
 use crate::report::standings::Standings;
 
@@ -135,19 +135,22 @@ pub fn families(scene: &Scene<'_>) -> Vec<Figure> {
             scores.add(curve, |&row| score(row, &column), colour, label);
         }
         let chart = scores.chart(title(metric.name()), grid.axis(), metric.name(), metric.is_higher_better());
-        figures.extend(
-            chart.map(|chart| Figure::new("each", &chart, format!("Bars are one standard error.{note}"))),
-        );
+        figures.extend(chart.map(|chart| {
+            Figure::new(
+                "each",
+                &chart,
+                format!("Bars are one standard error; training scores are the final models'.{note}"),
+            )
+        }));
         if curve.items.iter().any(|(_, row)| row.number("variance").is_some()) {
             let total = |row: &Row<'_>| [error_of(*row).iter().sum(), f64::NAN];
             parts.add(curve, total, INK, "total");
-            let ceiling = Scale::of_scores(parts.values.clone(), false).ends()[1];
-            let lowest = parts.values.iter().copied().fold(f64::INFINITY, f64::min);
+            let limit = error_limit(parts.values.clone()).unwrap_or(1.0);
             for (part, (label, colour)) in PARTS.into_iter().enumerate() {
                 parts.add(curve, |&row| [error_of(row)[part], f64::NAN], colour, label);
             }
-            // Linear, so that the parts add up to the eye, and low enough to show the minimum.
-            let y = Axis::new("expected squared error", Scale::linear([0.0, ceiling.min(6.0 * lowest)]));
+            // Linear, so that the parts add up to the eye.
+            let y = Axis::new("expected squared error", Scale::linear([0.0, limit]));
             let chart = Chart::new(title("bias and variance"), grid.axis(), y, parts.marks);
             figures.push(Figure::new(
                 "bias-variance",
@@ -167,6 +170,14 @@ fn error_of(row: Row<'_>) -> [f64; 3] {
     ["noise", "squared_bias", "variance"].map(|column| row.number(column).unwrap_or(f64::NAN))
 }
 
+/// Where an axis of errors ends: it holds most of them, yet leaves the smallest visible.
+fn error_limit(mut totals: Vec<f64>) -> Option<f64> {
+    totals.retain(|total| total.is_finite());
+    totals.sort_by(f64::total_cmp);
+    let (lowest, highest) = (*totals.first()?, *totals.last()?);
+    Some(totals[3 * totals.len() / 4].min(30.0 * lowest).max(6.0 * lowest).min(highest))
+}
+
 /// Each model's expected error, split into its parts.
 pub fn error_parts(scene: &Scene<'_>) -> Option<Figure> {
     let (models, note) = scene
@@ -174,7 +185,7 @@ pub fn error_parts(scene: &Scene<'_>) -> Option<Figure> {
     let errors: Vec<[f64; 3]> =
         models.iter().map(|&model| error_of(scene.standings.models[model].row)).collect();
     let totals = || errors.iter().map(|parts| parts.iter().sum::<f64>());
-    let limit = totals().reduce(f64::max)?.min(6.0 * totals().reduce(f64::min)?);
+    let limit = error_limit(totals().collect())?;
     let mut marks = Vec::new();
     for (part, (label, colour)) in PARTS.into_iter().enumerate() {
         let bar = |(row, parts): (usize, &[f64; 3])| {
@@ -187,7 +198,7 @@ pub fn error_parts(scene: &Scene<'_>) -> Option<Figure> {
         .enumerate()
         .filter(|&(_, total)| total > 1.04 * limit)
         .map(|(row, total)| [total, row as f64]);
-    marks.push(Shape::Dots(beyond.collect()).coloured(ORANGE));
+    marks.push(Shape::Dots(beyond.collect()).coloured(WHITE));
     let x = Axis::new("expected squared error", Scale::exact(0.0, 1.04 * limit, false));
     let chart = Chart::new(
         "Bias, variance and noise",

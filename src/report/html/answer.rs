@@ -37,7 +37,7 @@ pub fn on_dataset(standings: &Standings<'_>) -> Markup {
                     "These test splits cannot say whether the lead is real."
                 } @else if !close.is_empty() {
                     "The test cannot tell it from " (listed(&close))
-                    @if standings.lack_of_power().is_some() { ", but it is too weak to reject even twice the loss" }
+                    @if standings.lack_of_power().is_some() { ", though some of these have over twice its loss" }
                     "."
                 }
                 @if !worse.is_empty() { " It beats " (counted(worse.len(), "model")) " significantly." }

@@ -3,6 +3,7 @@
 pub type Colour = &'static str;
 
 pub const INK: Colour = "#222";
+pub const WHITE: Colour = "#fff";
 pub const GREY: Colour = "#888";
 pub const FAINT: Colour = "#ccc";
 pub const BLUE: Colour = "#0072b2";
