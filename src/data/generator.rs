@@ -13,7 +13,7 @@ use crate::random::{Stream, stream};
 pub enum Noise {
     Sd(f64),
     /// The variance of the signal over that of the noise.
-    SignalToNoise(f64),
+    Ratio(f64),
     /// Labels 0 and 1, whose log odds are the signal.
     Logistic,
 }
@@ -107,7 +107,7 @@ impl Simulation {
     pub fn noise_sd(&self) -> Option<f64> {
         match self.noise {
             Noise::Sd(sd) => Some(sd),
-            Noise::SignalToNoise(ratio) => Some((self.signal_variance() / ratio).sqrt()),
+            Noise::Ratio(ratio) => Some((self.signal_variance() / ratio).sqrt()),
             Noise::Logistic => None,
         }
     }

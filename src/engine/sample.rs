@@ -12,7 +12,9 @@ use crate::record::{Entry, Ranking, Tuning, trace_effects};
 use crate::resample::Fold;
 use crate::store::Key;
 
-/// Inside a test split, a path job that costs less than this is not worth a file of its own.
+/// Past this many test splits, a path job gets a file of its own only if it costs enough. Their
+/// tunings are always kept.
+const FEW_SPLITS: usize = 8;
 const WORTH_CACHING: f64 = 1e8;
 
 /// Fits paths on a sample.
@@ -64,10 +66,14 @@ impl Engine<'_> {
     /// One tuning per model, unless some of its paths are outside the `share`.
     pub(super) fn run_sample(&self, id: SampleId, share: Option<&Share>) -> Vec<Option<Tuning>> {
         let tunings = self.plan.tunings(id);
-        let mut closings: Vec<Option<Closing>> =
-            tunings.iter().map(|tuning| self.look_up(tuning.key)).collect();
-        let (mut outputs, mut missing) = (HashMap::new(), Vec::new());
         let own_paths = share.and_then(|share| share.paths.as_ref());
+        let has_own_path = |m: usize| own_paths.is_none_or(|own| own.iter().any(|&(model, _)| model == m));
+        let mut closings: Vec<Option<Closing>> = (0..tunings.len())
+            .map(|m| has_own_path(m).then(|| self.look_up(tunings[m].key)).flatten())
+            .collect();
+
+        let (mut outputs, mut missing) = (HashMap::new(), Vec::new());
+
         for (m, (tuning, closing)) in tunings.iter().zip(&closings).enumerate() {
             for (_, job) in tuning
                 .paths
@@ -84,7 +90,7 @@ impl Engine<'_> {
                 }
             }
         }
-        if !missing.is_empty() || closings.iter().any(Option::is_none) {
+        if !missing.is_empty() || (0..tunings.len()).any(|m| closings[m].is_none() && has_own_path(m)) {
             let sample = Sample::new(self.plan, id);
             let scorer = Scorer::new(&sample.dataset.metrics, &sample.cv, sample.data(), Some(&sample.rows));
             let mut fitter =
@@ -131,11 +137,14 @@ impl Engine<'_> {
                 jobs.iter().map(|(_, job)| job.path.cost(&sample.shape(job.path))).sum::<f64>() as u128
             )
         });
+        let has_few_splits = sample.dataset.test.count() * sample.dataset.test_shape.replicates <= FEW_SPLITS;
         let run_group = |(group, jobs): &(_, Vec<(&TuningJob<'_>, &PathJob<'_>)>)| {
             let shared = fitter.share(jobs[0].1);
             let fitted = map_few_at_once(jobs, |(_, job)| {
-                let is_kept =
-                    is_split || sample.id.is_final || job.path.cost(&sample.shape(job.path)) > WORTH_CACHING;
+                let is_kept = is_split
+                    || sample.id.is_final
+                    || has_few_splits
+                    || job.path.cost(&sample.shape(job.path)) > WORTH_CACHING;
                 (
                     job.key,
                     self.finish(

@@ -144,9 +144,9 @@ impl<'a> TrainingSet<'a> {
         self.work.shape.data.classes.as_ref().map(|classes| classes.levels.len())
     }
 
-    /// The weight of each class's rows.
+    /// The weight of each class's rows. Empty in a regression.
     pub fn class_weights(&self) -> Vec<f64> {
-        let mut totals = vec![0.0; self.classes().unwrap_or(0)];
+        let Some(mut totals) = self.classes().map(|classes| vec![0.0; classes]) else { return Vec::new() };
         self.targets()
             .into_iter()
             .zip(self.weights())

@@ -7,7 +7,7 @@ pub mod bayes;
 mod candidate;
 mod family;
 mod frequencies;
-mod general;
+
 pub mod knn;
 pub mod linear;
 pub mod mlp;
@@ -60,7 +60,7 @@ impl Method {
 #[serde(rename_all = "snake_case")]
 pub enum Fitted {
     Linear(linear::Fit),
-    Logistic(general::Logistic),
+    Logistic(linear::Logistic),
     Frequencies(frequencies::Shares),
     Knn(knn::Neighbours),
     Tree(tree::Pruned),

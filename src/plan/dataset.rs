@@ -14,6 +14,8 @@ use crate::models::{Method, Model, Path, Shape};
 use crate::resample::{Fold, Scheme, Splits};
 use crate::spec::{DatasetSpec, Experiment, Origin};
 
+const MOST_REPLICATED_SPLITS: usize = 1_000_000;
+
 pub struct DatasetPlan<'a> {
     pub spec: &'a DatasetSpec,
     pub name: &'a str,
@@ -93,6 +95,18 @@ impl<'a> DatasetPlan<'a> {
             test_scheme,
             test,
         };
+        if plan.test_shape.replicates > 1
+            && plan.test_shape.replicates * plan.test.count() > MOST_REPLICATED_SPLITS
+        {
+            return Err(placed(
+                Mistake::new(
+                    format!("the replicates have more than {MOST_REPLICATED_SPLITS} test splits"),
+                    "use fewer",
+                )
+                .at("replicates")
+                .in_entry("dataset", spec.entry),
+            ));
+        }
         for model in plan.models.clone() {
             model
                 .paths

@@ -11,6 +11,9 @@ pub use self::splits::{Fold, Partition, Splits};
 use crate::data::{Dataset, Label};
 use crate::error::Mistake;
 
+/// Rows times partitions, each of which lists every row.
+const MOST_PLACES: usize = 250_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub enum HeldOut {
     Fraction(f64),
@@ -91,6 +94,18 @@ impl Scheme {
     /// Divides `rows` of `data`. `table` keeps the random streams of `[cv]` and `[test]` apart.
     pub fn divide(&self, data: &Dataset, rows: &[u32], seed: u64, table: &str) -> Result<Splits, Mistake> {
         let count = rows.len();
+        let (key, partitions) = match self {
+            Self::KFold { dealing, .. } | Self::Holdout { dealing, .. } => ("repeats", dealing.repeats),
+            Self::TimeSeries { folds, .. } => ("folds", *folds),
+            _ => ("scheme", 1),
+        };
+        if partitions > 1 && partitions * count > MOST_PLACES {
+            return Err(Mistake::new(
+                format!("{partitions} {key} of {count} rows place more than {MOST_PLACES} rows"),
+                format!("lower `{key}`"),
+            )
+            .at(key));
+        }
         let in_order = || (0..count as u32).collect::<Vec<u32>>();
         let labels = self
             .label_column()

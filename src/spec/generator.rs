@@ -170,8 +170,7 @@ fn simulation(filled: &raw::Dataset, values: &Params) -> Result<Simulation, Mist
             Inputs::Linear(Correlation::Blocks(super::number("rho", rho, 0.0, 1.0)?, sizes))
         }
     };
-    let noise =
-        number("noise").map(Noise::Sd).or(number("snr").map(Noise::SignalToNoise)).unwrap_or(Noise::Logistic);
+    let noise = number("noise").map(Noise::Sd).or(number("snr").map(Noise::Ratio)).unwrap_or(Noise::Logistic);
     let [rows, fresh_rows, replicates] =
         ["rows", "test_rows", "replicates"].map(|key| whole(key).unwrap_or(0));
     Ok(Simulation { inputs, coefficients, noise, rows, fresh_rows, replicates })

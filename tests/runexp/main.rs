@@ -3,6 +3,7 @@
 mod cache;
 mod check;
 mod cluster;
+mod families;
 mod files;
 mod hard_cases;
 mod hash;
@@ -14,7 +15,9 @@ mod references;
 mod reports;
 mod results;
 mod scoring;
+mod shipped;
 mod spec_errors;
+mod studies;
 mod support;
 mod synthetic;
 mod tuning;

@@ -124,11 +124,7 @@ pub struct Fit {
 
 impl Fit {
     /// From terms with their coefficients, and every term's standard deviation.
-    pub(in crate::models) fn new(
-        intercept: f64,
-        coefs: impl Iterator<Item = (usize, f64)>,
-        sds: &[f64],
-    ) -> Self {
+    pub(super) fn new(intercept: f64, coefs: impl Iterator<Item = (usize, f64)>, sds: &[f64]) -> Self {
         let mut nonzero: Vec<(usize, f64)> = coefs.filter(|&(_, b)| b != 0.0).collect();
         nonzero.sort_unstable_by_key(|&(j, _)| j);
         let (terms, coefs): (Vec<usize>, Vec<f64>) = nonzero.into_iter().unzip();

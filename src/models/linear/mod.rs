@@ -3,6 +3,7 @@
 
 mod adjust;
 mod fit;
+mod general;
 mod job;
 mod leave_one_out;
 mod refit;
@@ -18,10 +19,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::fit::Fit;
+pub use self::general::Logistic;
 pub use self::statistics::{Layout, Statistics};
 pub use self::subset::{Search, Subset};
 use super::family::{Family, Job, Needs, Shape, Work};
-use super::general;
+
 use crate::data::Task;
 use crate::error::Mistake;
 use crate::features::Scale;
@@ -111,7 +113,7 @@ impl Path {
 
     /// The weights of `loss + l1·‖b‖₁ + ½·l2·‖b‖²` that have the convention's minimiser. The loss
     /// is a weighted sum over rows, halved if it is squared.
-    pub(super) fn penalty(&self, position: f64, total_weight: f64, target_sd: f64) -> Penalty {
+    fn penalty(&self, position: f64, total_weight: f64, target_sd: f64) -> Penalty {
         let by_c = matches!(self.loss, Loss::Logistic { by_c: true, .. });
         let (alpha, rows) = if by_c { (1.0 / position, 1.0) } else { (position, total_weight) };
         let (l1, l2) = (alpha * self.l1_ratio, alpha * (1.0 - self.l1_ratio));

@@ -173,7 +173,7 @@ impl Network {
         stream: &mut Stream,
     ) -> (f64, Vec<Layer>) {
         // By hidden layer: its outputs and, under dropout, its mask and what is left of them.
-        let mut hidden: Vec<(Matrix, Option<(Vec<f64>, Matrix)>)> = Vec::new();
+        let mut hidden = Vec::new();
         let mut deltas = self.layers[0].sums(&batch.inputs);
         for layer in &self.layers[1..] {
             self.activation.apply(deltas.values_mut());

@@ -8,6 +8,12 @@ use crate::linalg::{
 };
 use crate::solver::active_set::Budget;
 
+/// Caps the rows' weights in the normal equations, which would otherwise drown the ridge part. It
+/// is a proximal term on the dual values, so it does not move the optimum.
+const SLACK: f64 = 1e-9;
+/// Mehrotra's steps can cycle with a ridge part. After this many, plain ones take over.
+const BOLD_STEPS: usize = 40;
+
 pub(super) struct Reduced {
     pub a: Matrix,
     pub y: Vec<f64>,
@@ -124,7 +130,8 @@ impl Reduced {
         let mut point = Iterate { coefs, parts: [upper, lower, minus, plus] };
         let lengths: Vec<f64> =
             (0..self.l1.len()).map(|j| (norm(self.a.col(j)) + self.l1[j]).max(1e-280)).collect();
-        let (mut best, mut idle) = ((f64::INFINITY, point.clone()), 0);
+        let (mut best, mut idle, cautious_below) =
+            ((f64::INFINITY, point.clone()), 0, budget.0.saturating_sub(BOLD_STEPS));
         while idle < 6 && budget.spend().is_ok() {
             let [upper, lower, minus, plus] = &point.parts;
             let residuals = self.minus_fit(&targets, &point.coefs);
@@ -146,8 +153,9 @@ impl Reduced {
             } else {
                 (best, idle + usize::from(gap < 1e-6 * spread * count as f64))
             };
-            let weights: Vec<f64> =
-                (0..count).map(|i| 1.0 / (upper[i] / minus[i] + lower[i] / plus[i])).collect();
+            let weights: Vec<f64> = (0..count)
+                .map(|i| 1.0 / (upper[i] / minus[i] + lower[i] / plus[i] + SLACK * spread))
+                .collect();
             let Some(factor) = self.factor(&weights).filter(|_| error > 1e-13) else { break };
             // Aims at products of `goal`, less what the `guess` says their second-order terms are.
             let step = |goal: f64, guess: Option<&Iterate>| {
@@ -176,11 +184,16 @@ impl Reduced {
                     (0..count).map(|i| lower_aims[i] - lower[i] * (1.0 + duals[i] / plus[i])).collect();
                 Iterate { coefs, parts: [uppers, lowers, duals.iter().map(|dual| -dual).collect(), duals] }
             };
-            let guess = step(0.0, None);
-            let centring =
-                (point.moved(point.reach(&guess), &guess).complementarity() / gap).clamp(0.0, 1.0).powi(3);
-            let step = step(centring * gap / (2 * count) as f64, Some(&guess));
-            point = point.moved(0.9995 * point.reach(&step), &step);
+            let (step, share) = if budget.0 < cautious_below {
+                (step(0.3 * gap / (2 * count) as f64, None), 0.9)
+            } else {
+                let guess = step(0.0, None);
+                let centring = (point.moved(point.reach(&guess), &guess).complementarity() / gap)
+                    .clamp(0.0, 1.0)
+                    .powi(3);
+                (step(centring * gap / (2 * count) as f64, Some(&guess)), 0.9995)
+            };
+            point = point.moved(share * point.reach(&step), &step);
             idle += 6 * usize::from(!point.complementarity().is_finite());
         }
         let (duals, Iterate { mut coefs, parts: [_, _, minus, plus] }) = (best.1.duals(), best.1);

@@ -156,6 +156,11 @@ impl<'a> AbsolutePath<'a> {
                 })
                 .collect();
             if budget.0 == 0 || (crossed.is_empty() && entering.is_empty()) {
+                let support = self.solution(weights).columns;
+                // Setting the smallest coefficients to zero has moved the fit off its corner.
+                if support.len() < columns.len() && !self.certify(&duals, penalty).converged {
+                    self.solve_reduced(&support, &sides, weights, budget);
+                }
                 return Solution { status: self.certify(&duals, penalty), ..self.solution(weights) };
             }
             if crossed.len() > near / 4 {

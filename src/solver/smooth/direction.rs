@@ -52,21 +52,25 @@ impl SmoothPath<'_> {
             face.sort_unstable();
             return self.by_conjugate_gradients(face, penalty, accuracy);
         }
-        self.update_factor(face, penalty, is_exact);
+        self.update_factor(face, staying, penalty, is_exact);
         self.by_factor(penalty)
     }
 
-    /// Makes the factor that of `face`.
-    fn update_factor(&mut self, face: Vec<usize>, penalty: Penalty, is_exact: bool) {
+    /// Makes the factor that of `face`, whose first `staying` unknowns are in play already.
+    fn update_factor(&mut self, face: Vec<usize>, staying: usize, penalty: Penalty, is_exact: bool) {
         // A new Hessian costs about one pass over the rows per 16 unknowns.
         let is_due =
             self.problem.loss != Loss::Squared && (is_exact || self.wasted_passes >= face.len() / 16);
-        let Some(factored) = self.factored.as_mut().filter(|_| !is_due) else {
-            self.factored =
-                Some(Factored::new(&self.problem, &self.state.curvature, face, penalty.l2, &self.factors));
-            (self.wasted_passes, self.is_fresh) = (0, true);
-            return self.history.clear();
-        };
+        let mut factored = self.factored.take().filter(|_| !is_due).unwrap_or_else(|| {
+            (self.wasted_passes, self.is_fresh, self.history) = (0, true, Vec::new());
+            Factored::new(
+                &self.problem,
+                &self.state.curvature,
+                face[..staying].to_vec(),
+                penalty.l2,
+                &self.factors,
+            )
+        });
         face.iter().for_each(|&unknown| self.marks[unknown] = true);
         let gone: Vec<usize> = (0..factored.unknowns.len())
             .filter(|&place| !std::mem::take(&mut self.marks[factored.unknowns[place]]))
@@ -78,18 +82,35 @@ impl SmoothPath<'_> {
         if (factored.l2 - penalty.l2).abs() > tolerated * factored.l2 {
             factored.set_ridge(penalty.l2, &self.factors);
         }
-        factored.append(&self.problem, &entering, &self.factors);
+        // Taking the place of its combination must lower the L1 penalty.
+        let gains = |unknown: usize, others: &[usize], mix: &[f64]| {
+            let saved: f64 = others
+                .iter()
+                .zip(mix)
+                .map(|(&other, share)| share * self.sign(other, penalty) * self.factors[other])
+                .sum();
+            let sign = self.sign(unknown, penalty);
+            self.state.coefs[unknown] != 0.0
+                || sign == 0.0
+                || sign * saved > self.factors[unknown] * (1.0 + 1e-9)
+        };
+        factored.append(&self.problem, &entering, &self.factors, gains);
+        self.factored = Some(factored);
+    }
+
+    /// The side of zero that an unknown is on or is heading for; 0 if it has no L1 penalty.
+    fn sign(&self, unknown: usize, penalty: Penalty) -> f64 {
+        match self.state.coefs[unknown] {
+            _ if penalty.l1 * self.factors[unknown] == 0.0 => 0.0,
+            0.0 => self.state.gradient[unknown].signum(),
+            b => b.signum(),
+        }
     }
 
     /// A step that changes nothing yet, and the objective's negative gradient along its unknowns.
     fn start(&self, unknowns: Vec<usize>, penalty: Penalty) -> (Step, Vec<f64>) {
         let (coefs, gradient) = (&self.state.coefs, &self.state.gradient);
-        let sign = |&unknown: &usize| match coefs[unknown] {
-            _ if penalty.l1 * self.factors[unknown] == 0.0 => 0.0,
-            0.0 => gradient[unknown].signum(),
-            b => b.signum(),
-        };
-        let signs: Vec<f64> = unknowns.iter().map(sign).collect();
+        let signs: Vec<f64> = unknowns.iter().map(|&unknown| self.sign(unknown, penalty)).collect();
         let slopes = unknowns
             .iter()
             .zip(&signs)

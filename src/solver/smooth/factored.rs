@@ -7,6 +7,8 @@ use crate::solver::active_set::delete;
 /// Added to the diagonal, as a share of it, so that dependent unknowns need no special case. It
 /// shortens steps but does not move the optimum.
 const DAMPING: f64 = 1e-12;
+/// An unknown is dependent if less than this share of its curvature is new.
+const DEPENDENT: f64 = 1e-10;
 
 #[derive(Default)]
 pub(super) struct Factored {
@@ -49,20 +51,39 @@ impl Factored {
         *self = Self::default();
     }
 
-    pub fn append(&mut self, problem: &Problem<'_>, entering: &[usize], factors: &[f64]) {
+    /// An unknown that depends on the others enters only if `gains(unknown, others, mix)`, where
+    /// `mix` is their combination that equals it. Otherwise round-off would divide their part.
+    pub fn append(
+        &mut self,
+        problem: &Problem<'_>,
+        entering: &[usize],
+        factors: &[f64],
+        gains: impl Fn(usize, &[usize], &[f64]) -> bool,
+    ) {
         if entering.is_empty() {
             return;
         }
         let known = self.unknowns.len();
-        self.unknowns.extend(entering);
-        let block = problem.hessian(&self.curvature, &self.unknowns, entering);
+        let block = problem.hessian(&self.curvature, &[&self.unknowns, entering].concat(), entering);
+        let mut places: Vec<usize> = (0..known).collect();
         for (k, &unknown) in entering.iter().enumerate() {
-            let (mut row, diagonal) = (block.col(k)[..known + k].to_vec(), block[(known + k, k)]);
-            self.entries.push(block.col(k)[..=known + k].to_vec());
+            let (mut entries, diagonal) =
+                (places.iter().map(|&place| block[(place, k)]).collect::<Vec<_>>(), block[(known + k, k)]);
+            let mut row = entries.clone();
             self.factor.forward(&mut row);
-            let pivot = (diagonal + self.l2 * factors[unknown] - dot(&row, &row)).abs()
-                + DAMPING * diagonal.max(1e-280);
-            self.factor.push_row(&row, pivot.sqrt());
+            let pivot = (diagonal + self.l2 * factors[unknown] - dot(&row, &row)).abs();
+            if pivot < DEPENDENT * diagonal {
+                let mut mix = row.clone();
+                self.factor.backward(&mut mix);
+                if !gains(unknown, &self.unknowns, &mix) {
+                    continue;
+                }
+            }
+            self.factor.push_row(&row, (pivot + DAMPING * diagonal.max(1e-280)).sqrt());
+            entries.push(diagonal);
+            self.entries.push(entries);
+            self.unknowns.push(unknown);
+            places.push(known + k);
         }
     }
 

@@ -8,10 +8,10 @@ mod terms;
 
 pub use self::logistic::Logistic;
 use self::problem::LaneProblem;
-use super::automatic::AutomaticGrid;
-use super::family::{Job, Lane, Outcome, Shape, TrainingSet, Work};
-use super::linear::{Loss, Path, PenaltyKind};
+use super::{Loss, Path, PenaltyKind};
 use crate::error::Mistake;
+use crate::models::automatic::AutomaticGrid;
+use crate::models::family::{Job, Lane, Outcome, Shape, TrainingSet, Work};
 use crate::pool::map_few_at_once;
 use crate::solver::Solution;
 

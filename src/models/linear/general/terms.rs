@@ -109,7 +109,11 @@ impl ScaledTerms {
         let mut starts = vec![0];
         (0..self.columns())
             .for_each(|k| starts.push(starts[k] + if is_full(k) { rows } else { counts[terms[k]] as usize }));
-        let (mut indices, mut values) = (vec![0; starts[self.columns()]], vec![0.0; starts[self.columns()]]);
+        // With equal room for every fold, the allocator can reuse the last one's.
+        let (count, room) = (starts[self.columns()], starts[self.columns()].next_multiple_of(1 << 18));
+        let (mut indices, mut values) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        indices.resize(count, 0);
+        values.resize(count, 0.0);
         for k in (0..self.columns()).filter(|&k| is_full(k)) {
             indices[starts[k]..starts[k + 1]].iter_mut().zip(0..).for_each(|(index, i)| *index = i);
             values[starts[k]..starts[k + 1]]
