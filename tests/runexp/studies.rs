@@ -87,7 +87,7 @@ fn a_time_series_never_trains_on_its_future() {
     // Each inner fold predicts the mean of days 0..7k for the next seven.
     assert_all_close(&run.table("folds").numbers("mae"), &[7.0, 10.5, 14.0], 1e-12);
     project.write("data.csv", project.read("data.csv").replace("2024-02-", "Feb "));
-project.attempt(&spec).expect(2, &["does not sort by time"]);
+    project.attempt(&spec).expect(2, &["does not sort by time"]);
 }
 
 #[test]
