@@ -234,6 +234,31 @@ impl Standardiser {
         rows
     }
 
+    /// The same with a column per term, followed by `ones` columns of ones.
+    pub fn columns(&self, design: &Design<'_>, positions: &[u32], ones: usize) -> Matrix {
+        /// A cache line of each column is written at once.
+        const AT_ONCE: usize = 8;
+        let (mut columns, mut scratch) =
+            (Matrix::zeros(positions.len(), self.terms.len() + ones), [const { Vec::new() }; AT_ONCE]);
+        for (first, few) in (0..).step_by(AT_ONCE).zip(positions.chunks(AT_ONCE)) {
+            let rows: Vec<&[f64]> = few
+                .iter()
+                .zip(&mut scratch)
+                .map(|(&position, scratch)| design.row(position, scratch))
+                .collect();
+            for (k, ((&j, centre), inverse)) in
+                self.terms.iter().zip(&self.centres).zip(&self.inverse_scales).enumerate()
+            {
+                columns.col_mut(k)[first..]
+                    .iter_mut()
+                    .zip(&rows)
+                    .for_each(|(entry, row)| *entry = (row[j] - centre) * inverse);
+            }
+        }
+        columns.values_mut()[positions.len() * self.terms.len()..].fill(1.0);
+        columns
+    }
+
     /// False if a stored one has been damaged.
     pub fn suits(&self, width: usize) -> bool {
         self.terms.iter().all(|&j| j < width)

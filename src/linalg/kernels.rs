@@ -188,6 +188,29 @@ pub fn add_projections_simd<S: Simd>(
     factors
 }
 
+/// `out += S·v`, given the lower triangle of `S`. Each entry is read once.
+#[pulp::with_simd(add_symmetric_product = pulp::Arch::new())]
+#[inline(always)]
+pub fn add_symmetric_product_simd<S: Simd>(simd: S, out: &mut [f64], lower: &super::Matrix, v: &[f64]) {
+    for start in (0..v.len()).step_by(4) {
+        let end = v.len().min(start + 4);
+        for j in start..end {
+            (start..end).for_each(|i| out[i] += lower[(i.max(j), i.min(j))] * v[j]);
+        }
+        if end < v.len() {
+            let columns = [0, 1, 2, 3].map(|k| &lower.col(start + k)[end..]);
+            let sums = dot4_with(simd, columns, &v[end..]);
+            (0..4).for_each(|k| out[start + k] += sums[k]);
+            subtract4_with(
+                simd,
+                &mut out[end..],
+                columns,
+                [-v[start], -v[start + 1], -v[start + 2], -v[start + 3]],
+            );
+        }
+    }
+}
+
 /// The Euclidean norm, safe from overflow and underflow.
 pub fn norm(x: &[f64]) -> f64 {
     let squares = dot(x, x);

@@ -55,6 +55,11 @@ impl Matrix {
         &mut self.values
     }
 
+    /// Makes room to grow without being copied. Room that is never used costs no memory.
+    pub fn reserve_cols(&mut self, cols: usize) {
+        let _ = self.values.try_reserve_exact(self.rows * cols);
+    }
+
     /// Adds a constant column, without room for more.
     pub fn push_col(&mut self, value: f64) {
         self.values.reserve_exact(self.rows);

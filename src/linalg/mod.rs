@@ -17,8 +17,8 @@ pub use cholesky::Cholesky;
 pub use elementary::{exp_of_negative, ln_1p_of_fraction};
 pub use householder::{PivotedQr, Triangle};
 pub use kernels::{
-    add_projections, axpy, dot, dots, exact_residual, first_largest, norm, power_sums, rotate,
-    subtract_combination, vectorised,
+    add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, first_largest, norm, power_sums,
+    rotate, subtract_combination, vectorised,
 };
 pub use matrix::{Matrix, View, add_outer_products, add_product, aligned, multiply, multiply_staircase};
 pub use nearest::{CELL, CELLS, TRIO, cell_minima};

@@ -2,30 +2,40 @@
 //! residual θ (as in Li, Sun and Toh 2018), whose linear systems have one unknown per row.
 //!
 //! It minimises `½‖θ − y‖² + ‖S(Xᵀθ)‖²/(2·l2)`, with `S` the soft threshold; then `b = S(Xᵀθ)/l2`.
+//! The duality gap of that pair is half the squared mismatch between θ and the residual of `b`.
 
 use super::active_set::{Budget, Halt};
 use super::problem::Columns;
-use super::{Penalty, Solution};
-use crate::linalg::{Cholesky, Matrix, add_outer_products, axpy, dot, dots, norm, subtract_combination};
+use super::{Limits, Penalty, Solution, Status};
+use crate::linalg::{
+    Cholesky, Matrix, add_outer_products, add_symmetric_product, axpy, dot, dots, norm, subtract_combination,
+};
 
 pub(super) struct DualNewton {
     theta: Vec<f64>,
     l1: f64,
     /// The change of θ per unit of `l1` over the last step of the path.
     trend: Vec<f64>,
-    /// The lower triangle of `A·Aᵀ`, for the columns marked in `in_kernel`.
+    /// The lower triangle of `A·Aᵀ`, for the columns that have a sign.
     kernel: Matrix,
-    in_kernel: Vec<bool>,
+    /// By slot, the side of the threshold that the column is beyond, or 0.
+    signs: Vec<f64>,
     /// A factor of an earlier `A·Aᵀ + l2·I`.
     preconditioner: Cholesky,
     iterations_since_factor: usize,
 }
 
-/// The dual objective and its negative gradient at one θ.
+/// One θ, measured on every column.
 struct Point {
     solution: Solution,
-    objective: f64,
+    /// `Xᵀθ`, by slot.
+    slopes: Vec<f64>,
+    /// The dual objective's negative gradient.
     mismatch: Vec<f64>,
+}
+
+fn sign_beyond(slope: f64, l1: f64) -> f64 {
+    if slope.abs() > l1 { slope.signum() } else { 0.0 }
 }
 
 impl DualNewton {
@@ -37,7 +47,7 @@ impl DualNewton {
             l1,
             trend: vec![0.0; rows],
             kernel: Matrix::zeros(rows, rows),
-            in_kernel: Vec::new(),
+            signs: Vec::new(),
             preconditioner: Cholesky::default(),
             iterations_since_factor: 0,
         }
@@ -45,7 +55,7 @@ impl DualNewton {
 
     /// Whether the column in `slot` must stay where it is.
     pub fn uses(&self, slot: usize) -> bool {
-        self.in_kernel.get(slot).is_some_and(|&used| used)
+        self.signs.get(slot).is_some_and(|&sign| sign != 0.0)
     }
 
     /// Leaves the solution's residual in `problem`.
@@ -53,76 +63,136 @@ impl DualNewton {
         &mut self,
         problem: &mut Columns,
         penalty: Penalty,
-        tol: f64,
+        limits: Limits,
         budget: &mut Budget,
     ) -> Result<Solution, Halt> {
-        let occupied = problem.occupied();
-        let longest = problem.outline.norms.iter().fold(0.0, |a: f64, &b| a.max(b));
-        let allowed = (tol / 2.0).max(1e-13) * penalty.l1 / longest;
-        let mut theta = self.theta.clone();
+        let (occupied, mut theta) = (problem.occupied(), self.theta.clone());
         axpy(&mut theta, penalty.l1 - self.l1, &self.trend);
-        let mut point = evaluate(problem, &occupied, &theta, penalty);
-        let mut was_exact = false;
-        for _ in 0..60 {
-            let changes = self.update_kernel(problem, &point.solution.columns);
-            let size = norm(&point.mismatch);
-            if size <= allowed || (was_exact && changes == 0) {
-                if penalty.l1 < self.l1 {
-                    self.trend = theta
-                        .iter()
-                        .zip(&self.theta)
-                        .map(|(new, old)| (new - old) / (penalty.l1 - self.l1))
-                        .collect();
-                }
-                (self.theta, self.l1) = (theta, penalty.l1);
-                return Ok(point.solution);
+        // The gap falls as the square of the error, so meeting `tol` alone would leave few digits.
+        let allowed = (10.0 * limits.aim()).clamp(1e-12, 1e-3) * norm(&theta);
+        for round in 0..12 {
+            let Point { mut solution, slopes, mismatch } = evaluate(problem, &occupied, &theta, penalty);
+            let size = norm(&mismatch);
+            let changes =
+                self.adopt(problem, slopes.iter().map(|&slope| sign_beyond(slope, penalty.l1)).enumerate());
+            if size > allowed && (round < 2 || changes > 0) {
+                self.descend(problem, penalty, &mut theta, (&slopes, mismatch), allowed / 2.0, budget)?;
+                continue;
             }
-            budget.spend()?;
-            // While the active set is still moving, an exact step would be wasted.
-            let accuracy = if changes > 2 { (0.01 * size).max(allowed / 2.0) } else { allowed / 2.0 };
-            let direction = self.newton_direction(&point.mismatch, penalty.l2, accuracy)?;
-            let promised = dot(&direction, &point.mismatch);
-            let mut step = 1.0;
-            loop {
-                let mut trial = theta.clone();
-                axpy(&mut trial, step, &direction);
-                let next = evaluate(problem, &occupied, &trial, penalty);
-                if next.objective <= point.objective * (1.0 + 1e-13) - 1e-4 * step * promised {
-                    (theta, point) = (trial, next);
-                    break;
-                }
-                step /= 2.0;
-                if step < 1e-6 {
-                    return Err(Halt::Stuck);
-                }
+            if penalty.l1 < self.l1 {
+                self.trend = theta
+                    .iter()
+                    .zip(&self.theta)
+                    .map(|(new, old)| (new - old) / (penalty.l1 - self.l1))
+                    .collect();
             }
-            was_exact = step == 1.0 && accuracy <= allowed;
+            (self.theta, self.l1) = (theta, penalty.l1);
+            let cost: f64 =
+                solution.coefs.iter().map(|b| penalty.l1 * b.abs() + 0.5 * penalty.l2 * b * b).sum();
+            let gap = 0.5 * size * size / (0.5 * dot(&problem.residual, &problem.residual) + cost);
+            solution.status = Status {
+                gap: Some(gap),
+                converged: gap <= (limits.tol * limits.tol.sqrt()).max(1e-20),
+                unstable: false,
+            };
+            return Ok(solution);
         }
         Err(Halt::Stuck)
     }
 
-    /// Makes the kernel that of `active`, and returns how many columns came or went.
-    fn update_kernel(&mut self, problem: &Columns, active: &[usize]) -> usize {
-        let mut wanted = vec![false; problem.x.cols()];
-        active.iter().for_each(|&j| wanted[j] = true);
-        self.in_kernel.resize(wanted.len(), false);
-        let mut changes = 0;
-        for (entering, sign) in [(true, 1.0), (false, -1.0)] {
-            let moved: Vec<usize> = (0..wanted.len())
-                .filter(|&j| wanted[j] == entering && self.in_kernel[j] != entering)
-                .collect();
-            if !moved.is_empty() {
-                let columns = Matrix::from_fn(problem.y.len(), moved.len(), |i, k| problem.x[(i, moved[k])]);
-                add_outer_products(&mut self.kernel, sign, columns.view());
-                changes += moved.len();
+    /// Newton steps from a point with these slopes and this mismatch. The kernel stands for every
+    /// column but those near the threshold, so no step needs a pass over them all.
+    fn descend(
+        &mut self,
+        problem: &Columns,
+        penalty: Penalty,
+        theta: &mut Vec<f64>,
+        (slopes, mut mismatch): (&[f64], Vec<f64>),
+        allowed: f64,
+        budget: &mut Budget,
+    ) -> Result<(), Halt> {
+        let (Penalty { l1, l2 }, start, mut reach, mut changes) =
+            (penalty, theta.clone(), 0.0f64, usize::MAX);
+        for _ in 0..30 {
+            let size = norm(&mismatch);
+            if size <= allowed {
+                break;
             }
+            budget.spend()?;
+            // While the active set is still moving, an exact step would be wasted.
+            let (direction, left) = self.newton_direction(
+                &mismatch,
+                l2,
+                if changes > 2 { allowed.max(0.01 * size) } else { allowed },
+            )?;
+            let (promised, spared) = (dot(&direction, &mismatch), dot(&direction, &left));
+            let attempt = |step: f64| {
+                let mut trial = theta.clone();
+                axpy(&mut trial, step, &direction);
+                // A slope seldom moves by more than five times what a random direction would give.
+                let moved: f64 = trial.iter().zip(&start).map(|(now, then)| (now - then).powi(2)).sum();
+                reach = reach.max((moved * (25.0 / start.len() as f64).min(1.0)).sqrt());
+                let near: Vec<usize> = (0..slopes.len())
+                    .filter(|&j| (slopes[j].abs() - l1).abs() < reach * problem.outline.norms[j])
+                    .collect();
+                let (mut gain, mut crossed) =
+                    (step * promised - 0.5 * step * step * (promised - spared), Vec::new());
+                dots(
+                    |j| problem.x.col(j),
+                    &near,
+                    &trial,
+                    |j, slope| {
+                        let sign = sign_beyond(slope, l1);
+                        if sign != self.signs[j] {
+                            let [real, assumed] =
+                                [sign, self.signs[j]].map(|sign| sign.abs() * (slope - sign * l1));
+                            gain -= (real * real - assumed * assumed) / (2.0 * l2);
+                            crossed.push((j, sign, (real - assumed) / l2));
+                        }
+                    },
+                );
+                (gain >= 1e-4 * step * promised).then_some((step, trial, crossed))
+            };
+            let Some((step, trial, crossed)) =
+                (0..20).map(|halvings| 0.5f64.powi(halvings)).find_map(attempt)
+            else {
+                break;
+            };
+            mismatch
+                .iter_mut()
+                .zip(&left)
+                .for_each(|(mismatch, left)| *mismatch += step * (left - *mismatch));
+            crossed.iter().for_each(|&(j, _, coef)| axpy(&mut mismatch, -coef, problem.x.col(j)));
+            (*theta, changes) = (trial, self.adopt(problem, crossed.iter().map(|&(j, sign, _)| (j, sign))));
         }
-        self.in_kernel = wanted;
-        changes
+        Ok(())
     }
 
-    /// Solves `(I + kernel/l2)·d = mismatch` by preconditioned conjugate gradients.
-    fn newton_direction(&mut self, mismatch: &[f64], l2: f64, accuracy: f64) -> Result<Vec<f64>, Halt> {
+    /// Gives some slots new signs, and returns how many columns came or went.
+    fn adopt(&mut self, problem: &Columns, signs: impl Iterator<Item = (usize, f64)>) -> usize {
+        self.signs.resize(problem.x.cols(), 0.0);
+        let mut moved = [Vec::new(), Vec::new()];
+        for (j, sign) in signs {
+            if std::mem::replace(&mut self.signs[j], sign).abs() != sign.abs() {
+                moved[usize::from(sign == 0.0)].push(j);
+            }
+        }
+        for (moved, factor) in moved.iter().zip([1.0, -1.0]).filter(|(moved, _)| !moved.is_empty()) {
+            let mut columns = Matrix::zeros(problem.y.len(), moved.len());
+            moved.iter().enumerate().for_each(|(k, &j)| columns.col_mut(k).copy_from_slice(problem.x.col(j)));
+            add_outer_products(&mut self.kernel, factor, columns.view());
+        }
+        moved[0].len() + moved[1].len()
+    }
+
+    /// Solves `(I + kernel/l2)·d = mismatch` by preconditioned conjugate gradients. Also returns
+    /// what is left of the mismatch.
+    fn newton_direction(
+        &mut self,
+        mismatch: &[f64],
+        l2: f64,
+        accuracy: f64,
+    ) -> Result<(Vec<f64>, Vec<f64>), Halt> {
         let rows = mismatch.len();
         if self.preconditioner.size() == 0 || self.iterations_since_factor > 8 + rows / 16 {
             self.iterations_since_factor = 0;
@@ -143,11 +213,7 @@ impl DualNewton {
             axpy(&mut solved, energy / previous, &direction);
             direction = solved;
             let mut image: Vec<f64> = direction.iter().map(|d| l2 * d).collect();
-            for j in 0..rows {
-                let column = &self.kernel.col(j)[j..];
-                image[j] += dot(column, &direction[j..]);
-                axpy(&mut image[j + 1..], direction[j], &column[1..]);
-            }
+            add_symmetric_product(&mut image, &self.kernel, &direction);
             let step = energy / dot(&direction, &image);
             axpy(&mut x, step * l2, &direction);
             axpy(&mut residual, -step, &image);
@@ -157,13 +223,14 @@ impl DualNewton {
                 break;
             }
         }
-        Ok(x)
+        Ok((x, residual))
     }
 }
 
 /// One pass over the columns: each is used for the residual while it is still in the cache.
 fn evaluate(problem: &mut Columns, occupied: &[usize], theta: &[f64], penalty: Penalty) -> Point {
-    let mut solution = Solution { penalty, ..Solution::default() };
+    let (mut solution, mut slopes) =
+        (Solution { penalty, ..Solution::default() }, vec![0.0; problem.x.cols()]);
     problem.residual.copy_from_slice(&problem.y);
     for few in occupied.chunks(16) {
         let known = solution.columns.len();
@@ -172,6 +239,7 @@ fn evaluate(problem: &mut Columns, occupied: &[usize], theta: &[f64], penalty: P
             few,
             theta,
             |j, slope| {
+                slopes[j] = slope;
                 if slope.abs() > penalty.l1 {
                     solution.columns.push(j);
                     solution.coefs.push((slope - penalty.l1.copysign(slope)) / penalty.l2);
@@ -185,9 +253,8 @@ fn evaluate(problem: &mut Columns, occupied: &[usize], theta: &[f64], penalty: P
             &solution.coefs[known..],
         );
     }
-    let distance: f64 = theta.iter().zip(&problem.y).map(|(theta, y)| (theta - y).powi(2)).sum();
     Point {
-        objective: 0.5 * (distance + penalty.l2 * dot(&solution.coefs, &solution.coefs)),
+        slopes,
         mismatch: problem.residual.iter().zip(theta).map(|(r, theta)| r - theta).collect(),
         solution,
     }

@@ -87,6 +87,7 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         let width = screen.lengths.len();
         let mut target = Matrix::zeros(training.rows().len(), 1);
         training.column(width, target.col_mut(0));
+        target.reserve_cols(width.min(8 * target.rows()));
         let mut lane = Self {
             training,
             request,
@@ -237,7 +238,7 @@ impl<'a, T: WideTraining> Lane<'a, T> {
                     set.solve(working, penalty, &expected, limits.aim(), budget)
                         .map(|()| set.solution(penalty))
                 }
-                Method::Dual(dual) => dual.solve(working, penalty, limits.aim(), budget),
+                Method::Dual(dual) => dual.solve(working, penalty, limits, budget),
                 Method::Careful(set) => {
                     self.proposal = solve_carefully(set, working, penalty, limits, budget);
                     return;
@@ -245,9 +246,9 @@ impl<'a, T: WideTraining> Lane<'a, T> {
             };
             match outcome {
                 Ok(mut solution) => {
-                    let tol =
-                        if matches!(self.method, Method::Fast(_)) { limits.handover() } else { limits.tol };
-                    solution.status = certify_on_columns(working, &solution, false, tol);
+                    if matches!(self.method, Method::Fast(_)) {
+                        solution.status = certify_on_columns(working, &solution, false, limits.handover());
+                    }
                     if solution.status.converged {
                         self.proposal = solution;
                         return;

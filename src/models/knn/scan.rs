@@ -1,6 +1,8 @@
 //! Neighbours in many dimensions. Single-precision products give a lower bound for every cell of
 //! a few points, and only cells that could hold a neighbour are measured exactly.
 
+use wide::{CmpGt, CmpLe, f32x4};
+
 use super::points::{Nearest, Points};
 use crate::linalg::{CELL, CELLS, TRIO, cell_minima, vectorised};
 
@@ -60,7 +62,8 @@ impl Scan {
                 *length += value * value;
             }
         }
-        let (mut minima, mut picked) = (vec![0.0; all.len().next_multiple_of(TRIO) * cells], Vec::new());
+        let (mut minima, mut picked, mut others) =
+            (vec![0.0; all.len().next_multiple_of(TRIO) * cells], Vec::new(), Vec::new());
         cell_minima(&self.chunks, &interleaved, coordinates, &mut minima);
         vectorised(
             #[inline(always)]
@@ -80,13 +83,23 @@ impl Scan {
                     let (mut floor, mut limit) = (f32::NEG_INFINITY, likely_limit(minima, nearest.wanted));
                     while floor < limit {
                         pick(minima, floor, limit, &mut picked);
+                        // Each cell's nearest member comes nearly in order. The others then mostly fail the bar.
+                        others.clear();
                         for &(minimum, cell) in &picked {
                             if minimum > ceiling(nearest) {
                                 break;
                             }
-                            for index in CELL * cell..points.count.min(CELL * (cell + 1)) {
-                                nearest.offer((points.distance(query(q), points.point(index)), index as u32));
+                            let mut members = [(f64::INFINITY, u32::MAX); CELL];
+                            for (member, index) in members.iter_mut().zip(CELL * cell..points.count) {
+                                *member = (points.distance(query(q), points.point(index)), index as u32);
                             }
+                            let first = (1..CELL)
+                                .fold(0, |first, m| if members[m].0 < members[first].0 { m } else { first });
+                            nearest.offer(std::mem::replace(&mut members[first], (f64::INFINITY, u32::MAX)));
+                            others.extend(members);
+                        }
+                        for &other in &others {
+                            nearest.offer(other);
                         }
                         (floor, limit) = (limit, ceiling(nearest));
                     }
@@ -114,8 +127,11 @@ fn likely_limit(minima: &[f32], wanted: usize) -> f32 {
 fn pick(minima: &[f32], floor: f32, limit: f32, picked: &mut Vec<(f32, usize)>) {
     picked.clear();
     for (index, run) in minima.as_chunks::<CELLS>().0.iter().enumerate() {
-        let mut mask =
-            (0..CELLS).fold(0u32, |mask, k| mask | u32::from((run[k] > floor) & (run[k] <= limit)) << k);
+        let within = |four: &[f32; 4]| {
+            let four = f32x4::from(*four);
+            (four.cmp_gt(f32x4::splat(floor)) & four.cmp_le(f32x4::splat(limit))).move_mask()
+        };
+        let mut mask = run.as_chunks().0.iter().rev().fold(0, |mask, four| mask << 4 | within(four));
         while mask != 0 {
             let k = mask.trailing_zeros() as usize;
             picked.push((run[k], index * CELLS + k));

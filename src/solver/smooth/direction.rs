@@ -34,7 +34,7 @@ impl SmoothPath<'_> {
             self.working.iter().partition(|&&unknown| coefs[unknown] != 0.0 || !is_kinked(unknown));
         let excess = |unknown: usize| {
             let slope = expected.map_or(gradient[unknown], |expected| expected[unknown] * factors[unknown]);
-            (slope.abs() - penalty.l1 * factors[unknown]) / self.length(unknown) - self.noise
+            (slope.abs() - penalty.l1 * factors[unknown]) / self.lengths[unknown] - self.noise
         };
         // Coarse, so that copies of a column rank by position and not by round-off.
         let mut violators: Vec<_> = idle
@@ -184,7 +184,7 @@ impl SmoothPath<'_> {
             .iter()
             .zip(&ridges)
             .map(|(&unknown, ridge)| {
-                1.0 / (typical[unknown / problem.x.cols()] * self.length(unknown).powi(2) + ridge + 1e-280)
+                1.0 / (typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2) + ridge + 1e-280)
             })
             .collect();
         let (mut direction, mut previous, mut goal) = (vec![0.0; residual.len()], f64::INFINITY, None);
@@ -197,6 +197,7 @@ impl SmoothPath<'_> {
             }
             axpy(&mut next, energy / previous, &direction);
             (direction, previous) = (next, energy);
+            tracing::debug!("CG");
             let mut image = problem.curve(&self.state.curvature, &selection, &direction);
             image
                 .iter_mut()

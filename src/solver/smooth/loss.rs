@@ -213,12 +213,32 @@ impl Problem<'_> {
         if self.loss == Loss::Squared {
             return cut * cut * state.loss;
         }
-        let odds = |(i, (&target, weight)): (usize, (&f64, &f64))| {
-            let missed = state.residuals[(i, if self.outputs() == 1 { 0 } else { target as usize })].abs();
-            weight * missed / (weight - missed).max(0.0)
+        if cut > 1e-2 {
+            return cut * state.loss;
+        }
+        // Only the own class's residual is positive, but for the sign that a binary model gives it.
+        let missed = |residual: f64| {
+            if self.loss == Loss::Binary {
+                residual.abs()
+            } else if residual > 0.0 {
+                residual
+            } else {
+                0.0
+            }
         };
+        let mut odds = state.residuals.clone();
+        vectorised(
+            #[inline(always)]
+            || {
+                for k in 0..odds.cols() {
+                    for (entry, weight) in odds.col_mut(k).iter_mut().zip(self.weights) {
+                        *entry = missed(*entry) / (weight - missed(*entry)).abs();
+                    }
+                }
+            },
+        );
         (cut * state.loss)
-            .min(cut * cut * self.targets.iter().zip(self.weights).enumerate().map(odds).sum::<f64>())
+            .min(cut * cut * (0..odds.cols()).map(|k| dot(odds.col(k), self.weights)).sum::<f64>())
     }
 }
 

@@ -16,17 +16,19 @@ pub use self::loss::{Loss, Problem};
 use super::active_set::Budget;
 use super::path::{Forecast, next_stop};
 use super::{GeneralPath, Limits, Penalty, Solution};
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, dot};
 
 /// An unknown joins the working set when its expected gradient passes this share of its threshold.
 const ADMIT: f64 = 0.92;
+/// Its gradient is kept exact while it might pass this share.
+const NEAR: f64 = 0.95;
 
 pub struct SmoothPath<'a> {
     problem: Problem<'a>,
     /// What multiplies each unknown's penalty. An infinite one holds it at zero.
     factors: Vec<f64>,
     limits: Limits,
-    /// By column, with the rows weighted.
+    /// By unknown, its column's length with the rows weighted.
     lengths: Vec<f64>,
     total_weight: f64,
     /// By row.
@@ -94,18 +96,14 @@ impl<'a> SmoothPath<'a> {
             trail: Vec::new(),
             unpenalised: Solution::default(),
             is_separated: false,
+            lengths: lengths.repeat(outputs),
             problem,
             factors,
             limits,
-            lengths,
             state,
         };
         path.fit_unpenalised();
         path
-    }
-
-    fn length(&self, unknown: usize) -> f64 {
-        self.lengths[if unknown < self.lengths.len() { unknown } else { unknown % self.lengths.len() }]
     }
 
     /// Of weighted residuals, output after output, in the norm that is dual to the columns' lengths.
@@ -113,7 +111,7 @@ impl<'a> SmoothPath<'a> {
         let mut squares: Vec<f64> = residuals.map(|residual| residual * residual).collect();
         squares
             .chunks_mut(self.inverse_weights.len())
-            .map(|squares| crate::linalg::dot(squares, &self.inverse_weights))
+            .map(|squares| dot(squares, &self.inverse_weights))
             .sum::<f64>()
             .sqrt()
     }
@@ -182,18 +180,28 @@ impl<'a> SmoothPath<'a> {
             self.screened = self.state.residuals.clone();
             return Vec::new();
         }
-        let drift = self.residual_length(
-            self.state.residuals.values().iter().zip(self.screened.values()).map(|(now, then)| now - then),
-        );
+        // Along a path the residuals mostly shrink, and every gradient shrinks with them.
+        let (now, then) = (self.state.residuals.values(), self.screened.values());
+        let shrink = Some(dot(now, then) / dot(then, then))
+            .filter(|shrink| *shrink > 0.0 && shrink.is_finite())
+            .unwrap_or(1.0);
+        let drift = self.residual_length(now.iter().zip(then).map(|(now, then)| now - shrink * then));
         self.screened = self.state.residuals.clone();
-        self.doubts.iter_mut().for_each(|doubt| *doubt += drift);
-        self.working.iter().for_each(|&unknown| self.doubts[unknown] = 0.0);
-        let may_be_near = |&unknown: &usize| {
-            self.doubts[unknown] > 0.0
-                && self.state.gradient[unknown].abs() + self.doubts[unknown] * self.length(unknown)
-                    > 0.85 * l1 * self.factors[unknown]
+        let exact: Vec<f64> = self.working.iter().map(|&unknown| self.state.gradient[unknown]).collect();
+        self.state
+            .gradient
+            .iter_mut()
+            .zip(&mut self.doubts)
+            .for_each(|(slope, doubt)| (*slope, *doubt) = (shrink * *slope, shrink * *doubt + drift));
+        self.working.iter().zip(exact).for_each(|(&unknown, slope)| {
+            (self.state.gradient[unknown], self.doubts[unknown]) = (slope, 0.0)
+        });
+        let nearness = |(((slope, doubt), length), factor): (((&f64, &f64), &f64), &f64)| {
+            *doubt > 0.0 && slope.abs() + doubt * length > NEAR * l1 * factor
         };
-        let doubtful: Vec<usize> = (0..self.factors.len()).filter(may_be_near).collect();
+        let doubtful = indices_where(
+            self.state.gradient.iter().zip(&self.doubts).zip(&self.lengths).zip(&self.factors).map(nearness),
+        );
         self.problem.complete_gradient(&mut self.state, &doubtful);
         doubtful.iter().for_each(|&unknown| self.doubts[unknown] = 0.0);
         doubtful
@@ -204,15 +212,12 @@ impl<'a> SmoothPath<'a> {
 
     /// Keeps the unknowns that are in play, and takes those that are `wanted`.
     fn choose_working(&mut self, wanted: impl Fn(usize) -> bool) {
-        let usable = (0..self.factors.len()).filter(|&unknown| self.factors[unknown].is_finite());
-        let mut working: Vec<usize> = usable
-            .clone()
-            .filter(|&unknown| {
-                wanted(unknown) || self.state.coefs[unknown] != 0.0 || self.factors[unknown] == 0.0
-            })
-            .collect();
-        if 3 * working.len() > 2 * self.factors.len() {
-            working = usable.collect();
+        let entries = self.factors.iter().zip(&self.state.coefs).enumerate();
+        let mut working = indices_where(entries.map(|(unknown, (&factor, &b))| {
+            factor.is_finite() & (wanted(unknown) | (b != 0.0) | (factor == 0.0))
+        }));
+        if 5 * working.len() > 4 * self.factors.len() {
+            working = indices_where(self.factors.iter().map(|factor| factor.is_finite()));
         }
         let doubtful: Vec<usize> =
             working.iter().copied().filter(|&unknown| self.doubts[unknown] > 0.0).collect();
@@ -220,7 +225,9 @@ impl<'a> SmoothPath<'a> {
             self.problem.complete_gradient(&mut self.state, &doubtful);
         }
         // Older points know nothing of the newcomers' gradients.
-        if working.iter().any(|unknown| self.working.binary_search(unknown).is_err()) {
+        if !self.history.is_empty()
+            && working.iter().any(|unknown| self.working.binary_search(unknown).is_err())
+        {
             self.history.clear();
         }
         self.working = working;
@@ -258,14 +265,19 @@ impl<'a> SmoothPath<'a> {
         let mut expected = Some(expected).filter(|_| !has_moved);
         let status = loop {
             let verdict = self.minimise(penalty, aim, expected.take(), false, budget);
+            tracing::debug!(
+                working = self.working.len(),
+                nonzero = self.solution(penalty).columns.len(),
+                spent = self.limits.max_iter - budget.0,
+                "TMP"
+            );
             let violators = self.screen(penalty.l1);
             if violators.is_empty() || !verdict.status(aim.max(self.limits.tol)).converged {
                 break verdict.status(self.limits.tol);
             }
-            let earlier = self.working.clone();
-            self.choose_working(|unknown| {
-                violators.binary_search(&unknown).or(earlier.binary_search(&unknown)).is_ok()
-            });
+            let mut wanted = vec![false; self.factors.len()];
+            self.working.iter().chain(&violators).for_each(|&unknown| wanted[unknown] = true);
+            self.choose_working(|unknown| wanted[unknown]);
         };
         self.trail.push((size, self.state.coefs.clone()));
         self.trail.drain(..self.trail.len().saturating_sub(2));
@@ -319,4 +331,15 @@ impl GeneralPath for SmoothPath<'_> {
         self.forecast = Some(forecast);
         solution
     }
+}
+
+/// Without branches, which would often be mispredicted.
+fn indices_where(flags: impl ExactSizeIterator<Item = bool>) -> Vec<usize> {
+    let (mut indices, mut count) = (vec![0; flags.len() + 1], 0);
+    for (index, flag) in flags.enumerate() {
+        indices[count] = index;
+        count += usize::from(flag);
+    }
+    indices.truncate(count);
+    indices
 }

@@ -53,7 +53,7 @@ impl SmoothPath<'_> {
         let (state, residual) =
             (&self.state, self.residual_length(self.state.residuals.values().iter().copied()));
         let terms: f64 =
-            self.working.iter().map(|&unknown| self.length(unknown) * state.coefs[unknown].abs()).sum();
+            self.working.iter().map(|&unknown| self.lengths[unknown] * state.coefs[unknown].abs()).sum();
         let reach = if self.problem.loss == Loss::Squared {
             terms
         } else {
@@ -71,7 +71,7 @@ impl SmoothPath<'_> {
             let slope = state.gradient[unknown] - l2 * b;
             worst = worst.max(
                 if b == 0.0 { slope.abs() - l1 } else { (slope - l1.copysign(b)).abs() }
-                    / self.length(unknown),
+                    / self.lengths[unknown],
             );
             if l1 > 0.0 {
                 steepest = steepest.max(slope.abs() / l1);

@@ -40,11 +40,8 @@ impl ScaledTerms {
             total += weight;
             design.for_each_nonzero(position, &mut scratch, |j, value| {
                 // Welford's update, which leaves a constant term exactly no spread.
-                let (term, before) = {
-                    let term = &mut found[j];
-                    let before = value - term.mean;
-                    (term, before)
-                };
+                let term = &mut found[j];
+                let before = value - term.mean;
                 term.count += 1;
                 term.weight += weight;
                 term.mean += before * (weight / term.weight);
@@ -86,9 +83,7 @@ impl ScaledTerms {
             return Bands::sparse(self.sparse_at(design, positions));
         }
         Bands::dense(positions.len(), |rows| {
-            self.with_ones(Matrix::copy_of(
-                self.standardiser.rows(design, &positions[rows]).view().transpose(),
-            ))
+            self.standardiser.columns(design, &positions[rows], usize::from(self.intercept))
         })
     }
 
