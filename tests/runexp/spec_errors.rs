@@ -146,11 +146,16 @@ fn every_spec_in_the_docs_is_valid() {
 #[test]
 fn what_is_past_a_limit_is_refused_before_it_is_built() {
     let project = Project::new();
-    let spec = |data: &str, rest: &str| format!("[[dataset]]\ngenerator = 'linear'\n{data}\n[[model]]\npenalty = 'elasticnet'\n{rest}");
+    let spec = |data: &str, rest: &str| {
+        format!("[[dataset]]\ngenerator = 'linear'\n{data}\n[[model]]\npenalty = 'elasticnet'\n{rest}")
+    };
     let thousand = "{ from = 0.001, to = 1, count = 1000 }";
     for (spec, message) in [
         (spec("features = 50", "features.degree = 30"), "more than 1000000 terms"),
-        (spec("features = 1", &format!("alpha = {thousand}\nl1_ratio = {thousand}\nrelax = {thousand}")), "candidates"),
+        (
+            spec("features = 1", &format!("alpha = {thousand}\nl1_ratio = {thousand}\nrelax = {thousand}")),
+            "candidates",
+        ),
         (spec("features = 1000000\nrows = 100000000", ""), "of memory"),
         (spec("features = 1\nrows = 100000", "[cv]\nrepeats = 10000"), "lower `repeats`"),
         (spec("features = 1\nreplicates = 1000000", "[test]"), "test splits"),
@@ -165,11 +170,24 @@ fn what_is_past_a_limit_is_refused_before_it_is_built() {
 fn the_schema_describes_every_key_of_a_resolved_spec() {
     let project = Project::new();
     let schema = project.runexp(&["schema"]).expect(0, &[]).json();
-    let models = ["kind = 'mlp'\nepochs = 1", "kind = 'logistic'\npenalty = 'l1'\nC = 1"].map(|keys| format!("[[model]]\n{keys}\n")).concat();
-    let run = project.run(&format!("[[dataset]]\ngenerator = 'linear'\nfeatures = 2\ntask = 'classification'\n{models}"));
+    let models = ["kind = 'mlp'\nepochs = 1", "kind = 'logistic'\npenalty = 'l1'\nC = 1"]
+        .map(|keys| format!("[[model]]\n{keys}\n"))
+        .concat();
+    let run = project
+        .run(&format!("[[dataset]]\ngenerator = 'linear'\nfeatures = 2\ntask = 'classification'\n{models}"));
     let spec = read_json(run.folder.join("report.json"))["spec"].take();
-    for (name, table) in [("Dataset", &spec["dataset"][0]), ("Model", &spec["model"][0]), ("Model", &spec["model"][1]), ("Resampling", &spec["cv"])] {
-        for key in table.as_object().unwrap().keys() { assert!(schema["definitions"][name]["properties"][key]["description"].is_string(), "{name}.{key}"); }
+    for (name, table) in [
+        ("Dataset", &spec["dataset"][0]),
+        ("Model", &spec["model"][0]),
+        ("Model", &spec["model"][1]),
+        ("Resampling", &spec["cv"]),
+    ] {
+        for key in table.as_object().unwrap().keys() {
+            assert!(
+                schema["definitions"][name]["properties"][key]["description"].is_string(),
+                "{name}.{key}"
+            );
+        }
     }
     assert!(schema["definitions"]["PenaltyKind"]["enum"].as_array().unwrap().contains(&"lasso".into()));
     let resolved = std::fs::read_to_string(run.folder.join("spec.toml")).unwrap();

@@ -197,7 +197,7 @@ impl SmoothPath<'_> {
             }
             axpy(&mut next, energy / previous, &direction);
             (direction, previous) = (next, energy);
-            tracing::debug!("CG");
+
             let mut image = problem.curve(&self.state.curvature, &selection, &direction);
             image
                 .iter_mut()

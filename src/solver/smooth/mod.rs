@@ -265,12 +265,7 @@ impl<'a> SmoothPath<'a> {
         let mut expected = Some(expected).filter(|_| !has_moved);
         let status = loop {
             let verdict = self.minimise(penalty, aim, expected.take(), false, budget);
-            tracing::debug!(
-                working = self.working.len(),
-                nonzero = self.solution(penalty).columns.len(),
-                spent = self.limits.max_iter - budget.0,
-                "TMP"
-            );
+
             let violators = self.screen(penalty.l1);
             if violators.is_empty() || !verdict.status(aim.max(self.limits.tol)).converged {
                 break verdict.status(self.limits.tol);
