@@ -32,6 +32,7 @@
 
 pub mod check;
 pub mod cluster;
+mod comparisons;
 mod data;
 mod engine;
 mod error;
@@ -56,10 +57,10 @@ mod value;
 pub use engine::{JobCounts, Options, Results, run, run_shard};
 pub use error::{Error, Result, printable};
 pub use plan::{DatasetOutline, Outline, Plan, Shard};
-pub use predict::{FileFormat, Predictor};
+pub use predict::Predictor;
 pub use record::{Warning, WarningKind};
 pub use report::{DataSummary, Grid, Report, Row, RunInfo, Seconds, Style, Table};
-pub use spec::{Experiment, find_specs, schema};
+pub use spec::{Experiment, FileFormat, find_specs, schema};
 pub use store::{Cache, Store, StoredRun};
 pub use value::Value;
 

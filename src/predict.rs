@@ -1,90 +1,17 @@
-//! Stored final models, and their predictions on new files.
+//! Applies a stored final model to new files.
 
 use std::io::Write;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use crate::data::{Cells, read_cells};
 
-use crate::data::{Cells, Column, read_cells};
-use crate::engine::Results;
 use crate::error::{Error, Mistake, Result, list};
-use crate::features::{Design, Expansion, Learnt, Terms};
+use crate::features::{Design, Expansion, Learnt};
 use crate::linalg::first_largest;
 use crate::models::Fitted;
-use crate::report::{json, write_csv_row};
-use crate::spec::{self, raw};
+use crate::report::{StoredDataset, StoredModel, StoredModels, json, write_csv_row};
+use crate::spec::{self, FileFormat};
 use crate::value::Value;
-
-#[derive(Deserialize, Serialize)]
-pub(crate) struct StoredModels {
-    format_version: u32,
-    datasets: Vec<StoredDataset>,
-    models: Vec<StoredModel>,
-}
-
-#[derive(Deserialize, Serialize)]
-struct StoredDataset {
-    name: String,
-    columns: Vec<Column>,
-    /// Empty in a regression.
-    classes: Vec<String>,
-    imputes: bool,
-}
-
-#[derive(Deserialize, Serialize)]
-struct StoredModel {
-    dataset: String,
-    name: String,
-    terms: Terms,
-    learnt: Learnt,
-    fit: Fitted,
-}
-
-impl StoredModels {
-    /// Within a run's folder.
-    pub const FILE: &str = "models/models.json";
-
-    pub fn new(results: &Results<'_>) -> Self {
-        let mut stored =
-            Self { format_version: json::FORMAT_VERSION, datasets: Vec::new(), models: Vec::new() };
-        for (dataset, models) in results.plan.datasets.iter().zip(&results.models) {
-            stored.datasets.push(StoredDataset {
-                name: dataset.name.into(),
-                columns: dataset.data.columns.clone(),
-                classes: dataset.data.class_names(),
-                imputes: dataset.data.imputes,
-            });
-            for (model, result) in dataset.models.iter().zip(models) {
-                if let (Some(choice), Some(fit)) = (&result.last.choice, result.last.fit()) {
-                    let terms = model.paths[choice.path].terms.clone();
-                    stored.models.push(StoredModel {
-                        dataset: dataset.name.into(),
-                        name: model.name.clone(),
-                        terms,
-                        learnt: choice.learnt.clone(),
-                        fit: fit.clone(),
-                    });
-                }
-            }
-        }
-        stored
-    }
-}
-
-/// How to read a file that is ambiguous. The fields mean what they do in `[[dataset]]`.
-#[derive(Clone, Debug, Default)]
-pub struct FileFormat {
-    /// The character between fields.
-    pub delimiter: Option<String>,
-    /// The decimal mark.
-    pub decimal: Option<String>,
-    /// Lines above the header.
-    pub skip_rows: Option<usize>,
-    /// The text's encoding.
-    pub encoding: Option<String>,
-    /// The worksheet of an xlsx file.
-    pub sheet: Option<String>,
-}
 
 /// A stored final model with its feature pipeline.
 pub struct Predictor {
@@ -137,15 +64,7 @@ impl Predictor {
     /// Writes CSV with one prediction per row of `data`, whose columns are matched by name. Memory
     /// does not grow with the file.
     pub fn predict_file(&self, data: &Path, format: &FileFormat, mut out: impl Write + Send) -> Result<()> {
-        let FileFormat { delimiter, decimal, skip_rows, encoding, sheet } = format.clone();
-        let format = spec::format(&raw::Dataset {
-            delimiter,
-            decimal,
-            skip_rows,
-            encoding,
-            sheet,
-            ..Default::default()
-        })?;
+        let format = spec::format(&format.keys())?;
         let StoredDataset { columns, classes, imputes, .. } = &self.dataset;
         let line = |cells: &[Value]| {
             let mut text = Vec::new();

@@ -7,9 +7,9 @@ mod page;
 use std::path::Path;
 
 use self::page::Page;
-use crate::FileFormat;
 use crate::data::Survey;
 use crate::error::{Mistake, Result};
+use crate::spec::FileFormat;
 use crate::spec::{self, raw};
 
 /// Two to test on, and two for each of two folds.
@@ -20,15 +20,7 @@ pub fn first_spec(data: &Path, target: Option<&str>, format: &FileFormat) -> Res
     let path = data.to_str().ok_or_else(|| {
         Mistake::new(format!("a spec cannot name {}, which is not UTF-8", data.display()), "rename the file")
     })?;
-    let given = raw::Dataset {
-        path: Some(path.into()),
-        sheet: format.sheet.clone(),
-        delimiter: format.delimiter.clone(),
-        decimal: format.decimal.clone(),
-        skip_rows: format.skip_rows,
-        encoding: format.encoding.clone(),
-        ..Default::default()
-    };
+    let given = raw::Dataset { path: Some(path.into()), ..format.keys() };
     let survey = Survey::of(data, &spec::format(&given)?, target)?;
     if survey.rows < FEWEST_ROWS {
         let message = format!("{path} has only {} rows with a target", survey.rows);

@@ -5,7 +5,7 @@ use faer::linalg::evd::tridiag::{tridiag_in_place, tridiag_in_place_scratch};
 use faer::linalg::householder as reflectors;
 use faer::{Conj, Par, Side};
 
-use super::Matrix;
+use super::{Matrix, vectorised};
 
 /// The eigenvalues of a symmetric matrix, given its lower triangle, in rising order.
 pub fn eigenvalues(symmetric: &Matrix) -> Option<Vec<f64>> {
@@ -68,7 +68,10 @@ impl Tridiagonal {
     }
 
     pub fn is_positive_definite(&self, shift: f64) -> bool {
-        pivots(&self.diagonal, &self.off_diagonal, shift).iter().all(|&pivot| pivot > 0.0)
+        let pivot = |before: f64, (entry, off): (&f64, &f64)| {
+            Some(entry + shift - off * (off / before)).filter(|&pivot| pivot > 0.0)
+        };
+        self.diagonal.iter().zip([0.0].iter().chain(&self.off_diagonal)).try_fold(1.0, pivot).is_some()
     }
 
     /// One solution per shift, as columns. Each shifted matrix must be positive definite.
@@ -76,11 +79,7 @@ impl Tridiagonal {
         let size = rhs.len();
         let mut rotated = Matrix::from_fn(size, 1, |i, _| rhs[i]);
         self.rotate(&mut rotated, true);
-        let mut solutions = Matrix::zeros(size, shifts.len());
-        for (k, &shift) in shifts.iter().enumerate() {
-            solutions.col_mut(k).copy_from_slice(rotated.col(0));
-            solve_tridiagonal(&self.diagonal, &self.off_diagonal, shift, solutions.col_mut(k));
-        }
+        let mut solutions = solve_tridiagonal(&self.diagonal, &self.off_diagonal, shifts, rotated.col(0));
         self.rotate(&mut solutions, false);
         solutions
     }
@@ -113,24 +112,30 @@ impl Tridiagonal {
     }
 }
 
-/// The pivots of `T + shift·I = L·D·Lᵀ`.
-fn pivots(diagonal: &[f64], off_diagonal: &[f64], shift: f64) -> Vec<f64> {
-    let mut pivots: Vec<f64> = diagonal.iter().map(|entry| entry + shift).collect();
-    for (i, off) in off_diagonal.iter().enumerate() {
-        pivots[i + 1] -= off * (off / pivots[i]);
-    }
-    pivots
-}
-
-/// `x ← (T + shift·I)⁻¹x`, for a symmetric tridiagonal `T` that the shift makes positive definite.
-pub fn solve_tridiagonal(diagonal: &[f64], off_diagonal: &[f64], shift: f64, x: &mut [f64]) {
-    let inverses: Vec<f64> =
-        pivots(diagonal, off_diagonal, shift).iter().map(|pivot| pivot.recip()).collect();
-    for (i, off) in off_diagonal.iter().enumerate() {
-        x[i + 1] -= off * inverses[i] * x[i];
-    }
-    x.iter_mut().zip(&inverses).for_each(|(x, inverse)| *x *= inverse);
-    for (i, off) in off_diagonal.iter().enumerate().rev() {
-        x[i] -= off * inverses[i] * x[i + 1];
-    }
+/// `(T + shift·I)⁻¹rhs` for each shift, as columns. The shifts must make the symmetric tridiagonal
+/// `T` positive definite. They advance together, since each one's steps wait on a division.
+pub fn solve_tridiagonal(diagonal: &[f64], off_diagonal: &[f64], shifts: &[f64], rhs: &[f64]) -> Matrix {
+    let (mut inverses, mut solutions) =
+        (Matrix::zeros(shifts.len(), rhs.len()), Matrix::zeros(shifts.len(), rhs.len()));
+    let (mut inverse, mut x) = (vec![0.0; shifts.len()], vec![0.0; shifts.len()]);
+    vectorised(
+        #[inline(always)]
+        || {
+            for (i, &off) in [0.0].iter().chain(off_diagonal).take(rhs.len()).enumerate() {
+                for ((inverse, x), shift) in inverse.iter_mut().zip(&mut x).zip(shifts) {
+                    *inverse = 1.0 / (diagonal[i] + shift - off * (off * *inverse));
+                    *x = (rhs[i] - off * *x) * *inverse;
+                }
+                inverses.col_mut(i).copy_from_slice(&inverse);
+                solutions.col_mut(i).copy_from_slice(&x);
+            }
+            for (i, off) in off_diagonal[..rhs.len() - 1].iter().enumerate().rev() {
+                for ((own, x), inverse) in solutions.col_mut(i).iter_mut().zip(&mut x).zip(inverses.col(i)) {
+                    *own -= off * inverse * *x;
+                    *x = *own;
+                }
+            }
+        },
+    );
+    Matrix::copy_of(solutions.view().transpose())
 }

@@ -17,7 +17,7 @@ struct Counts {
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Hits {
     mass: Mass,
-    /// Of the log loss, the Brier score and correctness: the weighted sum and sum of squares.
+    /// Of each of the [`row_losses`]: the weighted sum and sum of squares.
     sums: [[f64; 2]; 3],
     worst_log_loss: Worst,
     counts: Vec<Counts>,
@@ -26,6 +26,26 @@ pub struct Hits {
     /// Under [`Ranks::Kept`], each row's class and weight, and the probabilities.
     rows: Vec<(usize, f64)>,
     probabilities: Vec<f64>,
+}
+
+/// The log loss, the Brier score and correctness.
+pub(super) fn row_losses(shares: &[f64], class: usize) -> [f64; 3] {
+    let distance: f64 =
+        shares.iter().enumerate().map(|(k, share)| (share - f64::from(k == class)).powi(2)).sum();
+    [
+        -shares[class].clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln(),
+        if shares.len() == 2 { distance / 2.0 } else { distance },
+        f64::from(first_largest(shares) == class),
+    ]
+}
+
+/// Among the [`row_losses`].
+pub(super) fn place_of(metric: Metric) -> usize {
+    match metric {
+        Metric::LogLoss => 0,
+        Metric::Brier => 1,
+        _ => 2,
+    }
 }
 
 impl Hits {
@@ -49,13 +69,7 @@ impl Hits {
             rows.iter().zip(&rows_read).zip(probabilities.chunks_exact(count))
         {
             let predicted = first_largest(shares);
-            let distance: f64 =
-                shares.iter().enumerate().map(|(k, share)| (share - f64::from(k == class)).powi(2)).sum();
-            let losses = [
-                -shares[class].clamp(f64::EPSILON, 1.0 - f64::EPSILON).ln(),
-                if count == 2 { distance / 2.0 } else { distance },
-                f64::from(predicted == class),
-            ];
+            let losses = row_losses(shares, class);
             for (sums, loss) in hits.sums.iter_mut().zip(losses) {
                 *sums = [sums[0] + weight * loss, sums[1] + weight * loss * loss];
             }
@@ -97,11 +111,10 @@ impl Hits {
 
     pub(super) fn losses(&self, metric: Metric) -> Losses {
         // The other losses are bounded, so no row can swamp the rest.
-        let ([sum, squares], worst) = match metric {
-            Metric::LogLoss => (self.sums[0], self.worst_log_loss),
-            Metric::Brier => (self.sums[1], Worst::default()),
-            _ => (self.sums[2], Worst::default()),
-        };
+        let ([sum, squares], worst) = (
+            self.sums[place_of(metric)],
+            if metric == Metric::LogLoss { self.worst_log_loss } else { Worst::default() },
+        );
         Losses { mass: self.mass, sum, squares, worst }
     }
 

@@ -132,13 +132,16 @@ impl Metric {
     /// Each row's part in the score: their weighted mean moves as the metric does. NaN if the
     /// metric has no per-row losses.
     pub fn row_parts(self, data: &Dataset, rows: &[u32], predictions: &[f64], variance: f64) -> Vec<f64> {
-        let tally = |rows: &[u32], predictions: &[f64]| {
-            Tally::of(data, rows, predictions, Ranks::Unused).losses(self).mean()
+        let loss = |(&row, own): (&u32, &[f64])| match (self, data.target(row)) {
+            (Self::Mae, target) => (own[0] - target).abs(),
+            (_, target) if data.classes.is_none() => (own[0] - target).powi(2),
+            (_, class) => hits::row_losses(own, class as usize)[hits::place_of(self)],
         };
-        let slope = self.slope(tally(rows, predictions), variance);
+        let slope =
+            self.slope(Tally::of(data, rows, predictions, Ranks::Unused).losses(self).mean(), variance);
         rows.iter()
             .zip(predictions.chunks(predictions.len() / rows.len()))
-            .map(|(&row, prediction)| slope * tally(&[row], prediction))
+            .map(|row| slope * loss(row))
             .collect()
     }
 }

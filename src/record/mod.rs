@@ -1,6 +1,5 @@
 //! What a run found, as plain values, and the rules that choose among candidates.
 
-pub mod comparisons;
 mod criteria;
 mod effects;
 mod selection;

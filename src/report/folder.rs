@@ -8,12 +8,12 @@ use std::time::Instant;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::StoredModels;
 use super::table::Table;
 use super::tables::Tables;
 use super::{Report, html, json};
 use crate::engine::{JobCounts, Results};
 use crate::error::Result;
-use crate::predict::StoredModels;
 use crate::store::Store;
 use crate::value::Value;
 

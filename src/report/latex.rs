@@ -5,8 +5,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::Report;
 use super::columns::{Cell, Column};
 use super::standings::{Ranking, Standing, Standings, Verdict};
+use crate::comparisons::{LEVEL, best};
 use crate::error::excerpt;
-use crate::record::comparisons::{LEVEL, best};
 
 /// A `tabular` cannot break across pages.
 const MOST_ROWS: usize = 36;

@@ -10,6 +10,7 @@ mod latex;
 mod notes;
 mod plot;
 mod standings;
+mod stored_models;
 mod subject;
 mod table;
 mod tables;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::folder::{RunInfo, Seconds};
 pub use self::grid::{Grid, Style};
+pub(crate) use self::stored_models::{StoredDataset, StoredModel, StoredModels};
 pub(crate) use self::table::write_csv_row;
 pub use self::table::{Row, Table};
 use self::tables::Tables;

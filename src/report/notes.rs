@@ -2,7 +2,7 @@
 
 use super::DataSummary;
 use super::standings::{Ranking, Standing, Standings, Verdict};
-use crate::record::comparisons::{LEVEL, MOST_PAIRED};
+use crate::comparisons::{LEVEL, MOST_PAIRED};
 
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use super::{DataSummary, Report, Row, Table};
+use crate::comparisons::{LEVEL, best};
 use crate::data::Task;
 use crate::metrics::Metric;
 use crate::models::parameter_keys;
-use crate::record::comparisons::{LEVEL, best};
 use crate::value::Value;
 
 /// The settings that say most about a model, and so are shown even where they were not tuned.

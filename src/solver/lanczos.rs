@@ -19,11 +19,10 @@ pub fn solve_by_lanczos(
     let (size, length, weakest) = (rhs.len(), norm(rhs), shifts[shifts.len() - 1]);
     let mut basis = vec![rhs.iter().map(|x| x / length).collect::<Vec<f64>>()];
     let (mut extras, mut diagonal, mut off_diagonal) = (Vec::new(), Vec::new(), Vec::new());
-    let solve = |diagonal: &[f64], off_diagonal: &[f64], shift: f64| {
-        let mut x = vec![0.0; diagonal.len()];
-        x[0] = length;
-        solve_tridiagonal(diagonal, off_diagonal, shift, &mut x);
-        x
+    let solve = |diagonal: &[f64], off_diagonal: &[f64], shifts: &[f64]| {
+        let mut start = vec![0.0; diagonal.len()];
+        start[0] = length;
+        solve_tridiagonal(diagonal, off_diagonal, shifts, &start)
     };
     for step in 1..=most_steps {
         let mut next = apply(&basis[step - 1]);
@@ -34,16 +33,14 @@ pub fn solve_by_lanczos(
             axpy(&mut next, -amount, earlier);
         }
         let rest = norm(&next);
-        let residual = rest * solve(&diagonal, &off_diagonal, weakest)[step - 1].abs() / length;
+        let residual = rest * solve(&diagonal, &off_diagonal, &[weakest])[(step - 1, 0)].abs() / length;
         if residual <= ACCURACY {
-            let solutions: Vec<Vec<f64>> =
-                shifts.iter().map(|&shift| solve(&diagonal, &off_diagonal, shift)).collect();
+            let solutions = solve(&diagonal, &off_diagonal, shifts);
             let stacked =
                 |columns: &[Vec<f64>]| Matrix::from_fn(columns[0].len(), columns.len(), |i, j| columns[j][i]);
-            let combine =
-                |columns: &[Vec<f64>]| multiply(stacked(columns).view(), stacked(&solutions).view());
+            let combine = |columns: &[Vec<f64>]| multiply(stacked(columns).view(), solutions.view());
             // A solution far longer than `rhs` over a typical eigenvalue is ill-conditioned after all.
-            let growth = norm(&solutions[shifts.len() - 1]) * diagonal[0] / length;
+            let growth = norm(solutions.col(shifts.len() - 1)) * diagonal[0] / length;
             return (growth < 1e4).then(|| (combine(&basis), combine(&extras)));
         }
         if residual.is_nan() || (step >= 4 && residual > ACCURACY.powf(0.8 * step as f64 / most_steps as f64))

@@ -92,3 +92,26 @@ pub fn format(given: &raw::Dataset) -> Result<Format, Mistake> {
         sheet: given.sheet.clone(),
     })
 }
+
+/// How to read a file that is ambiguous. The fields mean what they do in `[[dataset]]`.
+#[derive(Clone, Debug, Default)]
+pub struct FileFormat {
+    /// The character between fields.
+    pub delimiter: Option<String>,
+    /// The decimal mark.
+    pub decimal: Option<String>,
+    /// Lines above the header.
+    pub skip_rows: Option<usize>,
+    /// The text's encoding.
+    pub encoding: Option<String>,
+    /// The worksheet of an xlsx file.
+    pub sheet: Option<String>,
+}
+
+impl FileFormat {
+    /// As a `[[dataset]]` would have them.
+    pub(crate) fn keys(&self) -> raw::Dataset {
+        let Self { delimiter, decimal, skip_rows, encoding, sheet } = self.clone();
+        raw::Dataset { delimiter, decimal, skip_rows, encoding, sheet, ..Default::default() }
+    }
+}

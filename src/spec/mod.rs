@@ -21,7 +21,7 @@ use serde::Serialize;
 
 pub use self::dataset::{DatasetSpec, Origin};
 pub use self::discover::find_specs;
-pub use self::file::format;
+pub use self::file::{FileFormat, format};
 use self::grid::Domain;
 pub use self::resampling::Cv;
 use self::source::Source;

@@ -1,8 +1,8 @@
 //! The tables that set models against each other.
 
 use super::{Rows, Tables, named};
+use crate::comparisons::{Friedman, Pairing};
 use crate::record::ModelResult;
-use crate::record::comparisons::{Friedman, Pairing};
 use crate::value::Value;
 
 impl<'a> Tables<'a> {

@@ -121,29 +121,31 @@ impl SmoothPath<'_> {
         (Step { changes: vec![0.0; unknowns.len()], unknowns, signs }, slopes)
     }
 
+    /// The earlier steps that stayed on the `face`, each with its change of gradient.
+    fn secants(&self, face: &[usize], penalty: Penalty) -> Vec<[Vec<f64>; 2]> {
+        let (places, now): (Vec<usize>, _) = (
+            face.iter().filter_map(|unknown| self.working.binary_search(unknown).ok()).collect(),
+            self.point(),
+        );
+        let secant =
+            |([coefs, gradient], [later_coefs, later_gradient]): (&[Vec<f64>; 2], &[Vec<f64>; 2])| {
+                let steps: Vec<f64> = places.iter().map(|&place| later_coefs[place] - coefs[place]).collect();
+                let change = |((&place, &unknown), moved): ((&usize, &usize), &f64)| {
+                    gradient[place] - later_gradient[place] + penalty.l2 * self.factors[unknown] * moved
+                };
+                let changes = places.iter().zip(face).zip(&steps).map(change).collect();
+                let moved = coefs.iter().zip(later_coefs).filter(|(before, after)| before != after).count();
+                (moved == steps.iter().filter(|&&step| step != 0.0).count()).then_some([steps, changes])
+            };
+        self.history.iter().zip(self.history.iter().skip(1).chain([&now])).filter_map(secant).collect()
+    }
+
     /// Heads for the quadratic model's minimiser, dropping each unknown that reaches zero.
     fn by_factor(&mut self, penalty: Penalty) -> Step {
         let Some(mut factored) = self.factored.take() else { return Step::default() };
         let ((mut step, mut slopes), coefs) =
             (self.start(factored.unknowns.clone(), penalty), &self.state.coefs);
-        let points: Vec<[&Vec<f64>; 2]> = self
-            .history
-            .iter()
-            .map(|[coefs, gradient]| [coefs, gradient])
-            .chain([[coefs, &self.state.gradient]])
-            .collect();
-        let secant = |pair: &[[&Vec<f64>; 2]]| {
-            let moved = |unknown: usize| pair[1][0][unknown] - pair[0][0][unknown];
-            let change = |&unknown: &usize| {
-                pair[0][1][unknown] - pair[1][1][unknown]
-                    + penalty.l2 * self.factors[unknown] * moved(unknown)
-            };
-            let steps: Vec<f64> = step.unknowns.iter().map(|&unknown| moved(unknown)).collect();
-            let stays_on_face = self.working.iter().filter(|&&unknown| moved(unknown) != 0.0).count()
-                == steps.iter().filter(|&&moved| moved != 0.0).count();
-            stays_on_face.then(|| [steps, step.unknowns.iter().map(change).collect()])
-        };
-        let mut secants: Vec<[Vec<f64>; 2]> = points.windows(2).filter_map(secant).collect();
+        let mut secants = self.secants(&step.unknowns, penalty);
         let mut places: Vec<usize> = (0..slopes.len()).collect();
         loop {
             let changes = factored.solve(&slopes, &secants);

@@ -23,7 +23,6 @@ pub struct Problem<'a> {
 }
 
 /// The loss and its derivatives at some coefficients.
-#[derive(Clone, Default)]
 pub(super) struct State {
     pub coefs: Vec<f64>,
     pub loss: f64,

@@ -34,7 +34,7 @@ pub struct SmoothPath<'a> {
     /// By row.
     inverse_weights: Vec<f64>,
     state: State,
-    spare: State,
+
     /// In rising order. It holds every unknown that is not zero.
     working: Vec<usize>,
     /// How far each gradient outside the working set may be off, per unit of its column's length,
@@ -46,7 +46,7 @@ pub struct SmoothPath<'a> {
     factored: Option<Factored>,
     is_fresh: bool,
     wasted_passes: usize,
-    /// Earlier coefficients and gradients.
+    /// Earlier coefficients and gradients, on the working set.
     history: Vec<[Vec<f64>; 2]>,
     /// All false between uses.
     marks: Vec<bool>,
@@ -84,7 +84,7 @@ impl<'a> SmoothPath<'a> {
             doubts: vec![f64::INFINITY; factors.len()],
             marks: vec![false; factors.len()],
             screened: state.residuals.clone(),
-            spare: state.clone(),
+
             total_weight: problem.weights.iter().sum(),
             inverse_weights: problem.weights.iter().map(|weight| 1.0 / weight).collect(),
             noise: 0.0,
@@ -224,10 +224,7 @@ impl<'a> SmoothPath<'a> {
         if !doubtful.is_empty() {
             self.problem.complete_gradient(&mut self.state, &doubtful);
         }
-        // Older points know nothing of the newcomers' gradients.
-        if !self.history.is_empty()
-            && working.iter().any(|unknown| self.working.binary_search(unknown).is_err())
-        {
+        if working != self.working {
             self.history.clear();
         }
         self.working = working;
@@ -257,11 +254,7 @@ impl<'a> SmoothPath<'a> {
     fn solve_at(&mut self, penalty: Penalty, aim: f64, expected: &[f64], budget: &mut Budget) -> Solution {
         self.choose_working(|unknown| expected[unknown].abs() >= ADMIT * penalty.l1);
         let size = penalty.l1 + penalty.l2;
-        let has_moved = self
-            .trail
-            .last()
-            .is_some_and(|(_, coefs)| coefs.iter().filter(|&&b| b != 0.0).count() > self.most_factored())
-            && self.extrapolate(penalty, size);
+        let has_moved = self.extrapolate(penalty, size);
         let mut expected = Some(expected).filter(|_| !has_moved);
         let status = loop {
             let verdict = self.minimise(penalty, aim, expected.take(), false, budget);
@@ -274,9 +267,15 @@ impl<'a> SmoothPath<'a> {
             self.working.iter().chain(&violators).for_each(|&unknown| wanted[unknown] = true);
             self.choose_working(|unknown| wanted[unknown]);
         };
-        self.trail.push((size, self.state.coefs.clone()));
+        let solution = Solution { status, ..self.solution(penalty) };
+        // With a factor, the Newton step is the better guess.
+        if solution.columns.len() <= self.most_factored() {
+            self.trail.clear();
+        } else {
+            self.trail.push((size, self.state.coefs.clone()));
+        }
         self.trail.drain(..self.trail.len().saturating_sub(2));
-        Solution { status, ..self.solution(penalty) }
+        solution
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::SmoothPath;
 use super::direction::Step;
-use super::loss::{Loss, State};
+use super::loss::Loss;
 use crate::solver::active_set::Budget;
 use crate::solver::{Penalty, Status};
 
@@ -40,7 +40,8 @@ impl Verdict {
 }
 
 impl SmoothPath<'_> {
-    fn objective(&self, state: &State, penalty: Penalty) -> f64 {
+    fn objective(&self, penalty: Penalty) -> f64 {
+        let state = &self.state;
         let cost = |&unknown: &usize| {
             let b = state.coefs[unknown];
             self.factors[unknown] * (penalty.l1 * b.abs() + 0.5 * penalty.l2 * b * b)
@@ -81,7 +82,7 @@ impl SmoothPath<'_> {
                 rest += if l2 > 0.0 { 0.5 * slope * slope / l2 } else { (slope * b).abs() };
             }
         }
-        let (objective, cut) = (self.objective(state, penalty), 1.0 - 1.0 / steepest);
+        let (objective, cut) = (self.objective(penalty), 1.0 - 1.0 / steepest);
         let shrinking =
             if cut > 0.0 { self.problem.shrinking_cost(state, cut) + cut * cut * ridge } else { 0.0 };
         let gap = shrinking + (sizes - alignment / steepest).abs() + rest;
@@ -138,33 +139,38 @@ impl SmoothPath<'_> {
 
     /// Takes as much of the step as lowers the objective, and returns that share.
     fn advance(&mut self, step: &Step, penalty: Penalty, objective: f64) -> f64 {
-        let (mut trial, mut share) = (std::mem::take(&mut self.spare), 1.0);
-        trial.coefs.copy_from_slice(&self.state.coefs);
-        trial.gradient.copy_from_slice(&self.state.gradient);
+        let (before, mut share) = (self.point(), 1.0);
+        let start: Vec<f64> = step.unknowns.iter().map(|&unknown| self.state.coefs[unknown]).collect();
         // The objective can't show a gain that is smaller than its own round-off.
         let blur = 64.0 * f64::EPSILON * objective + self.noise * self.state.loss.sqrt();
-        while share > 0.0 {
-            for ((&unknown, sign), change) in step.unknowns.iter().zip(&step.signs).zip(&step.changes) {
-                let b = self.state.coefs[unknown] + share * change;
-                trial.coefs[unknown] = if sign * b < 0.0 { 0.0 } else { b };
+        loop {
+            for (((&unknown, sign), change), &from) in
+                step.unknowns.iter().zip(&step.signs).zip(&step.changes).zip(&start)
+            {
+                let b = if share > 0.0 { from + share * change } else { from };
+                self.state.coefs[unknown] = if sign * b < 0.0 { 0.0 } else { b };
             }
-            self.problem.evaluate(&mut trial, &self.working);
-            if self.objective(&trial, penalty) <= objective + blur {
-                std::mem::swap(&mut self.state, &mut trial);
-                if self
-                    .factored
-                    .as_ref()
-                    .is_some_and(|factored| self.problem.loss != Loss::Squared || factored.l2 != penalty.l2)
-                {
-                    self.history.push([trial.coefs.clone(), trial.gradient.clone()]);
-                    self.history.drain(..self.history.len().saturating_sub(HISTORY));
-                }
+            self.problem.evaluate(&mut self.state, &self.working);
+            if share == 0.0 || self.objective(penalty) <= objective + blur {
                 break;
             }
             share = if share > 1e-12 { share / 3.0 } else { 0.0 };
         }
-        self.spare = trial;
+        if self
+            .factored
+            .as_ref()
+            .is_some_and(|factored| self.problem.loss != Loss::Squared || factored.l2 != penalty.l2)
+        {
+            self.history.push(before);
+            self.history.drain(..self.history.len().saturating_sub(HISTORY));
+        }
         share
+    }
+
+    /// The coefficients and the gradient on the working set.
+    pub(super) fn point(&self) -> [Vec<f64>; 2] {
+        [&self.state.coefs, &self.state.gradient]
+            .map(|values| self.working.iter().map(|&unknown| values[unknown]).collect())
     }
 
     /// Whether every row's own class has over half of the probability.

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 pub use self::inference::LEVEL;
 use self::inference::{Student, holm};
 pub use self::ranks::Friedman;
-use super::ModelResult;
 use crate::metrics::{Judged, Metric, Score, Statistic};
 use crate::plan::DatasetPlan;
+use crate::record::ModelResult;
 
 /// Among more models than this, each is compared only with the best.
 pub const MOST_PAIRED: usize = 30;

@@ -58,7 +58,7 @@ mod tests {
     #[test]
     fn the_t_distribution_matches_scipy_at_any_degrees_of_freedom() {
         let reference: serde_json::Value =
-            serde_json::from_str(include_str!("../../../tests/reference/comparisons.json")).unwrap();
+            serde_json::from_str(include_str!("../../tests/reference/comparisons.json")).unwrap();
         let cases: Vec<[f64; 4]> = serde_json::from_value(reference["student"].clone()).unwrap();
         assert!(!cases.is_empty());
         for [freedom, t, critical, p_value] in cases {
