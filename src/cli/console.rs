@@ -39,7 +39,10 @@ pub fn warn(warnings: &[Warning]) {
     for Warning { dataset, model, message, remedy, .. } in warnings {
         complain(
             "warning",
-            &format!("{}/{}: {message}\n  help: {remedy}", printable(dataset), printable(model)),
+            &format!(
+                "{}: {message}\n  help: {remedy}",
+                printable(format!("{dataset}/{model}").trim_end_matches('/'))
+            ),
         );
     }
 }

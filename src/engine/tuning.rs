@@ -64,23 +64,24 @@ impl Engine<'_> {
     ) -> Option<usize> {
         let (model, dataset, metric) = (job.model, sample.dataset.name, sample.dataset.metrics[0]);
         let ranking = Ranking::new(entries, &model.paths, metric, rule);
-        let tied_earlier_choice = self.earlier.and_then(|earlier| {
-            let split = sample.id.split.filter(|_| !sample.id.is_final);
-            let distance = |entry: &Entry| {
-                earlier.distance(
-                    dataset,
-                    &model.name,
-                    split,
-                    &model.paths[entry.path].params(entry.candidate.point),
-                )
-            };
-            let near =
-                entries.iter().enumerate().filter_map(|(index, entry)| Some((index, distance(entry)?)));
-            let (nearest, _) = near.min_by(|a, b| a.1.total_cmp(&b.1))?;
-            ranking
-                .could_choose(nearest, |loss| earlier.slack(dataset, &model.name, metric, loss.abs()))
-                .then_some(nearest)
-        });
+        let tied_earlier_choice =
+            self.earlier.filter(|_| rule == sample.experiment.cv.rule).and_then(|earlier| {
+                let split = sample.id.split.filter(|_| !sample.id.is_final);
+                let distance = |entry: &Entry| {
+                    earlier.distance(
+                        dataset,
+                        &model.name,
+                        split,
+                        &model.paths[entry.path].params(entry.candidate.point),
+                    )
+                };
+                let near =
+                    entries.iter().enumerate().filter_map(|(index, entry)| Some((index, distance(entry)?)));
+                let (nearest, _) = near.min_by(|a, b| a.1.total_cmp(&b.1))?;
+                ranking
+                    .could_choose(nearest, |loss| earlier.slack(dataset, &model.name, metric, loss.abs()))
+                    .then_some(nearest)
+            });
         tied_earlier_choice.or_else(|| ranking.choose())
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::{Matrix, add_outer_products, add_product, aligned, dots, subtract_combination, vectorised};
 
 /// Column after column, each in rising order of row.
+#[derive(Default)]
 pub struct SparseColumns {
     pub rows: usize,
     /// Where each column starts, and where the last one ends.
@@ -123,6 +124,11 @@ impl Bands {
 
     pub fn sparse(columns: SparseColumns) -> Self {
         Self { cols: columns.starts.len() - 1, bands: vec![Band::Sparse(columns)] }
+    }
+
+    /// A sparse design's storage, for another to use.
+    pub fn into_sparse(mut self) -> Option<SparseColumns> {
+        if let Band::Sparse(columns) = self.bands.pop()? { Some(columns) } else { None }
     }
 
     pub fn is_sparse(&self) -> bool {

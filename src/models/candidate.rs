@@ -52,6 +52,8 @@ pub struct Candidate {
     pub converged: bool,
     pub failure: Option<Failure>,
     pub unstable: bool,
+    /// Whether other coefficients are just as optimal.
+    pub is_tied: bool,
     pub deficiency: Option<Rank>,
     pub dominant_row: Option<DominantRow>,
     /// For a final model's plots: the non-zero effects of its path's leading terms.

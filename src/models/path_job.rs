@@ -238,6 +238,7 @@ impl Path {
                 converged: failed().next().is_none(),
                 failure: failed().find_map(|outcome| outcome.failure),
                 unstable: statuses().any(|status| status.unstable),
+                is_tied: statuses().any(|status| status.is_tied),
                 deficiency: outcomes
                     .iter()
                     .find_map(|outcome| outcome.deficiency)

@@ -159,7 +159,12 @@ impl<'a> DatasetPlan<'a> {
         if experiment.cv.scheme.label_column().is_some() {
             self.test.folds().map(Some).chain([None]).try_for_each(|fold| divide(fold).map(drop))?;
         }
-        let smallest = divide(self.test.folds().min_by_key(|&fold| self.test.training_rows(fold)))?;
+        let fewest = self.test.folds().min_by_key(|&fold| self.test.training_rows(fold));
+        let smallest = divide(fewest)?;
+        // Weights count as rows, but can't make up for them.
+        let mean_weight = (self.test.each_training_row(fewest).map(|row| self.data.weight(row)).sum::<f64>()
+            / smallest.rows() as f64)
+            .min(1.0);
         for (model, path) in
             self.models.iter().flat_map(|model| model.paths.iter().map(move |path| (model, path)))
         {
@@ -169,16 +174,27 @@ impl<'a> DatasetPlan<'a> {
                 if experiment.cv.refit { smallest.rows() } else { smallest.fewest_training_rows() },
                 shape.expansion.width(),
             );
+            let rows = (rows as f64 * mean_weight * 1e6).round() / 1e6;
             if experiment.cv.rule.is_criterion()
                 && model.candidates() > 1
-                && rows <= terms + usize::from(path.has_intercept())
+                && rows <= (terms + usize::from(path.has_intercept())) as f64
             {
                 let message = format!(
                     "the full model's {terms} terms leave none of the {rows} rows to estimate the noise, so no information criterion holds"
                 );
-                return Err(Mistake::new(message, "choose by cross-validation, with `rule = \"best\"`")
-                    .at("rule")
-                    .at("cv"));
+                return Err(Mistake::new(
+                    message,
+                    format!(
+                        "choose by cross-validation, with `rule = \"best\"`{}",
+                        if mean_weight < 1.0 {
+                            ", or scale the weights, which count as rows, to average 1"
+                        } else {
+                            ""
+                        }
+                    ),
+                )
+                .at("rule")
+                .at("cv"));
             }
         }
         Ok(())

@@ -22,7 +22,7 @@ pub fn apply_criterion(entries: &mut [Entry], rule: Rule, Target { weight: rows,
     for Entry { candidate, .. } in entries {
         candidate.criterion = candidate.fit_summary.map(|(mse, size)| {
             // A perfect fit's logarithm is set by round-off, so all such fits tie.
-            let (size, fit) = (size as f64, rows * mse.max(1e-24 * variance).ln());
+            let (size, fit) = (size as f64, rows * mse.max(1e-24 * variance).max(f64::MIN_POSITIVE).ln());
             match rule {
                 Rule::Aic => fit + 2.0 * size,
                 Rule::Bic => fit + size * rows.ln(),

@@ -19,6 +19,8 @@ pub enum WarningKind {
     GridEdge,
     /// Least squares has no unique solution.
     RankDeficient,
+    /// An L1 fit has many optima.
+    NotUnique,
     /// Round-off sets the fit's numbers.
     Unstable,
     /// One row supplies most of the cross-validated loss.
@@ -146,6 +148,14 @@ pub fn warnings(
         let message =
             format!("the {terms} terms that vary have rank {rank}, so the minimum-norm solution is used");
         warn(WarningKind::RankDeficient, message, "drop the redundant columns, or add a penalty");
+    }
+    if result.tunings().filter_map(|tuning| tuning.choice.as_ref()).any(|choice| choice.candidate.is_tied) {
+        let message = "the fit is one of several optima, since on some training rows a term can stand in for others, so held-out scores may depend on the columns' order";
+        warn(
+            WarningKind::NotUnique,
+            message.into(),
+            "use an elastic net, which shares among such terms, or drop duplicate and very rare columns",
+        );
     }
     if let Some(dominant) = result.last.choice.as_ref().and_then(|choice| choice.candidate.dominant_row) {
         let message = format!(

@@ -149,9 +149,16 @@ impl<'de> Deserialize<'de> for Table {
         let objects = Vec::<serde_json::Map<String, serde_json::Value>>::deserialize(deserializer)?;
         let columns: Vec<String> =
             objects.first().map_or(Vec::new(), |first| first.keys().cloned().collect());
-        let cells = objects.iter().flat_map(|object| {
-            columns.iter().map(|column| object.get(column).map_or(Ok(Value::Empty), Value::deserialize))
-        });
+        let cell = |written: Option<&serde_json::Value>| match written {
+            None | Some(serde_json::Value::Null) => Ok(Value::Empty),
+            // An untagged enum is slow to try each of its variants.
+            Some(serde_json::Value::String(text)) => Ok(text.as_str().into()),
+            Some(serde_json::Value::Number(number)) => {
+                Ok(number.as_i64().map_or(number.as_f64().into(), Value::Integer))
+            }
+            Some(other) => Value::deserialize(other),
+        };
+        let cells = objects.iter().flat_map(|object| columns.iter().map(|column| cell(object.get(column))));
         Ok(Self { cells: cells.collect::<Result<_, _>>().map_err(serde::de::Error::custom)?, columns })
     }
 }

@@ -30,10 +30,16 @@ impl<'a> Column<'a> {
         };
         let blocks: Vec<usize> = self.codes.iter().map(|&code| block_of_level[code]).collect();
         if let Some(value) = holdout.filter(|_| !blocks.contains(&0)) {
-            let levels: Vec<String> = self.levels.iter().map(Label::to_string).collect();
+            let levels: Vec<String> = self
+                .codes
+                .iter()
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .map(|&code| self.levels[code].to_string())
+                .collect();
             let message = format!("no row to divide has `{name}` = {}", excerpt(&value.to_string()));
             return Err(
-                Mistake::new(message, format!("the column's values are {}", list(&levels))).at("holdout")
+                Mistake::new(message, format!("in those rows it has {}", list(&levels))).at("holdout")
             );
         }
         let single = || {

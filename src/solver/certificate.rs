@@ -37,8 +37,9 @@ pub(super) fn certify(solution: &Solution, evidence: &Evidence<'_>, tol: f64) ->
         alignment += b * slopes[j];
         blur += noise * outline.norms[j] * b.abs();
     }
-    let mut steepest = l1;
+    let (mut steepest, mut touching) = (l1, 0);
     for (slope, &length) in slopes.iter().zip(&outline.norms) {
+        touching += usize::from(solution.penalty.is_touched_by(*slope));
         if slope.abs() > l1 && length > 0.0 {
             steepest = steepest.max(slope.abs());
             stationary &= slope.abs() - l1 <= 8.0 * noise * length;
@@ -52,5 +53,6 @@ pub(super) fn certify(solution: &Solution, evidence: &Evidence<'_>, tol: f64) ->
         gap: Some(if gap == 0.0 { 0.0 } else { gap / objective }),
         converged: trusted && objective.is_finite() && (gap <= tol * objective || stationary),
         unstable: false,
+        is_tied: !solution.columns.is_empty() && touching > solution.columns.len(),
     }
 }

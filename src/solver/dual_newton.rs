@@ -93,7 +93,7 @@ impl DualNewton {
             solution.status = Status {
                 gap: Some(gap),
                 converged: gap <= (limits.tol * limits.tol.sqrt()).max(1e-20),
-                unstable: false,
+                ..Status::SOLVED
             };
             return Ok(solution);
         }

@@ -151,7 +151,7 @@ impl LeastSquares {
 
     pub fn status(&self, shift: f64) -> Status {
         let condition = self.condition.min(self.longest / shift.sqrt());
-        Status { gap: None, converged: true, unstable: condition > UNSTABLE_CONDITION }
+        Status { unstable: condition > UNSTABLE_CONDITION, ..Status::SOLVED }
     }
 
     /// `x ← (XᵀX)⁻¹x`, if the columns are independent enough for that to mean something.

@@ -45,6 +45,13 @@ pub struct Penalty {
     pub l2: f64,
 }
 
+impl Penalty {
+    /// Whether a gradient sits on a pure L1 penalty's threshold.
+    fn is_touched_by(self, slope: f64) -> bool {
+        self.l2 == 0.0 && (slope.abs() - self.l1).abs() < 1e-7 * self.l1
+    }
+}
+
 /// When to stop.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -74,11 +81,13 @@ pub struct Status {
     pub gap: Option<f64>,
     pub converged: bool,
     pub unstable: bool,
+    /// Whether a column that is left out could take the place of others at no cost.
+    pub is_tied: bool,
 }
 
 impl Status {
     /// Of a direct solve.
-    pub const SOLVED: Self = Self { gap: None, converged: true, unstable: false };
+    pub const SOLVED: Self = Self { gap: None, converged: true, unstable: false, is_tied: false };
 }
 
 /// The non-zero coefficients at one penalty.

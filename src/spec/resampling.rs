@@ -60,7 +60,15 @@ pub(super) fn cv(
     } else if cv.rule.is_criterion() {
         resolved.rule = Some(cv.rule);
     }
-    all_keys_used(given, &resolved, "")?;
+    all_keys_used(
+        given,
+        &resolved,
+        if given.scheme.is_none() && resolved.scheme == Some(SchemeKind::TimeSeries) {
+            "in [cv], which follows [test], "
+        } else {
+            ""
+        },
+    )?;
     if !cv.refit && !cv.scheme.is_single_holdout() {
         return Err(Mistake::new(
             "`refit = false` keeps a holdout's own fit, but this scheme makes several fits",
@@ -93,7 +101,7 @@ fn all_keys_used(given: &Resampling, resolved: &Resampling, table: &str) -> Resu
         "folds" | "shuffle" | "repeats" | "stratify" | "group" | "rng" => Some("set `scheme = \"kfold\"`"),
         "fraction" | "rows" => Some("set `scheme = \"holdout\"`"),
         "column" | "holdout" => Some("set `scheme = \"column\"`"),
-        _ => (!table.is_empty()).then_some("move it to [cv]"),
+        _ => table.starts_with("in [test]").then_some("move it to [cv]"),
     })
 }
 

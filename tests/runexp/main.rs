@@ -7,6 +7,7 @@ mod families;
 mod files;
 mod hard_cases;
 mod hash;
+mod inputs;
 mod interruption;
 mod optimality;
 mod predict;

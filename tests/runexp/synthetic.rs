@@ -75,3 +75,10 @@ pub fn population_sd(values: &[f64]) -> f64 {
     let centre = mean(values);
     mean(&values.iter().map(|value| (value - centre).powi(2)).collect::<Vec<_>>()).sqrt()
 }
+
+/// The target cut into equally common classes.
+pub fn classified(mut data: Data, classes: usize) -> Data {
+    let ranks: Vec<usize> = data.y.iter().map(|y| data.y.iter().filter(|other| *other < y).count()).collect();
+    data.y = ranks.iter().map(|rank| (rank * classes / ranks.len()) as f64).collect();
+    data
+}

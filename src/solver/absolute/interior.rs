@@ -130,6 +130,16 @@ impl Reduced {
         let mut point = Iterate { coefs, parts: [upper, lower, minus, plus] };
         let lengths: Vec<f64> =
             (0..self.l1.len()).map(|j| (norm(self.a.col(j)) + self.l1[j]).max(1e-280)).collect();
+        // A short row, such as a weak L1 term, has residuals to match.
+        let mut sizes = vec![0.0; self.y.len()];
+        for (j, length) in lengths.iter().enumerate() {
+            sizes.iter_mut().zip(self.a.col(j)).for_each(|(size, x)| *size = (x.abs() / length).max(*size));
+        }
+        let slacks: Vec<f64> = sizes
+            .into_iter()
+            .chain(self.kinked().map(|j| self.l1[j] / lengths[j]))
+            .map(|size| SLACK * spread * size)
+            .collect();
         let (mut best, mut idle, cautious_below) =
             ((f64::INFINITY, point.clone()), 0, budget.0.saturating_sub(BOLD_STEPS));
         while idle < 6 && budget.spend().is_ok() {
@@ -153,9 +163,8 @@ impl Reduced {
             } else {
                 (best, idle + usize::from(gap < 1e-6 * spread * count as f64))
             };
-            let weights: Vec<f64> = (0..count)
-                .map(|i| 1.0 / (upper[i] / minus[i] + lower[i] / plus[i] + SLACK * spread))
-                .collect();
+            let weights: Vec<f64> =
+                (0..count).map(|i| 1.0 / (upper[i] / minus[i] + lower[i] / plus[i] + slacks[i])).collect();
             let Some(factor) = self.factor(&weights).filter(|_| error > 1e-13) else { break };
             // Aims at products of `goal`, less what the `guess` says their second-order terms are.
             let step = |goal: f64, guess: Option<&Iterate>| {

@@ -103,8 +103,12 @@ impl<'a> AbsolutePath<'a> {
                 .map(|(target, weight)| target * weight)
                 .collect::<Vec<_>>(),
         );
+        // A median, so that an outlier does not set the scale of the steps.
         let typical = |values: &[f64]| {
-            near.iter().map(|&i| self.weights[i] * values[i].abs()).sum::<f64>() / near.len() as f64
+            let mut sizes: Vec<f64> =
+                near.iter().map(|&i| self.weights[i] * values[i].abs()).filter(|&size| size > 0.0).collect();
+            let middle = sizes.len() / 2;
+            if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 }
         };
         let spread = Some(typical(&self.residuals).max(1e-3 * typical(self.targets)))
             .filter(|spread| spread.is_normal())
@@ -176,10 +180,12 @@ impl<'a> AbsolutePath<'a> {
     fn certify(&self, duals: &[f64], penalty: Option<Penalty>) -> Status {
         let Penalty { l1, l2 } = penalty.unwrap_or_default();
         let penalised = (0..self.coefs.len()).filter(|&j| penalty.is_some() && self.factors[j] > 0.0);
+        // Equations hold only to round-off, which a tiny L1 weight would magnify.
+        let noise = 1e-11 * self.weights.iter().sum::<f64>().sqrt();
         let shrink = penalised
             .clone()
             .filter(|_| l2 == 0.0)
-            .map(|j| l1 * self.factors[j] / self.gradient[j].abs())
+            .map(|j| (l1 * self.factors[j] + noise * self.lengths[j]) / self.gradient[j].abs())
             .fold(1.0, f64::min);
         let (mut objective, mut gap, mut size) = (0.0, 0.0, 0.0);
         for (((residual, weight), dual), target) in
@@ -194,21 +200,19 @@ impl<'a> AbsolutePath<'a> {
                 (self.coefs[j], shrink * self.gradient[j], l1 * self.factors[j], l2 * self.factors[j]);
             let cost = l1 * b.abs() + 0.5 * l2 * b * b;
             objective += cost;
-            gap += cost - slope * b
-                + if l2 > 0.0 { 0.5 * (slope.abs() - l1).max(0.0).powi(2) / l2 } else { 0.0 };
+            gap += (cost - slope * b
+                + if l2 > 0.0 { 0.5 * (slope.abs() - l1).max(0.0).powi(2) / l2 } else { 0.0 })
+            .abs();
         }
-        let (free, root_weight) = (
-            (0..self.coefs.len()).filter(|&j| self.factors[j] == 0.0),
-            self.weights.iter().sum::<f64>().sqrt(),
-        );
+        let free = (0..self.coefs.len()).filter(|&j| self.factors[j] == 0.0);
         gap += free.clone().map(|j| (self.gradient[j] * self.coefs[j]).abs()).sum::<f64>();
         let tol = self.limits.tol.max(1e-10);
         let is_feasible =
-            free.into_iter().all(|j| self.gradient[j].abs() <= tol * self.lengths[j] * root_weight);
+            free.into_iter().all(|j| self.gradient[j].abs() <= tol / 1e-11 * noise * self.lengths[j]);
         Status {
             gap: Some(if gap <= 0.0 { 0.0 } else { gap / objective }),
             converged: is_feasible && gap <= tol * objective + 1e-12 * size,
-            unstable: false,
+            ..Status::SOLVED
         }
     }
 }

@@ -7,6 +7,9 @@ use crate::linalg::{axpy, dot};
 use crate::solver::Penalty;
 use crate::solver::active_set::delete;
 
+/// Of conjugate gradients, in one step.
+const MOST_ITERATIONS: usize = 500;
+
 /// A change of some unknowns.
 #[derive(Default)]
 pub(super) struct Step {
@@ -17,15 +20,6 @@ pub(super) struct Step {
 }
 
 impl SmoothPath<'_> {
-    /// The most unknowns for which a factor beats conjugate gradients.
-    pub(super) fn most_factored(&self) -> usize {
-        match (self.problem.x.is_sparse(), self.problem.loss) {
-            (false, _) => 1500,
-            (true, Loss::Squared) => 400,
-            (true, _) => 60,
-        }
-    }
-
     /// `expected` guesses the gradient, over the penalty factor, at the optimum.
     pub(super) fn direction(&mut self, penalty: Penalty, expected: Option<&[f64]>, is_exact: bool) -> Step {
         let (coefs, gradient, factors) = (&self.state.coefs, &self.state.gradient, &self.factors);
@@ -34,7 +28,7 @@ impl SmoothPath<'_> {
             self.working.iter().partition(|&&unknown| coefs[unknown] != 0.0 || !is_kinked(unknown));
         let excess = |unknown: usize| {
             let slope = expected.map_or(gradient[unknown], |expected| expected[unknown] * factors[unknown]);
-            (slope.abs() - penalty.l1 * factors[unknown]) / self.lengths[unknown] - self.noise
+            (slope.abs() - penalty.l1 * factors[unknown]) / self.scales[unknown] - self.noise
         };
         // Coarse, so that copies of a column rank by position and not by round-off.
         let mut violators: Vec<_> = idle
@@ -46,7 +40,7 @@ impl SmoothPath<'_> {
         violators.sort_unstable();
         let staying = face.len();
         face.extend(violators.iter().take(10 + staying / 4).map(|&(_, unknown)| unknown));
-        if face.len() > self.most_factored() && !is_exact {
+        if face.len() > self.most_factored && !is_exact {
             self.factored = None;
             let accuracy = if face.len() > staying { 0.05 } else { 1e-3 };
             face.sort_unstable();
@@ -58,9 +52,10 @@ impl SmoothPath<'_> {
 
     /// Makes the factor that of `face`, whose first `staying` unknowns are in play already.
     fn update_factor(&mut self, face: Vec<usize>, staying: usize, penalty: Penalty, is_exact: bool) {
-        // A new Hessian costs about one pass over the rows per 16 unknowns.
+        // A new Hessian costs about one pass over the rows per this many unknowns.
+        let per_pass = if self.problem.x.is_sparse() { 4 } else { 16 };
         let is_due =
-            self.problem.loss != Loss::Squared && (is_exact || self.wasted_passes >= face.len() / 16);
+            self.problem.loss != Loss::Squared && (is_exact || self.wasted_passes >= face.len() / per_pass);
         let mut factored = self.factored.take().filter(|_| !is_due).unwrap_or_else(|| {
             (self.wasted_passes, self.is_fresh, self.history) = (0, true, Vec::new());
             Factored::new(
@@ -95,6 +90,15 @@ impl SmoothPath<'_> {
                 || sign * saved > self.factors[unknown] * (1.0 + 1e-9)
         };
         factored.append(&self.problem, &entering, &self.factors, gains);
+        if self.is_fresh {
+            let typical = self.problem.mean_curvatures(&self.state.curvature);
+            for (&unknown, diagonal) in factored.unknowns.iter().zip(factored.diagonal()) {
+                self.scales[unknown] = (diagonal / typical[unknown / self.problem.x.cols()])
+                    .sqrt()
+                    .min(self.lengths[unknown])
+                    .max(1e-15 * self.lengths[unknown]);
+            }
+        }
         self.factored = Some(factored);
     }
 
@@ -175,22 +179,21 @@ impl SmoothPath<'_> {
     fn by_conjugate_gradients(&self, face: Vec<usize>, penalty: Penalty, accuracy: f64) -> Step {
         let (problem, selection) = (&self.problem, self.problem.select(&face));
         let (mut step, mut residual) = self.start(face, penalty);
-        let typical = |k: usize| {
-            problem.second_derivatives(&self.state.curvature, k, k).iter().sum::<f64>() / self.total_weight
-        };
-        let typical: Vec<f64> = (0..problem.outputs()).map(typical).collect();
-        let ridges: Vec<f64> =
-            step.unknowns.iter().map(|&unknown| penalty.l2 * self.factors[unknown]).collect();
+        let typical = problem.mean_curvatures(&self.state.curvature);
+        let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
+        let ridges: Vec<f64> = step
+            .unknowns
+            .iter()
+            .map(|&unknown| penalty.l2 * self.factors[unknown] + self.damping * diagonal(unknown))
+            .collect();
         let inverses: Vec<f64> = step
             .unknowns
             .iter()
             .zip(&ridges)
-            .map(|(&unknown, ridge)| {
-                1.0 / (typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2) + ridge + 1e-280)
-            })
+            .map(|(&unknown, ridge)| 1.0 / (diagonal(unknown) + ridge + 1e-280))
             .collect();
         let (mut direction, mut previous, mut goal) = (vec![0.0; residual.len()], f64::INFINITY, None);
-        for _ in 0..2000 {
+        for _ in 0..MOST_ITERATIONS {
             let mut next: Vec<f64> =
                 residual.iter().zip(&inverses).map(|(residual, inverse)| residual * inverse).collect();
             let energy = dot(&residual, &next);

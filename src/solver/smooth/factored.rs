@@ -37,6 +37,11 @@ impl Factored {
         factored
     }
 
+    /// The Hessian's diagonal.
+    pub fn diagonal(&self) -> impl Iterator<Item = f64> {
+        self.entries.iter().enumerate().map(|(i, row)| row[i])
+    }
+
     pub fn set_ridge(&mut self, l2: f64, factors: &[f64]) {
         self.l2 = l2;
         for damping in [DAMPING, 1e-9, 1e-6, 1e-3, 1.0, 1e300] {

@@ -170,6 +170,14 @@ impl Problem<'_> {
             .collect()
     }
 
+    /// By output, the second derivative per unit of weight.
+    pub(super) fn mean_curvatures(&self, curvature: &Matrix) -> Vec<f64> {
+        let total: f64 = self.weights.iter().sum();
+        (0..self.outputs())
+            .map(|k| self.second_derivatives(curvature, k, k).iter().sum::<f64>() / total)
+            .collect()
+    }
+
     /// A block of the Hessian.
     pub(super) fn hessian(&self, curvature: &Matrix, left: &[usize], right: &[usize]) -> Matrix {
         let (mut block, is_square) = (Matrix::zeros(left.len(), right.len()), left == right);

@@ -30,6 +30,8 @@ pub struct SmoothPath<'a> {
     limits: Limits,
     /// By unknown, its column's length with the rows weighted.
     lengths: Vec<f64>,
+    /// The same without the rows whose loss is flat, such as outliers that are classified beyond doubt.
+    scales: Vec<f64>,
     total_weight: f64,
     /// By row.
     inverse_weights: Vec<f64>,
@@ -44,6 +46,10 @@ pub struct SmoothPath<'a> {
     /// A gradient's round-off, per unit of its column's length.
     noise: f64,
     factored: Option<Factored>,
+    /// The most unknowns for which a factor beats conjugate gradients.
+    most_factored: usize,
+    /// What conjugate gradients add to the diagonal, as a share of it. It rises when steps fail.
+    damping: f64,
     is_fresh: bool,
     wasted_passes: usize,
     /// Earlier coefficients and gradients, on the working set.
@@ -79,6 +85,7 @@ impl<'a> SmoothPath<'a> {
             residuals: Matrix::zeros(rows, outputs),
             curvature: Matrix::from_fn(rows, outputs, |i, _| problem.weights[i]),
         };
+        let most_factored = if problem.x.is_sparse() { 400 } else { 1500 };
         let mut path = Self {
             working: (0..factors.len()).filter(|&unknown| factors[unknown] == 0.0).collect(),
             doubts: vec![f64::INFINITY; factors.len()],
@@ -97,6 +104,9 @@ impl<'a> SmoothPath<'a> {
             unpenalised: Solution::default(),
             is_separated: false,
             lengths: lengths.repeat(outputs),
+            scales: lengths.repeat(outputs),
+            most_factored,
+            damping: 0.0,
             problem,
             factors,
             limits,
@@ -127,26 +137,22 @@ impl<'a> SmoothPath<'a> {
                 &self.problem.select(&step.unknowns),
                 &step.changes,
                 &self.problem.select(&[]),
-                |_, scores| {
-                    farthest =
-                        scores.values().iter().fold(farthest, |farthest, score| farthest.max(score.abs()));
+                |rows, scores| {
+                    // Outliers that are beyond all doubt move far with any step, and tell nothing.
+                    for (k, (at, i)) in
+                        (0..scores.cols()).flat_map(|k| rows.clone().enumerate().map(move |row| (k, row)))
+                    {
+                        if self.state.residuals[(i, k)].abs() > 1e-25 * self.problem.weights[i] {
+                            farthest = farthest.max(scores[(at, k)].abs());
+                        }
+                    }
                 },
             );
             self.is_separated =
                 self.fits_every_row() || (farthest > 0.1 && (budget.0 > 0 || self.limits.max_iter >= 200));
         }
-        let verdict = self.minimise(
-            free,
-            0.0,
-            None,
-            true,
-            if self.is_separated {
-                budget.0 = 0;
-                budget
-            } else {
-                budget
-            },
-        );
+        let verdict =
+            self.minimise(free, 0.0, None, true, &mut Budget(if self.is_separated { 0 } else { budget.0 }));
         self.unpenalised = self.solution(free);
         self.unpenalised.status.converged = verdict.status(self.limits.tol).converged && !self.is_separated;
         self.screen(0.0);
@@ -269,7 +275,7 @@ impl<'a> SmoothPath<'a> {
         };
         let solution = Solution { status, ..self.solution(penalty) };
         // With a factor, the Newton step is the better guess.
-        if solution.columns.len() <= self.most_factored() {
+        if solution.columns.len() <= self.most_factored {
             self.trail.clear();
         } else {
             self.trail.push((size, self.state.coefs.clone()));

@@ -12,6 +12,8 @@ const HISTORY: usize = 6;
 const UNAVOIDABLE_PASSES: usize = 3;
 /// Iterations without any gain after which round-off has the last word.
 const PATIENCE: usize = 25;
+/// The most unknowns to factor once conjugate gradients have proved slow.
+const MOST_FACTORED_IN_NEED: usize = 2500;
 
 /// How far the current point is from the optimum on the working set.
 #[derive(Clone, Copy)]
@@ -22,6 +24,7 @@ pub(super) struct Verdict {
     /// The worst violation of an optimality condition, as a cosine with the residual.
     cosine: f64,
     is_round_off: bool,
+    is_tied: bool,
 }
 
 impl Verdict {
@@ -35,7 +38,7 @@ impl Verdict {
     }
 
     pub fn status(self, tol: f64) -> Status {
-        Status { gap: self.gap, converged: self.meets(tol), unstable: false }
+        Status { gap: self.gap, converged: self.meets(tol), is_tied: self.is_tied, unstable: false }
     }
 }
 
@@ -54,7 +57,7 @@ impl SmoothPath<'_> {
         let (state, residual) =
             (&self.state, self.residual_length(self.state.residuals.values().iter().copied()));
         let terms: f64 =
-            self.working.iter().map(|&unknown| self.lengths[unknown] * state.coefs[unknown].abs()).sum();
+            self.working.iter().map(|&unknown| self.scales[unknown] * state.coefs[unknown].abs()).sum();
         let reach = if self.problem.loss == Loss::Squared {
             terms
         } else {
@@ -72,7 +75,7 @@ impl SmoothPath<'_> {
             let slope = state.gradient[unknown] - l2 * b;
             worst = worst.max(
                 if b == 0.0 { slope.abs() - l1 } else { (slope - l1.copysign(b)).abs() }
-                    / self.lengths[unknown],
+                    / self.scales[unknown],
             );
             if l1 > 0.0 {
                 steepest = steepest.max(slope.abs() / l1);
@@ -91,6 +94,11 @@ impl SmoothPath<'_> {
             gap: (penalty != Penalty::default()).then_some(if gap == 0.0 { 0.0 } else { gap / objective }),
             cosine: worst / residual,
             is_round_off: worst <= self.noise,
+            is_tied: sizes > 0.0
+                && self.working.iter().any(|&unknown| {
+                    state.coefs[unknown] == 0.0
+                        && penalty.is_touched_by(state.gradient[unknown] / self.factors[unknown])
+                }),
         }
     }
 
@@ -126,10 +134,15 @@ impl SmoothPath<'_> {
             let step = self.direction(penalty, expected.take(), is_exact);
             let (share, was_fresh) =
                 (self.advance(&step, penalty, verdict.objective), std::mem::take(&mut self.is_fresh));
-            if share == 0.0 && !was_guess && (was_fresh || self.factored.is_none()) {
+            if self.factored.is_none() {
+                // Conjugate gradients fail on dependent unknowns, which a factor sorts out.
+                self.damping = if share < 1.0 { (10.0 * self.damping).max(1e-4) } else { self.damping / 4.0 };
+                if iteration >= 15 {
+                    self.most_factored = MOST_FACTORED_IN_NEED;
+                }
+            } else if share == 0.0 && was_fresh && !was_guess {
                 break;
-            }
-            if share < 1.0 {
+            } else if share < 1.0 {
                 self.factored = None;
             }
             verdict = self.judge(penalty);

@@ -1,7 +1,7 @@
 //! Smaller problems with the same fits, on other columns.
 
 use super::terms::ScaledTerms;
-use crate::linalg::{Bands, Matrix, Svd, add_outer_products, multiply, norm};
+use crate::linalg::{Bands, Cholesky, Matrix, Svd, add_outer_products, dot, multiply, norm};
 use crate::solver::{Solution, UNSTABLE_CONDITION};
 
 pub(super) struct Basis {
@@ -9,31 +9,39 @@ pub(super) struct Basis {
     pub x: Bands,
     /// Turns their coefficients into the terms'.
     back: Matrix,
-    pub is_unstable: bool,
-}
-
-fn terms_of(x: &Bands, terms: &ScaledTerms) -> Matrix {
-    x.columns(&(0..terms.count()).collect::<Vec<_>>(), &vec![1.0; x.rows()])
+    /// What was taken off the terms first.
+    means: Vec<f64>,
+    is_unstable: bool,
 }
 
 impl Basis {
-    fn new(terms: &ScaledTerms, columns: &Matrix, back: Matrix, is_unstable: bool) -> Self {
+    fn new(terms: &ScaledTerms, columns: &Matrix, back: Matrix, means: Vec<f64>, is_unstable: bool) -> Self {
         let x = Bands::dense(columns.rows(), |rows| {
             terms.with_ones(Matrix::copy_of(columns.view().subrows(rows.start, rows.len())))
         });
-        Self { x, back, is_unstable }
+        Self { x, back, means, is_unstable }
     }
 
-    /// Orthogonal columns, for a fit without a penalty. Among dependent terms it then takes the
-    /// smallest coefficients, relative to the terms' lengths.
-    pub fn orthogonal(x: &Bands, terms: &ScaledTerms) -> Option<Self> {
-        let (mut matrix, root) = (terms_of(x, terms), (x.rows() as f64).sqrt());
+    /// Orthogonal columns for a fit without a penalty, unless the terms are well conditioned as they
+    /// are. Among dependent terms the fit then takes the smallest coefficients, relative to their lengths.
+    pub fn orthogonal(x: &Bands, terms: &ScaledTerms, weights: &[f64]) -> Option<Self> {
+        let ((mut matrix, means), root) = (terms.centred(x, weights), (x.rows() as f64).sqrt());
         let lengths: Vec<f64> = (0..matrix.cols()).map(|j| norm(matrix.col(j))).collect();
         lengths
             .iter()
             .enumerate()
             .for_each(|(j, length)| matrix.col_mut(j).iter_mut().for_each(|x| *x /= length));
-        let Svd { left, values, right } = Svd::new(Some(&matrix).filter(|matrix| matrix.cols() > 0)?)?;
+        let (mut products, mut factor) =
+            (Matrix::zeros(lengths.len(), lengths.len().min(x.rows())), Cholesky::default());
+        if lengths.len() <= x.rows() {
+            add_outer_products(&mut products, 1.0, matrix.view().transpose());
+            let is_factored =
+                factor.factor(lengths.len(), |j, column| column.copy_from_slice(&products.col(j)[j..]));
+            if lengths.is_empty() || (is_factored && factor.inverse_norm(&vec![1.0; lengths.len()]) < 1e3) {
+                return None;
+            }
+        }
+        let Svd { left, values, right } = Svd::new(&matrix)?;
         let rank = values.partition_point(|&value| value > 1e-12 * values[0]);
         let back =
             Matrix::from_fn(lengths.len(), rank, |j, k| root * right[(j, k)] / (values[k] * lengths[j]));
@@ -41,13 +49,14 @@ impl Basis {
             terms,
             &Matrix::from_fn(x.rows(), rank, |i, k| root * left[(i, k)]),
             back,
+            means,
             values[0] > UNSTABLE_CONDITION * values[rank.max(1) - 1],
         ))
     }
 
     /// The span of the rows, in which every ridge fit lies. The rotation keeps the penalty.
-    pub fn of_rows(x: &Bands, terms: &ScaledTerms) -> Option<Self> {
-        let (matrix, mut kernel) = (terms_of(x, terms), Matrix::zeros(x.rows(), x.rows()));
+    pub fn of_rows(x: &Bands, terms: &ScaledTerms, weights: &[f64]) -> Option<Self> {
+        let ((matrix, means), mut kernel) = (terms.centred(x, weights), Matrix::zeros(x.rows(), x.rows()));
         let lengths = (0..matrix.cols()).map(|j| norm(matrix.col(j)));
         // Short columns would drown in the kernel's round-off.
         (lengths.clone().fold(0.0, f64::max) < 1e3 * lengths.fold(f64::INFINITY, f64::min)).then_some(())?;
@@ -59,7 +68,7 @@ impl Basis {
             let factors: Vec<f64> = values.iter().map(|value| value.powf(power)).collect();
             Matrix::from_fn(x.rows(), rank, |i, k| left[(i, k)] * factors[k])
         });
-        Some(Self::new(terms, &columns, multiply(matrix.view().transpose(), duals.view()), false))
+        Some(Self::new(terms, &columns, multiply(matrix.view().transpose(), duals.view()), means, false))
     }
 
     pub fn rank(&self) -> usize {
@@ -80,8 +89,14 @@ impl Basis {
         let restored = multiply(self.back.view(), stacked.view().subrows(0, rank));
         let restore = |(s, mut solution): (usize, Solution)| {
             solution.coefs = (s * outputs..(s + 1) * outputs)
-                .flat_map(|k| restored.col(k).iter().chain(&stacked.col(k)[rank..]))
-                .copied()
+                .flat_map(|k| {
+                    restored.col(k).iter().copied().chain(
+                        stacked
+                            .col(k)
+                            .get(rank)
+                            .map(|intercept| intercept - dot(&self.means, restored.col(k))),
+                    )
+                })
                 .collect();
             solution.columns = (0..solution.coefs.len()).collect();
             solution.status.unstable |= self.is_unstable;

@@ -6,6 +6,8 @@ mod logistic;
 mod problem;
 mod terms;
 
+use std::sync::Mutex;
+
 pub use self::logistic::Logistic;
 use self::problem::LaneProblem;
 use super::{Loss, Path, PenaltyKind};
@@ -87,14 +89,22 @@ impl Job for GeneralJob<'_> {
     fn automatic(&mut self, extension: usize) -> Vec<f64> {
         let all_rows = TrainingSet::new(&self.work, Lane { fold: None, keeps: false });
         self.grid
-            .get_or_insert_with(|| LaneProblem::new(self.path, &all_rows, &self.factors).automatic_grid())
+            .get_or_insert_with(|| {
+                LaneProblem::new(self.path, &all_rows, &self.factors, Default::default()).automatic_grid()
+            })
             .values(extension)
     }
 
     fn run(&mut self, positions: &[f64]) -> Vec<Outcome> {
+        // Lanes hand on their storage, which an allocator would be slow to reuse.
+        let spares = Mutex::new(Vec::new());
+        let spares = || spares.lock().expect("no holder of the lock has panicked");
         let solve = |(lane, start): &(Lane, Option<Solution>)| {
-            LaneProblem::new(self.path, &TrainingSet::new(&self.work, *lane), &self.factors)
-                .run(positions, start.as_ref())
+            let (training, spare) = (TrainingSet::new(&self.work, *lane), spares().pop());
+            let problem = LaneProblem::new(self.path, &training, &self.factors, spare.unwrap_or_default());
+            let solved = problem.run(positions, start.as_ref());
+            spares().extend(problem.x.into_sparse());
+            solved
         };
         let (outcomes, ends): (Vec<_>, Vec<_>) = map_few_at_once(&self.lanes, solve).into_iter().unzip();
         self.lanes.iter_mut().zip(ends).for_each(|((_, start), end)| *start = end);

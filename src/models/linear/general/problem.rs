@@ -4,7 +4,7 @@ use super::basis::Basis;
 use super::logistic::{ClassScore, Logistic, probabilities};
 use super::terms::ScaledTerms;
 use crate::features::weighted_median;
-use crate::linalg::{Bands, Matrix, add_outer_products, dot, eigenvalues, norm};
+use crate::linalg::{Bands, Matrix, SparseColumns, add_outer_products, dot, eigenvalues, norm};
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Outcome, TrainingSet};
 use crate::models::linear::{Loss, Path};
@@ -17,7 +17,7 @@ pub(super) struct LaneProblem<'a> {
     path: &'a Path,
     training: &'a TrainingSet<'a>,
     terms: ScaledTerms,
-    x: Bands,
+    pub x: Bands,
     /// By column of `x`.
     factors: Vec<f64>,
     /// Less `level`, or as the solver numbers the classes.
@@ -31,7 +31,7 @@ pub(super) struct LaneProblem<'a> {
 
 impl<'a> LaneProblem<'a> {
     /// `factors` are by term.
-    pub fn new(path: &'a Path, training: &'a TrainingSet<'a>, factors: &[f64]) -> Self {
+    pub fn new(path: &'a Path, training: &'a TrainingSet<'a>, factors: &[f64], spare: SparseColumns) -> Self {
         let (design, shape) = (training.work.design, &training.work.shape);
         let terms = ScaledTerms::learn(design, &training.rows, path, super::stays_sparse(path, shape));
         let factors = terms
@@ -42,7 +42,7 @@ impl<'a> LaneProblem<'a> {
             .chain(path.intercept.then_some(0.0))
             .collect();
         let (x, targets, weights) =
-            (terms.at(design, &training.rows), training.targets(), training.weights());
+            (terms.at(design, &training.rows, spare), training.targets(), training.weights());
         let mut problem = Self {
             path,
             training,
@@ -180,8 +180,12 @@ impl<'a> LaneProblem<'a> {
             let lengths = &self.x.lengths(&self.weights)[..columns.len()];
             return Some([largest.min(dot(lengths, lengths) / columns.len() as f64) / 10.0, largest]);
         }
-        let matrix =
-            self.x.columns(&columns, &self.weights.iter().map(|weight| weight.sqrt()).collect::<Vec<_>>());
+        let (mut matrix, _) = self.terms.centred(&self.x, &self.weights);
+        matrix
+            .values_mut()
+            .iter_mut()
+            .zip(self.weights.iter().map(|weight| weight.sqrt()).cycle())
+            .for_each(|(value, root)| *value *= root);
         let shorter = if matrix.rows() < matrix.cols() { matrix.view() } else { matrix.view().transpose() };
         let mut products = Matrix::zeros(shorter.nrows(), shorter.nrows());
         add_outer_products(&mut products, 1.0, shorter);
@@ -202,7 +206,7 @@ impl<'a> LaneProblem<'a> {
                 && self.path.factors.is_empty()
                 && !self.x.is_sparse()
                 && self.terms.count() > self.targets.len();
-            let basis = is_wide_ridge.then(|| Basis::of_rows(&self.x, &self.terms)).flatten();
+            let basis = is_wide_ridge.then(|| Basis::of_rows(&self.x, &self.terms, &self.weights)).flatten();
             let x = basis.as_ref().map_or(&self.x, |basis| &basis.x);
             let mut solver = self.solver(x, &self.factors[self.factors.len() - x.cols()..]);
             start.into_iter().for_each(|start| solver.resume(start));
@@ -213,7 +217,7 @@ impl<'a> LaneProblem<'a> {
             }
         }
         if is_last_free && self.outputs > 0 {
-            let basis = Basis::orthogonal(&self.x, &self.terms);
+            let basis = Basis::orthogonal(&self.x, &self.terms, &self.weights);
             let x = basis.as_ref().map_or(&self.x, |basis| &basis.x);
             let factors = vec![0.0; x.cols()];
             let solver = self.solver(x, &factors);
@@ -307,7 +311,7 @@ impl<'a> LaneProblem<'a> {
     }
 
     fn predict(&self, solutions: &[Solution], positions: &[u32], found: &mut dyn FnMut(&[f64])) {
-        let x = self.terms.at(self.training.work.design, positions);
+        let x = self.terms.at(self.training.work.design, positions, SparseColumns::default());
         for solution in solutions {
             let scores = |&output: &usize| {
                 let (columns, coefs) = self.part(solution, output);

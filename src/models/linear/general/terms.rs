@@ -1,7 +1,7 @@
 //! A training set's scaled terms, dense or sparse, with a last column of ones for an intercept.
 
 use crate::features::{Design, Scaling, Standardiser};
-use crate::linalg::{Bands, Matrix, SparseColumns};
+use crate::linalg::{Bands, Matrix, SparseColumns, dot};
 use crate::models::linear::{Fit, Path};
 
 pub(super) struct ScaledTerms {
@@ -21,17 +21,31 @@ struct Nonzeros {
     squares: f64,
 }
 
+/// An outlier drags a term's mean far from its other rows, where the term then looks like the
+/// intercept. The intercept makes up for any centre, so such a term gets one of its own values.
+fn centre_on_the_bulk(standardiser: &mut Standardiser, sds: &[f64], design: &Design<'_>, rows: &[u32]) {
+    let spread_out: Vec<u32> = rows.iter().step_by(rows.len().div_ceil(9)).copied().collect();
+    let sample = design.columns_at(&spread_out);
+    for (&j, centre) in standardiser.terms.iter().zip(&mut standardiser.centres) {
+        let values = sample.col(j);
+        let is_typical = |middle: &&f64| {
+            2 * values.iter().filter(|&&value| (value - **middle).abs() < 1e-2 * sds[j]).count()
+                > values.len()
+        };
+        *centre = *values.iter().take(3).find(is_typical).unwrap_or(centre);
+    }
+}
+
 impl ScaledTerms {
     pub fn learn(design: &Design<'_>, rows: &[u32], path: &Path, is_sparse: bool) -> Self {
         let intercept = path.intercept;
         if !is_sparse {
             let scaling = Scaling::of(design, rows, path.scale, intercept);
-            return Self {
-                standardiser: scaling.standardiser(),
-                spreads: scaling.spreads().to_vec(),
-                intercept,
-                is_sparse,
-            };
+            let mut standardiser = scaling.standardiser();
+            if intercept {
+                centre_on_the_bulk(&mut standardiser, &scaling.sds, design, rows);
+            }
+            return Self { standardiser, spreads: scaling.spreads().to_vec(), intercept, is_sparse };
         }
         let (mut found, mut total, mut scratch) =
             (vec![Nonzeros::default(); design.width()], 0.0, Vec::new());
@@ -78,13 +92,30 @@ impl ScaledTerms {
         self.count() + usize::from(self.intercept)
     }
 
-    pub fn at(&self, design: &Design<'_>, positions: &[u32]) -> Bands {
+    /// Sparse terms are written into `spare`.
+    pub fn at(&self, design: &Design<'_>, positions: &[u32], spare: SparseColumns) -> Bands {
         if self.is_sparse {
-            return Bands::sparse(self.sparse_at(design, positions));
+            return Bands::sparse(self.sparse_at(design, positions, spare));
         }
         Bands::dense(positions.len(), |rows| {
             self.standardiser.columns(design, &positions[rows], usize::from(self.intercept))
         })
+    }
+
+    /// The dense terms of `x` about their weighted means, if there is an intercept, and those means.
+    pub fn centred(&self, x: &Bands, weights: &[f64]) -> (Matrix, Vec<f64>) {
+        let (mut matrix, total) = (
+            x.columns(&(0..self.count()).collect::<Vec<_>>(), &vec![1.0; x.rows()]),
+            weights.iter().sum::<f64>(),
+        );
+        let means: Vec<f64> = (0..self.count())
+            .map(|k| if self.intercept { dot(matrix.col(k), weights) / total } else { 0.0 })
+            .collect();
+        means
+            .iter()
+            .enumerate()
+            .for_each(|(k, mean)| matrix.col_mut(k).iter_mut().for_each(|value| *value -= mean));
+        (matrix, means)
     }
 
     pub fn with_ones(&self, mut terms: Matrix) -> Matrix {
@@ -94,7 +125,7 @@ impl ScaledTerms {
         terms
     }
 
-    fn sparse_at(&self, design: &Design<'_>, positions: &[u32]) -> SparseColumns {
+    fn sparse_at(&self, design: &Design<'_>, positions: &[u32], spare: SparseColumns) -> SparseColumns {
         let (Standardiser { terms, centres, inverse_scales }, rows) = (&self.standardiser, positions.len());
         let (mut counts, mut scratch) = (vec![0u32; design.width()], Vec::new());
         positions
@@ -104,9 +135,12 @@ impl ScaledTerms {
         let mut starts = vec![0];
         (0..self.columns())
             .for_each(|k| starts.push(starts[k] + if is_full(k) { rows } else { counts[terms[k]] as usize }));
-        // With equal room for every fold, the allocator can reuse the last one's.
-        let (count, room) = (starts[self.columns()], starts[self.columns()].next_multiple_of(1 << 18));
-        let (mut indices, mut values) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        let (SparseColumns { mut indices, mut values, .. }, count) = (spare, starts[self.columns()]);
+        // Room for another fold's few more.
+        if indices.is_empty() {
+            (indices, values) =
+                (Vec::with_capacity(count + count / 4), Vec::with_capacity(count + count / 4));
+        }
         indices.resize(count, 0);
         values.resize(count, 0.0);
         for k in (0..self.columns()).filter(|&k| is_full(k)) {
