@@ -39,10 +39,11 @@ def shards(board: Scoreboard) -> None:
 
 
 def replicates(board: Scoreboard) -> None:
-    few = REPLICATES // 10
-    peaks = {count: time_runexp(simulation(count)).peak_bytes for count in (few, REPLICATES)}
+    # With fewer, the allocator's own growth would hide the answer.
+    many = 4 * REPLICATES
+    peaks = {count: time_runexp(simulation(count)).peak_bytes for count in (REPLICATES, many)}
     board.row({f"Peak at {n} replicates (MB)": megabytes(peak) for n, peak in peaks.items()})
-    growth = (peaks[REPLICATES] - peaks[few]) / (REPLICATES - few)
+    growth = (peaks[many] - peaks[REPLICATES]) / (many - REPLICATES)
     board.expect(growth <= BYTES_PER_REPLICATE, f"memory grows by {growth:.0f} bytes a replicate")
 
 

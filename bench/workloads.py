@@ -83,6 +83,8 @@ GROUPS = {
     "papers": [
         Workload("nested", Real("diabetes", 5, repeats=3), ("glmnet+leaps",), "nested", ratio=10),
         Workload("sweep", None, ("glmnet+leaps",), "sweep", 50, ratio=10),
+        # The same against a script that reuses one lasso path and refits its supports itself.
+        Workload("sweep-scripted", None, ("glmnet+leaps+own",), "sweep", 50),
     ],
     "real": [
         Workload("khan", Real("khan", 5, 4), GLMNET, span=1e-2, glmnet_threshold=1e-8),

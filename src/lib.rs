@@ -27,7 +27,7 @@
 //! # Ok::<(), runexp::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 #![warn(missing_docs)]
 
 pub mod check;
@@ -41,6 +41,7 @@ pub mod init;
 mod linalg;
 mod metrics;
 mod models;
+mod pages;
 mod plan;
 mod pool;
 mod predict;

@@ -88,12 +88,17 @@ simulate <- function(task, data) {
     tuning <- draw(task$spec$cv$rows, snr)
     test <- draw(design$test_rows, snr)
     strongest <- max(abs(cor(train$x, train$y))) * sd(train$y)
-    lasso <- glmnet_path(train$x, train$y, 1, strongest * 1e-3^(0:99 / 99))
+    lambdas <- strongest * 1e-3^(0:99 / 99)
+    lasso <- glmnet_path(train$x, train$y, 1, lambdas)
     fits <- sapply(task$spec$model, function(model) {
       path <- if (!is.null(model$method)) {
         model_path(model, train$x, train$y)
-      } else if (!is.null(model$relax)) {
+      } else if (!is.null(model$relax) && peer == "glmnet+leaps+own") {
         relaxed_path(train$x, train$y, lasso, model$relax)
+      } else if (!is.null(model$relax)) {
+        fit <- glmnet(train$x, train$y, lambda = lambdas, relax = TRUE)
+        ends <- lapply(c(0, 1), function(gamma) as.matrix(coef(fit, gamma = gamma)))
+        do.call(cbind, lapply(model$relax, function(share) (1 - share) * ends[[1]] + share * ends[[2]]))
       } else {
         lasso
       }

@@ -47,6 +47,7 @@ impl Table {
         let (mut values, mut lines, mut words) = (Vec::<f64>::new(), Vec::new(), Words::default());
         // Growing would copy. Room that is never used is never touched, so it costs no memory.
         let _ = values.try_reserve_exact(expected.saturating_mul(2).min(allowance.0) / 8);
+        crate::pages::prefer_huge(&mut values);
         let mut needs_tally = false;
         let inspect = |block: Block| Ok((has_non_numbers(&block.values), block));
         let keep = |(has_non_numbers, mut block): (bool, Block)| {

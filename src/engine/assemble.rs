@@ -27,6 +27,7 @@ impl Assembly {
         if let Some(choice) = &mut tuning.choice {
             (choice.candidate.fit, choice.candidate.scores, choice.candidate.fold_scores) =
                 (None, Vec::new(), Vec::new());
+            choice.training_scores = Vec::new();
             for term in std::mem::take(&mut choice.support) {
                 self.selections.resize(self.selections.len().max(term + 1), 0);
                 self.selections[term] += 1;

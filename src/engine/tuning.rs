@@ -63,7 +63,10 @@ impl Engine<'_> {
         rule: Rule,
     ) -> Option<usize> {
         let (model, dataset, metric) = (job.model, sample.dataset.name, sample.dataset.metrics[0]);
-        let ranking = Ranking::new(entries, &model.paths, metric, rule);
+        let slack = |loss: f64| {
+            self.earlier.map_or(0.0, |earlier| earlier.slack(dataset, &model.name, metric, loss.abs()))
+        };
+        let ranking = Ranking::with_slack(entries, &model.paths, metric, rule, slack);
         let tied_earlier_choice =
             self.earlier.filter(|_| rule == sample.experiment.cv.rule).and_then(|earlier| {
                 let split = sample.id.split.filter(|_| !sample.id.is_final);
@@ -78,9 +81,7 @@ impl Engine<'_> {
                 let near =
                     entries.iter().enumerate().filter_map(|(index, entry)| Some((index, distance(entry)?)));
                 let (nearest, _) = near.min_by(|a, b| a.1.total_cmp(&b.1))?;
-                ranking
-                    .could_choose(nearest, |loss| earlier.slack(dataset, &model.name, metric, loss.abs()))
-                    .then_some(nearest)
+                ranking.could_choose(nearest, slack).then_some(nearest)
             });
         tied_earlier_choice.or_else(|| ranking.choose())
     }

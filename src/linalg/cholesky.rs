@@ -50,6 +50,7 @@ impl Cholesky {
         }
         let stride = aligned(size.max(self.stride * 3 / 2));
         let mut values = vec![0.0; stride * stride];
+        crate::pages::prefer_huge(&mut values);
         for j in 0..self.size {
             values[j * stride..][j..self.size].copy_from_slice(&self.values[j * self.stride..][j..self.size]);
         }

@@ -5,6 +5,8 @@ use std::ops::{Index, IndexMut};
 use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::{Accum, MatMut, MatRef, Par};
 
+use crate::pages::prefer_huge;
+
 /// A borrowed, possibly strided or transposed, matrix.
 pub type View<'a> = MatRef<'a, f64>;
 
@@ -17,11 +19,14 @@ pub struct Matrix {
 
 impl Matrix {
     pub fn zeros(rows: usize, cols: usize) -> Self {
-        Self { values: vec![0.0; rows * cols], rows, cols }
+        let mut values = vec![0.0; rows * cols];
+        prefer_huge(&mut values);
+        Self { values, rows, cols }
     }
 
     pub fn from_fn(rows: usize, cols: usize, entry: impl Fn(usize, usize) -> f64) -> Self {
         let mut values = Vec::with_capacity(rows * cols);
+        prefer_huge(&mut values);
         for j in 0..cols {
             values.extend((0..rows).map(|i| entry(i, j)));
         }
@@ -58,6 +63,7 @@ impl Matrix {
     /// Makes room to grow without being copied. Room that is never used costs no memory.
     pub fn reserve_cols(&mut self, cols: usize) {
         let _ = self.values.try_reserve_exact(self.rows * cols);
+        prefer_huge(&mut self.values);
     }
 
     /// Adds a constant column, without room for more.

@@ -134,8 +134,12 @@ impl Plan<'_> {
                     (_, Needs::Rows) => (index, Needs::Rows),
                     group => group,
                 });
-                (alone, together) =
-                    (alone.max(path.bytes(&shape, 1)), together.max(path.bytes(&shape, threads)));
+                // Every candidate's errors on every fold, on their way to being scores.
+                let tallies = 160 * path.length(Some(&shape)) * sample.cv.count();
+                (alone, together) = (
+                    alone.max(tallies + path.bytes(&shape, 1)),
+                    together.max(tallies + path.bytes(&shape, threads)),
+                );
                 lasting +=
                     path.length(Some(&shape)) * (2000 + 16 * dataset.metrics.len() * sample.cv.count());
             }

@@ -35,7 +35,7 @@ pub struct Entry {
     pub candidate: Candidate,
 }
 
-/// The converged entries, simplest first, with their losses.
+/// The converged entries that could be chosen, simplest first, with their losses.
 pub struct Ranking<'a> {
     entries: &'a [Entry],
     ranked: Vec<(usize, f64)>,
@@ -45,6 +45,17 @@ pub struct Ranking<'a> {
 impl<'a> Ranking<'a> {
     /// Simplest means lowest degree, then strongest regularisation, fewest terms and grid order.
     pub fn new(entries: &'a [Entry], paths: &[Path], metric: Metric, rule: Rule) -> Self {
+        Self::with_slack(entries, paths, metric, rule, |_| 0.0)
+    }
+
+    /// For losses that could each move by `slack(loss)`.
+    pub fn with_slack(
+        entries: &'a [Entry],
+        paths: &[Path],
+        metric: Metric,
+        rule: Rule,
+        slack: impl Fn(f64) -> f64,
+    ) -> Self {
         let complexity = |Entry { path, candidate }: &Entry| {
             (
                 paths[*path].terms.degree,
@@ -63,21 +74,21 @@ impl<'a> Ranking<'a> {
             }
             None => metric.loss(candidate.scores[0].value),
         };
-        let mut converged: Vec<_> = entries
-            .iter()
-            .enumerate()
-            .filter(|(_, entry)| entry.candidate.converged)
-            .map(|(index, entry)| (complexity(entry), index))
-            .collect();
-        converged.sort_by(|a, b| a.partial_cmp(b).expect("settings are finite"));
-        Self {
+        let converged = entries.iter().enumerate().filter(|(_, entry)| entry.candidate.converged);
+        let mut ranking = Self {
             entries,
-            ranked: converged
-                .into_iter()
-                .map(|(_, index)| (index, loss(&entries[index].candidate)))
-                .collect(),
+            ranked: converged.map(|(index, entry)| (index, loss(&entry.candidate))).collect(),
             rule,
+        };
+        // Only an entry within reach of the best can be chosen, and sorting them all would take longer than a small fit.
+        if rule != Rule::OneSe {
+            let ceiling = ranking.threshold();
+            ranking.ranked.retain(|&(_, loss)| loss <= ceiling + slack(ceiling));
         }
+        let mut keyed: Vec<_> =
+            ranking.ranked.iter().map(|&(index, loss)| (complexity(&entries[index]), index, loss)).collect();
+        keyed.sort_by(|a, b| a.partial_cmp(b).expect("settings are finite"));
+        Self { ranked: keyed.into_iter().map(|(_, index, loss)| (index, loss)).collect(), ..ranking }
     }
 
     fn simplest_within(&self, loss: f64) -> Option<usize> {

@@ -20,6 +20,7 @@ impl Screen {
     /// `centred(j, out)` writes column `j`, for all rows of the sample.
     pub fn new(rows: usize, width: usize, centred: impl Fn(usize, &mut [f64]) + Sync) -> Self {
         let mut panels = vec![0.0; width.next_multiple_of(PANEL) * rows];
+        crate::pages::prefer_huge(&mut panels);
         let mut lengths = vec![0.0; width];
         let fill = |few: &mut Matrix, (index, (panel, lengths)): (usize, (&mut [f32], &mut [f64]))| {
             let mut inverses = [0.0; PANEL];
