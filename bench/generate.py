@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
-import real
 import scipy.sparse
-from environments import DATA
 from numpy.typing import NDArray
 from sklearn.datasets import dump_svmlight_file
 from sklearn.model_selection import RepeatedKFold
 from sklearn.preprocessing import StandardScaler
+
+import real
+from environments import DATA
 from sources import Gaussian, Real, Sparse
 from workloads import WORKLOADS
 

@@ -8,11 +8,12 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from sklearn import model_selection
+from sklearn.linear_model import LassoCV
+
 from experiment import BY_COLUMN, case, described, spec
 from fits import Keys, TiedSplitsError, call_r
 from polish import require, require_close
-from sklearn import model_selection
-from sklearn.linear_model import LassoCV
 from tables import HERE, Table, numeric, shipped, untidy
 
 TALL = numeric("tall", 1, 243, 8)

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from fits import Fit, Keys, Training, fit
-from polish import require
 from sklearn import metrics as scores
 from sklearn.model_selection import KFold, PredefinedSplit
+
+from fits import Fit, Keys, Training, fit
+from polish import require
 from tables import Array, Table
 
 BY_COLUMN = {"scheme": "column", "column": "fold"}

@@ -9,10 +9,11 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import polish
 from scipy.optimize import minimize
 from sklearn import linear_model, naive_bayes, neighbors, tree
 from sklearn.utils.class_weight import compute_class_weight
+
+import polish
 from tables import HERE, Array
 
 Keys = dict[str, Any]

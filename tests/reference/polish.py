@@ -6,6 +6,7 @@ Coefficients have one row per class. `x` includes the intercept's column, if any
 
 import numpy as np
 from scipy.special import expit, softmax
+
 from tables import Array
 
 
