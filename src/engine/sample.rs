@@ -176,6 +176,12 @@ impl Engine<'_> {
                 .enumerate()
                 .filter(|(index, _)| !contenders.contains(index))
                 .for_each(|(_, entry)| entry.candidate.fit = None);
+            // Inside a test split nothing reads the others, but to count failures or to refine.
+            if job.extras.only_contenders {
+                entries.retain(|Entry { candidate, .. }| {
+                    candidate.fit.is_some() || !candidate.converged || candidate.scores[0].value.is_nan()
+                });
+            }
         }
         entries
     }

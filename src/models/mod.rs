@@ -99,6 +99,15 @@ impl Fitted {
         self.model().predict(design, &(0..design.rows() as u32).collect::<Vec<_>>())
     }
 
+    /// How many terms the [`support`](Self::support) has.
+    pub fn nonzero(&self) -> Option<usize> {
+        if let Self::Linear(fit) = self {
+            Some(fit.terms.len())
+        } else {
+            self.support().map(|terms| terms.len())
+        }
+    }
+
     /// The terms with a coefficient other than zero, in rising order, if the model has coefficients.
     pub fn support(&self) -> Option<Vec<usize>> {
         let parts = self.model().coefficients();

@@ -210,10 +210,8 @@ impl Path {
                     .iter()
                     .filter(|outcome| outcome.statuses.get(k).is_some_and(|status| !status.converged))
             };
-            let (nonzero, training) = (
-                fit.support().map(|terms| terms.len()),
-                outcomes[0].training.get(k).zip(request.training_variance),
-            );
+            let (nonzero, training) =
+                (fit.nonzero(), outcomes[0].training.get(k).zip(request.training_variance));
             let free = outcomes[0].deficiency.map(|deficiency| deficiency.rank).or(nonzero).unwrap_or(0)
                 + usize::from(self.has_intercept());
             let mut fold_scores = Vec::new();

@@ -17,6 +17,7 @@ pub struct Extras {
     pub is_final: bool,
     pub training_scores: bool,
     pub all_fits: bool,
+    pub only_contenders: bool,
 }
 
 pub struct PathJob<'a> {
@@ -68,6 +69,7 @@ impl<'a> Plan<'a> {
                 is_final: id.is_final,
                 training_scores: by_criterion || (id.is_final && report.train_curve),
                 all_fits: id.is_final && report.paths,
+                only_contenders: !id.is_final && model.refine == 0,
             };
             let paths: Vec<PathJob<'a>> = model
                 .paths

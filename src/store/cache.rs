@@ -1,6 +1,6 @@
 //! Finished jobs, one file each.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -90,11 +90,11 @@ impl Cache {
         }
         let mut bytes = postcard::to_stdvec(output).map_err(io::Error::other)?;
         bytes.extend(key.checksum(&bytes));
+        // A rename would double the cost, and the checksum already tells a half-written entry.
+        let write = || std::fs::write(self.file(key), &bytes);
         // `runexp clean` may have removed the folder since.
-        let open = || super::temporary_file(&self.folder);
-        let mut file = open().or_else(|_| self.create().and_then(|()| open()))?;
-        file.write_all(&bytes)?;
-        file.persist(self.file(key))?;
-        Ok(())
+        write()
+            .or_else(|_| self.create().and_then(|()| write()))
+            .inspect_err(|_| drop(std::fs::remove_file(self.file(key))))
     }
 }

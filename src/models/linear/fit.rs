@@ -35,15 +35,11 @@ impl Fits {
         let scaling = &training.scaling;
         let mut coefs: Vec<f64> =
             self.support.iter().zip(self.coefs.col(k)).map(|(&j, b)| b * scaling.inverse_scales[j]).collect();
-        let at_support = |values: &[f64]| self.support.iter().map(|&j| values[j]).collect::<Vec<_>>();
-        let (origins, offsets, target) =
-            (at_support(&scaling.origin), at_support(&scaling.offset), training.width());
-        let mut intercept = exact_residual(
-            scaling.origin[target],
-            dot(&offsets, &coefs) - scaling.offset[target],
-            &origins,
-            &coefs,
-        );
+        let (origins, target): (Vec<f64>, _) =
+            (self.support.iter().map(|&j| scaling.origin[j]).collect(), training.width());
+        let offset: f64 = self.support.iter().zip(&coefs).map(|(&j, b)| scaling.offset[j] * b).sum();
+        let mut intercept =
+            exact_residual(scaling.origin[target], offset - scaling.offset[target], &origins, &coefs);
         if let Some(inverse) = self.inverse.as_ref().filter(|_| is_unpenalised) {
             for _ in 0..2 {
                 if polish(training, &self.support, inverse, &mut intercept, &mut coefs) < 1e-11 {
@@ -125,7 +121,8 @@ pub struct Fit {
 impl Fit {
     /// From terms with their coefficients, and every term's standard deviation.
     pub(super) fn new(intercept: f64, coefs: impl Iterator<Item = (usize, f64)>, sds: &[f64]) -> Self {
-        let mut nonzero: Vec<(usize, f64)> = coefs.filter(|&(_, b)| b != 0.0).collect();
+        let mut nonzero: Vec<(usize, f64)> = coefs.collect();
+        nonzero.retain(|&(_, b)| b != 0.0);
         nonzero.sort_unstable_by_key(|&(j, _)| j);
         let (terms, coefs): (Vec<usize>, Vec<f64>) = nonzero.into_iter().unzip();
         Self { intercept, sds: terms.iter().map(|&j| sds[j]).collect(), terms, coefs }

@@ -2,7 +2,7 @@
 
 use super::SmoothPath;
 use super::factored::Factored;
-use super::loss::Loss;
+use super::loss::{Loss, Problem};
 use crate::linalg::{axpy, dot};
 use crate::solver::Penalty;
 use crate::solver::active_set::delete;
@@ -20,8 +20,15 @@ pub(super) struct Step {
 }
 
 impl SmoothPath<'_> {
-    /// `expected` guesses the gradient, over the penalty factor, at the optimum.
-    pub(super) fn direction(&mut self, penalty: Penalty, expected: Option<&[f64]>, is_exact: bool) -> Step {
+    /// `expected` guesses the gradient, over the penalty factor, at the optimum. Shrinking the
+    /// error to the share `enough` would finish the fit.
+    pub(super) fn direction(
+        &mut self,
+        penalty: Penalty,
+        expected: Option<&[f64]>,
+        is_exact: bool,
+        enough: f64,
+    ) -> Step {
         let (coefs, gradient, factors) = (&self.state.coefs, &self.state.gradient, &self.factors);
         let is_kinked = |unknown: usize| penalty.l1 * factors[unknown] > 0.0;
         let (mut face, idle): (Vec<usize>, Vec<usize>) =
@@ -42,7 +49,7 @@ impl SmoothPath<'_> {
         face.extend(violators.iter().take(10 + staying / 4).map(|&(_, unknown)| unknown));
         if face.len() > self.most_factored && !is_exact {
             self.factored = None;
-            let accuracy = if face.len() > staying { 0.05 } else { 1e-3 };
+            let accuracy = if face.len() > staying { 0.05 } else { enough.clamp(1e-4, 0.1) };
             face.sort_unstable();
             return self.by_conjugate_gradients(face, penalty, accuracy);
         }
@@ -177,7 +184,17 @@ impl SmoothPath<'_> {
 
     /// Shrinks the residual by `accuracy`. The line search stops whatever crosses zero.
     fn by_conjugate_gradients(&self, face: Vec<usize>, penalty: Penalty, accuracy: f64) -> Step {
-        let (problem, selection) = (&self.problem, self.problem.select(&face));
+        // A few scattered columns would each miss the cache in every iteration.
+        let compact = (self.problem.outputs() == 1 && 2 * face.len() < self.problem.x.cols())
+            .then(|| self.problem.x.only(&face))
+            .flatten();
+        let (problem, on_face) =
+            (&self.problem, Problem { x: compact.as_ref().unwrap_or(self.problem.x), ..self.problem });
+        let selection = if compact.is_some() {
+            on_face.select(&(0..face.len()).collect::<Vec<_>>())
+        } else {
+            on_face.select(&face)
+        };
         let (mut step, mut residual) = self.start(face, penalty);
         let typical = problem.mean_curvatures(&self.state.curvature);
         let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
@@ -203,7 +220,7 @@ impl SmoothPath<'_> {
             axpy(&mut next, energy / previous, &direction);
             (direction, previous) = (next, energy);
 
-            let mut image = problem.curve(&self.state.curvature, &selection, &direction);
+            let mut image = on_face.curve(&self.state.curvature, &selection, &direction);
             image
                 .iter_mut()
                 .zip(&ridges)

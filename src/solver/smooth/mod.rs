@@ -132,7 +132,7 @@ impl<'a> SmoothPath<'a> {
         self.minimise(free, 1e-8, None, true, budget);
         if self.problem.loss != Loss::Squared {
             // At a finite optimum Newton's steps vanish. On the way to infinity they never do.
-            let (step, mut farthest) = (self.direction(free, None, true), 0.0f64);
+            let (step, mut farthest) = (self.direction(free, None, true, 0.0), 0.0f64);
             self.problem.sweep(
                 &self.problem.select(&step.unknowns),
                 &step.changes,

@@ -131,7 +131,7 @@ impl SmoothPath<'_> {
             }
             self.wasted_passes += usize::from(iteration >= UNAVOIDABLE_PASSES);
             let was_guess = expected.is_some();
-            let step = self.direction(penalty, expected.take(), is_exact);
+            let step = self.direction(penalty, expected.take(), is_exact, 0.3 * aim / verdict.distance());
             let (share, was_fresh) =
                 (self.advance(&step, penalty, verdict.objective), std::mem::take(&mut self.is_fresh));
             if self.factored.is_none() {
