@@ -12,7 +12,6 @@ mod load;
 mod notes;
 mod number;
 mod parquet;
-mod pipeline;
 mod place;
 mod reader;
 mod roles;

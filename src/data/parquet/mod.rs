@@ -13,7 +13,7 @@ use self::shared_file::SharedFile;
 use super::block::{Block, Words};
 use super::header::Header;
 use super::limits::Allowance;
-use super::pipeline::pipeline;
+
 use super::place::Place;
 use super::reader::Outline;
 use crate::error::{Mistake, excerpt};
@@ -51,7 +51,7 @@ impl Parquet {
         self,
         wanted: &[usize],
         map: impl Fn(Block) -> Result<T, Mistake> + Sync,
-        sink: impl FnMut(T) -> Result<(), Mistake> + Send,
+        mut sink: impl FnMut(T) -> Result<(), Mistake> + Send,
     ) -> Result<(), Mistake> {
         let Outline { place, header, .. } = &self.outline;
         if let Some(&index) = header.nested.iter().find(|index| wanted.contains(index)) {
@@ -62,7 +62,7 @@ impl Parquet {
         }
         let mut groups = 0..self.file.num_row_groups();
         let (mut decoders, mut left, mut row) = (Vec::new(), 0, 1);
-        let fetch = || {
+        let mut fetch = || {
             while left == 0 {
                 let Some(group) = groups.next() else { return Ok(None) };
                 let group = place.guard(|| self.file.get_row_group(group))?;
@@ -76,7 +76,17 @@ impl Parquet {
             (left, row) = (left - count, row + count);
             Ok(Some((columns, row - count..row)))
         };
-        pipeline(fetch, |(columns, rows)| map(by_rows(columns, rows.collect())), sink)
+        // Decoding uses the pool itself, so it takes turns with the rest.
+        loop {
+            let pieces =
+                std::iter::from_fn(|| fetch().transpose()).take(4).collect::<Result<Vec<_>, Mistake>>()?;
+            if pieces.is_empty() {
+                return Ok(());
+            }
+            let done: Vec<_> =
+                pieces.into_par_iter().map(|(columns, rows)| map(by_rows(columns, rows.collect()))).collect();
+            done.into_iter().try_for_each(|result| sink(result?))?;
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod dialect;
 mod libsvm;
 mod mark;
 mod parse;
+mod pipeline;
 mod stops;
 
 use std::io::{self, BufReader, Read};
@@ -19,9 +20,9 @@ use self::blocks::Blocks;
 pub use self::delimited::Delimited;
 use self::dialect::Dialect;
 pub use self::libsvm::{Libsvm, SparseBlock};
+use self::pipeline::pipeline;
 use super::Format;
 use super::limits::{MOST_BLANK_LINES, MOST_EXPANSION, most_unpacked};
-use super::pipeline::pipeline;
 use super::place::Place;
 use crate::error::Mistake;
 
