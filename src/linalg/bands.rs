@@ -131,24 +131,6 @@ impl Bands {
         if let Band::Sparse(columns) = self.bands.pop()? { Some(columns) } else { None }
     }
 
-    /// A sparse design with only these columns, side by side in memory.
-    pub fn only(&self, columns: &[usize]) -> Option<Self> {
-        let Band::Sparse(all) = &self.bands[0] else { return None };
-        let count = columns.iter().map(|&j| all.column(j).0.len()).sum();
-        let mut few = SparseColumns {
-            rows: all.rows,
-            starts: vec![0],
-            indices: Vec::with_capacity(count),
-            values: Vec::with_capacity(count),
-        };
-        for (indices, values) in columns.iter().map(|&j| all.column(j)) {
-            few.indices.extend(indices);
-            few.values.extend(values);
-            few.starts.push(few.values.len());
-        }
-        Some(Self::sparse(few))
-    }
-
     pub fn is_sparse(&self) -> bool {
         matches!(self.bands[0], Band::Sparse(_))
     }

@@ -2,7 +2,7 @@
 
 use super::SmoothPath;
 use super::factored::Factored;
-use super::loss::{Loss, Problem};
+use super::loss::Loss;
 use crate::linalg::{axpy, dot};
 use crate::solver::Penalty;
 use crate::solver::active_set::delete;
@@ -184,17 +184,8 @@ impl SmoothPath<'_> {
 
     /// Shrinks the residual by `accuracy`. The line search stops whatever crosses zero.
     fn by_conjugate_gradients(&self, face: Vec<usize>, penalty: Penalty, accuracy: f64) -> Step {
-        // A few scattered columns would each miss the cache in every iteration.
-        let compact = (self.problem.outputs() == 1 && 2 * face.len() < self.problem.x.cols())
-            .then(|| self.problem.x.only(&face))
-            .flatten();
-        let (problem, on_face) =
-            (&self.problem, Problem { x: compact.as_ref().unwrap_or(self.problem.x), ..self.problem });
-        let selection = if compact.is_some() {
-            on_face.select(&(0..face.len()).collect::<Vec<_>>())
-        } else {
-            on_face.select(&face)
-        };
+        let problem = &self.problem;
+        let selection = problem.select(&face);
         let (mut step, mut residual) = self.start(face, penalty);
         let typical = problem.mean_curvatures(&self.state.curvature);
         let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
@@ -220,7 +211,7 @@ impl SmoothPath<'_> {
             axpy(&mut next, energy / previous, &direction);
             (direction, previous) = (next, energy);
 
-            let mut image = on_face.curve(&self.state.curvature, &selection, &direction);
+            let mut image = problem.curve(&self.state.curvature, &selection, &direction);
             image
                 .iter_mut()
                 .zip(&ridges)
