@@ -39,6 +39,11 @@ fn a_test_rows_target_changes_no_familys_fit() {
     assert_ne!(before.only("split", 0), after.only("split", 0));
 }
 
+fn rows_in(run: &Run, split: usize, role: &str) -> Vec<usize> {
+    let rows = run.table("splits").only("split", split).only("role", role).numbers("row");
+    rows.iter().map(|&row| row as usize).collect()
+}
+
 #[test]
 fn groups_stay_whole_in_the_test_and_inside_it() {
     // The feature names the group, and the target is the group's own noise.
@@ -49,15 +54,7 @@ fn groups_stay_whole_in_the_test_and_inside_it() {
         let run = project.run(&format!("{DATA}[[model]]\nkind = 'knn'\nk = 1\n[cv]\nfolds = 3\n[test]\n{test}\ngroup = 'g'\n[report]\nsplits = true"));
         assert!(run.table("folds").numbers("mse").iter().all(|&mse| mse > 0.1));
         for split in 0..3 {
-            let groups = |role: &str| {
-                run.table("splits")
-                    .only("split", split)
-                    .only("role", role)
-                    .numbers("row")
-                    .iter()
-                    .map(|&row| row as usize % 24)
-                    .collect::<HashSet<_>>()
-            };
+            let groups = |role| rows_in(&run, split, role).iter().map(|row| row % 24).collect::<HashSet<_>>();
             assert!(groups("test").is_disjoint(&groups("train")) && (5..=6).contains(&groups("test").len()));
         }
     }
@@ -73,15 +70,7 @@ fn a_time_series_never_trains_on_its_future() {
     );
     let run = project.run(&spec);
     for split in 0..4 {
-        let days = |role: &str| {
-            run.table("splits")
-                .only("split", split)
-                .only("role", role)
-                .numbers("row")
-                .iter()
-                .map(|&row| (55 - row as usize) / 2)
-                .collect::<Vec<_>>()
-        };
+        let days = |role| rows_in(&run, split, role).iter().map(|row| (55 - row) / 2).collect::<Vec<_>>();
         assert!(days("train").iter().max() < days("test").iter().min() && days("test").len() == 11);
     }
     // Each inner fold predicts the mean of days 0..7k for the next seven.
