@@ -19,6 +19,24 @@ impl SparseRows {
         let range = self.starts[row as usize]..self.starts[row as usize + 1];
         (&self.columns[range.clone()], &self.values[range])
     }
+
+    /// Ends a row of the entries from `start` on, sorted and without zeros. Fails with a column
+    /// that comes twice.
+    pub(super) fn finish_row(&mut self, start: usize) -> Result<(), u32> {
+        if !self.columns[start..].is_sorted_by(|a, b| a < b) || self.values[start..].contains(&0.0) {
+            let mut entries: Vec<(u32, f64)> =
+                self.columns.drain(start..).zip(self.values.drain(start..)).collect();
+            entries.sort_by_key(|&(column, _)| column);
+            if let Some(twins) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+                return Err(twins[0].0);
+            }
+            entries.retain(|&(_, value)| value != 0.0);
+            self.columns.extend(entries.iter().map(|&(column, _)| column));
+            self.values.extend(entries.iter().map(|&(_, value)| value));
+        }
+        self.starts.push(self.values.len());
+        Ok(())
+    }
 }
 
 /// A missing feature is NaN, and a category is the index of its level. A level that the model
@@ -74,7 +92,7 @@ impl Cells {
 
     /// Feeds the cells to `hasher`. Returns each feature's largest absolute value, and how many
     /// values it lacks.
-    pub(super) fn survey(&self, hasher: &mut blake3::Hasher) -> (Vec<f64>, Vec<usize>) {
+    pub(super) fn summarise(&self, hasher: &mut blake3::Hasher) -> (Vec<f64>, Vec<usize>) {
         let (mut magnitudes, mut gaps) = (vec![0.0; self.features], vec![0; self.features]);
         let (all, width) = (self.values.as_slice().expect("rows are contiguous"), self.values.ncols());
         let chunk = (1usize << 15).next_multiple_of(16 * width);

@@ -5,7 +5,8 @@ use ndarray_rand::RandomExt;
 use ndarray_rand::rand::Rng;
 use ndarray_rand::rand_distr::{StandardNormal, StandardUniform};
 
-use super::{Cells, Classes, Column, Dataset, LARGEST_TARGET, Label};
+use super::dataset::LARGEST_TARGET;
+use super::{Cells, Classes, Column, Dataset, Label};
 use crate::error::Mistake;
 use crate::random::{Stream, stream};
 
@@ -154,7 +155,7 @@ impl Simulation {
             fresh_rows: self.fresh_rows,
             ..Dataset::default()
         }
-        .surveyed()
+        .summarised()
     }
 
     /// The first replicate, if its values are of a size that can be fitted.

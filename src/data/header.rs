@@ -4,10 +4,19 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::place::Place;
 use crate::error::{Mistake, excerpt};
 
 /// How far down a header is looked for.
 pub const ROWS_SEARCHED: usize = 60;
+
+/// What is known of a table before its rows are read.
+pub struct Outline {
+    pub place: Place,
+    pub header: Header,
+    /// An estimate.
+    pub rows: usize,
+}
 
 pub struct Header {
     pub names: Vec<String>,

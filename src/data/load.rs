@@ -1,9 +1,8 @@
 //! Makes a dataset of the columns that an experiment uses from a file.
 
-use std::path::PathBuf;
-
 use ndarray::Array2;
 
+use super::labels::Labels;
 use super::limits::Allowance;
 use super::reader::{Opened, open};
 use super::roles::{self, Role};
@@ -11,36 +10,13 @@ use super::sparse::{self, SparseFeatures};
 use super::table::Table;
 use super::typing::{Content, Profile};
 use super::{
-    Cells, Column, Dataset, Format, Label, Labels, Missing, Task, coding, gaps, notes, suitability, target,
+    Cells, Column, Dataset, FileSource, Missing, SplitColumn, Task, coding, gaps, notes, suitability, target,
 };
 use crate::error::Mistake;
 
-#[derive(Clone, Debug)]
-pub enum ColumnChoice {
-    Only(Vec<String>),
-    AllBut(Vec<String>),
-}
-
-#[derive(Clone, Debug)]
-pub struct FileSource {
-    pub path: PathBuf,
-    pub format: Format,
-    /// `None` for LIBSVM.
-    pub target: Option<String>,
-    pub columns: ColumnChoice,
-    pub task: Option<Task>,
-    pub positive_class: Option<Label>,
-    pub categorical: Vec<String>,
-    pub missing: Missing,
-    pub weights: Option<String>,
-    /// The bytes that the rows may take.
-    pub memory_limit: Option<usize>,
-}
-
 impl FileSource {
-    /// `label_columns` are the columns that the splits refer to, each after its table and key in the spec.
     /// Mistakes are placed in the spec's dataset `entry`.
-    pub fn load(&self, entry: usize, label_columns: &[(&str, &str, &str)]) -> Result<Dataset, Mistake> {
+    pub fn load(&self, entry: usize, split_columns: &[SplitColumn<'_>]) -> Result<Dataset, Mistake> {
         let here = |mistake: Mistake| {
             if mistake.place.is_empty() { mistake.at("path") } else { mistake }.in_entry("dataset", entry)
         };
@@ -49,17 +25,17 @@ impl FileSource {
             .map_err(here)?
         {
             Opened::Table(reader) => {
-                let (wanted, roles) = roles::assign(self, reader.header(), entry, label_columns)?;
+                let (wanted, roles) = roles::assign(self, reader.header(), entry, split_columns)?;
                 (Table::gather(reader, &wanted, allowance).map_err(here)?, roles, None)
             }
             Opened::Libsvm(file) => {
-                let trailing = roles::assign_sparse(self, file.place(), entry, label_columns)?;
+                let trailing = roles::assign_sparse(self, file.place(), entry, split_columns)?;
                 let (table, sparse) = sparse::gather(file, trailing.len() > 1, allowance).map_err(here)?;
                 let features = vec![Role::Feature; table.width() - trailing.len()];
                 (table, [features, trailing].concat(), sparse)
             }
         };
-        self.interpret(table, &roles, sparse).map(Dataset::surveyed).map_err(here)
+        self.interpret(table, &roles, sparse).map(Dataset::summarised).map_err(here)
     }
 
     fn interpret(
@@ -149,6 +125,7 @@ mod tests {
     use std::path::Path;
 
     use super::*;
+    use crate::data::{ColumnChoice, Format};
 
     fn load(path: &Path, target: Option<&str>, memory_limit: usize) -> Result<usize, String> {
         let source = FileSource {

@@ -3,6 +3,8 @@
 mod block;
 mod cells;
 mod coding;
+mod dataset;
+mod format;
 mod gaps;
 mod generator;
 mod header;
@@ -15,6 +17,7 @@ mod parquet;
 mod place;
 mod reader;
 mod roles;
+mod source;
 mod sparse;
 mod stream;
 mod suitability;
@@ -25,172 +28,13 @@ mod text;
 mod typing;
 mod workbook;
 
-use serde::{Deserialize, Serialize};
-
 pub use cells::{Cells, SparseRows};
+pub use dataset::{Classes, Column, Dataset, Task};
+pub use format::{Format, has_extension};
 pub use generator::{Correlation, Inputs, Noise, Simulation};
 pub use header::find_column;
-pub use labels::{Label, Labels};
-pub use load::{ColumnChoice, FileSource};
-pub use reader::{Format, has_extension};
+pub use labels::Label;
 pub use roles::no_target;
+pub use source::{ColumnChoice, FileSource, Missing, SplitColumn};
 pub use stream::{column_names, read_cells};
 pub use survey::Survey;
-
-/// Larger values would overflow a squared error's variance.
-const LARGEST_TARGET: f64 = 1e75;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    Regression,
-    Classification,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Missing {
-    /// Stop, and name the cell.
-    #[default]
-    Error,
-    /// Drop the rows that lack a value.
-    Drop,
-    /// Use the training rows' median or mode, and drop the rows without a target.
-    Impute,
-}
-
-/// A feature column.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Column {
-    pub name: String,
-    /// A category's values in sort order, which its cells index. Empty for numbers.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub levels: Vec<Label>,
-}
-
-impl Column {
-    pub fn numeric(name: String) -> Self {
-        Self { name, levels: Vec::new() }
-    }
-}
-
-/// The values of a classification's target, which its cells index.
-#[derive(Clone, Debug)]
-pub struct Classes {
-    /// In sort order; at least two.
-    pub levels: Vec<Label>,
-    /// The class that `f1` and a binary model's coefficients are about.
-    pub positive: usize,
-}
-
-/// Something about the data that deserves a second look.
-#[derive(Clone, Debug)]
-pub struct Note {
-    pub message: String,
-    pub remedy: String,
-}
-
-/// The columns that an experiment uses.
-#[derive(Default)]
-pub struct Dataset {
-    pub columns: Vec<Column>,
-    pub target_name: String,
-    /// `None` in a regression.
-    pub classes: Option<Classes>,
-    /// After each row's target come its weight, if `is_weighted`, and the codes of `labels`.
-    pub cells: Cells,
-    /// Weights are positive: rows of weight 0 are dropped.
-    pub is_weighted: bool,
-    /// The columns that splits refer to.
-    labels: Vec<Labels>,
-    /// Whether missing features are filled in, here and in `predict`.
-    pub imputes: bool,
-    /// Each row's place among the file's data rows. Empty if none was dropped.
-    file_rows: Vec<u32>,
-    pub dropped_rows: usize,
-    pub notes: Vec<Note>,
-    /// How many of the last rows were drawn only to test on.
-    pub fresh_rows: usize,
-    /// Each feature's largest absolute value.
-    pub magnitudes: Vec<f64>,
-    /// How many values each feature lacks.
-    pub gaps: Vec<usize>,
-    /// Identifies the parsed values and the names, whatever file they came from.
-    pub digest: String,
-}
-
-impl Dataset {
-    /// Fills in what follows from the cells: `magnitudes`, `gaps` and `digest`.
-    fn surveyed(self) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        let mut add = |name: &str| {
-            hasher.update(&(name.len() as u64).to_le_bytes()).update(name.as_bytes());
-        };
-        self.columns.iter().for_each(|column| add(&column.name));
-        add(&self.target_name);
-        let categories = self.columns.iter().map(|column| (&column.name, &column.levels));
-        let labels = self.labels.iter().map(|labels| (&labels.name, &labels.levels));
-        let classes = self.classes.iter().map(|classes| (&self.target_name, &classes.levels));
-        for (name, levels) in labels.chain(categories).chain(classes).filter(|(_, levels)| !levels.is_empty())
-        {
-            add(name);
-            levels.iter().for_each(|level| add(&level.to_string()));
-        }
-        self.classes.iter().for_each(|classes| add(&format!("positive {}", classes.positive)));
-        for (flag, name) in [(self.is_weighted, "weighted"), (self.imputes, "imputed")] {
-            if flag {
-                add(name);
-            }
-        }
-        hasher.update(bytemuck::cast_slice(&self.file_rows));
-        let (magnitudes, gaps) = self.cells.survey(&mut hasher);
-        Self { magnitudes, gaps, digest: hasher.finalize().to_hex()[..32].to_owned(), ..self }
-    }
-
-    /// Empty in a regression.
-    pub fn class_names(&self) -> Vec<String> {
-        self.classes.iter().flat_map(|classes| &classes.levels).map(Label::to_string).collect()
-    }
-
-    pub fn rows(&self) -> usize {
-        self.cells.rows()
-    }
-
-    pub fn task(&self) -> Task {
-        if self.classes.is_some() { Task::Classification } else { Task::Regression }
-    }
-
-    /// A number, or a class's index.
-    #[inline]
-    pub fn target(&self, row: u32) -> f64 {
-        self.cells.trailing(row, 0)
-    }
-
-    #[inline]
-    pub fn weight(&self, row: u32) -> f64 {
-        if self.is_weighted { self.cells.trailing(row, 1) } else { 1.0 }
-    }
-
-    /// The number that reports give a row: it counts the file's data rows from 0.
-    pub fn file_row(&self, row: u32) -> usize {
-        *self.file_rows.get(row as usize).unwrap_or(&row) as usize
-    }
-
-    /// The weighted population variance of the target over some rows.
-    pub fn target_variance(&self, rows: impl Iterator<Item = u32>) -> f64 {
-        let targets: Vec<(f64, f64)> = rows.map(|row| (self.target(row), self.weight(row))).collect();
-        let total: f64 = targets.iter().map(|(_, weight)| weight).sum();
-        let first = targets.first().map_or(0.0, |&(y, _)| y);
-        let mean = targets.iter().map(|(y, weight)| weight * (y - first)).sum::<f64>() / total;
-        targets.iter().map(|(y, weight)| weight * (y - first - mean).powi(2)).sum::<f64>() / total
-    }
-
-    /// A column that the splits refer to, and each row's index into its levels.
-    pub fn labels(&self, name: &str) -> Option<(&Labels, impl Fn(u32) -> usize)> {
-        let is_alike = |labels: &Labels| header::simplified(&labels.name) == header::simplified(name);
-        let exact = self.labels.iter().position(|labels| labels.name == name);
-        let index = exact.or_else(|| self.labels.iter().position(is_alike))?;
-        let place = 1 + usize::from(self.is_weighted) + index;
-        Some((&self.labels[index], move |row: u32| self.cells.trailing(row, place) as usize))
-    }
-}

@@ -2,8 +2,9 @@
 
 use foldhash::HashMap;
 
+use super::Label;
+use super::dataset::Note;
 use super::table::Table;
-use super::{Label, Note};
 use crate::error::excerpt;
 
 /// About the distinct values of a column.

@@ -4,7 +4,7 @@ use super::header::Header;
 use super::place::Place;
 use super::sparse::QUERY;
 use super::text::Libsvm;
-use super::{ColumnChoice, FileSource, Missing, find_column};
+use super::{ColumnChoice, FileSource, Missing, SplitColumn, find_column};
 use crate::error::{Mistake, excerpt};
 
 /// What a column is for.
@@ -27,7 +27,7 @@ pub fn assign<'a>(
     source: &FileSource,
     header: &Header,
     entry: usize,
-    label_columns: &[(&str, &str, &'a str)],
+    split_columns: &[SplitColumn<'a>],
 ) -> Result<(Vec<usize>, Vec<Role<'a>>), Mistake> {
     let here = |mistake: Mistake| mistake.in_entry("dataset", entry);
     let find = find_column(&header.names);
@@ -42,7 +42,7 @@ pub fn assign<'a>(
         }
         trailing.push((index, Role::Weight));
     }
-    for &(table, key, name) in label_columns {
+    for &SplitColumn { table, key, name } in split_columns {
         let index = find(name).map_err(|mistake| mistake.at(key).at(table))?;
         match trailing.iter_mut().find(|(other, _)| *other == index) {
             None => trailing.push((index, Role::Label { name, is_order: key == "order" })),
@@ -83,7 +83,7 @@ pub fn assign_sparse<'a>(
     source: &FileSource,
     place: &Place,
     entry: usize,
-    label_columns: &[(&str, &str, &'a str)],
+    split_columns: &[SplitColumn<'a>],
 ) -> Result<Vec<Role<'a>>, Mistake> {
     let keys = [
         ("target", source.target.is_some()),
@@ -96,11 +96,11 @@ pub fn assign_sparse<'a>(
     if let Some((key, _)) = keys.into_iter().find(|&(_, is_given)| is_given) {
         return Err(place.idle_key(key, Libsvm::KIND).in_entry("dataset", entry));
     }
-    if let Some((table, key, name)) = label_columns.iter().find(|(_, _, name)| *name != QUERY) {
+    if let Some(SplitColumn { table, key, name }) = split_columns.iter().find(|column| column.name != QUERY) {
         let message = format!("{place} is {}, which has no column `{}`", Libsvm::KIND, excerpt(name));
         return Err(Mistake::new(message, format!("only `{QUERY}` can define its splits")).at(key).at(table));
     }
-    let query = (!label_columns.is_empty()).then_some(Role::Label { name: QUERY, is_order: false });
+    let query = (!split_columns.is_empty()).then_some(Role::Label { name: QUERY, is_order: false });
     Ok([Role::Target].into_iter().chain(query).collect())
 }
 

@@ -9,30 +9,12 @@ use super::text::{Libsvm, SparseBlock};
 use super::{Cells, Column, SparseRows};
 use crate::error::{Mistake, excerpt};
 
-pub const TARGET: &str = "y";
+const TARGET: &str = "y";
 pub const QUERY: &str = "qid";
 /// A column's name, and what a dataset notes about it.
 const COLUMN_BYTES: usize = 96;
 
 impl SparseRows {
-    /// Ends a row of the entries from `start` on, sorted and without zeros. Fails with a column
-    /// that comes twice.
-    pub(super) fn finish_row(&mut self, start: usize) -> Result<(), u32> {
-        if !self.columns[start..].is_sorted_by(|a, b| a < b) || self.values[start..].contains(&0.0) {
-            let mut entries: Vec<(u32, f64)> =
-                self.columns.drain(start..).zip(self.values.drain(start..)).collect();
-            entries.sort_by_key(|&(column, _)| column);
-            if let Some(twins) = entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-                return Err(twins[0].0);
-            }
-            entries.retain(|&(_, value)| value != 0.0);
-            self.columns.extend(entries.iter().map(|&(column, _)| column));
-            self.values.extend(entries.iter().map(|&(_, value)| value));
-        }
-        self.starts.push(self.values.len());
-        Ok(())
-    }
-
     /// Each row's `features`, zeros included, followed by its share of `trailing`.
     fn spread(&self, features: usize, trailing: &[f64]) -> Vec<f64> {
         let rows = self.starts.len() - 1;

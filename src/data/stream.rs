@@ -5,6 +5,7 @@ use std::path::Path;
 use ndarray::Array2;
 
 use super::block::{Block, GAP, NA, word_index};
+use super::header::simplified;
 use super::limits::Allowance;
 use super::place::Place;
 use super::reader::{Opened, Reader, open};
@@ -103,9 +104,10 @@ fn wanted_columns(reader: &Reader, columns: &[Column]) -> Result<Vec<usize>, Mis
                 remedy,
             )
         };
-        let index = find(name).map_err(|mistake| match mistake.message.starts_with("unknown") {
-            true => missing(format!("add it, or rename one of the file's columns: {}", list(names))),
-            false => mistake,
+        let is_ambiguous = || names.iter().any(|other| simplified(other) == simplified(name));
+        let index = find(name).map_err(|mistake| match is_ambiguous() {
+            true => mistake,
+            false => missing(format!("add it, or rename one of the file's columns: {}", list(names))),
         })?;
         match std::mem::replace(&mut taken[index], true) {
             true => Err(missing("spell the names as the training data does".into())),

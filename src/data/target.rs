@@ -1,7 +1,8 @@
 //! Decides the task, and a classification's classes.
 
+use super::dataset::LARGEST_TARGET;
 use super::typing::too_varied;
-use super::{Classes, FileSource, LARGEST_TARGET, Label, Task};
+use super::{Classes, FileSource, Label, Task};
 use crate::error::{Mistake, excerpt};
 
 /// The task that a target of numbers implies.

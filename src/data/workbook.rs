@@ -10,10 +10,9 @@ use jiff::civil::DateTime;
 
 use super::Format;
 use super::block::{Block, GAP, Words};
-use super::header::{Header, ROWS_SEARCHED, simplified};
+use super::header::{Header, Outline, ROWS_SEARCHED, simplified};
 use super::limits::{Allowance, MOST_EXPANSION, most_unpacked};
 use super::place::Place;
-use super::reader::Outline;
 use crate::error::{Mistake, excerpt, list};
 
 /// The rows and columns that the format allows.

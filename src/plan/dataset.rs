@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::external::External;
 use super::truth::Truth;
-use crate::data::{Dataset, FileSource};
+use crate::data::{Dataset, FileSource, SplitColumn};
 use crate::error::{Mistake, Result, excerpt};
 use crate::features::{Expansion, Terms};
 use crate::metrics::{Metric, TestShape};
@@ -39,14 +39,16 @@ pub struct DatasetPlan<'a> {
 /// Within `memory` bytes.
 pub(super) fn load(experiment: &Experiment, spec: &DatasetSpec, memory: usize) -> Result<Dataset, Mistake> {
     let schemes = [("cv", Some(&experiment.cv.scheme)), ("test", experiment.test.as_ref())];
-    let label_columns: Vec<_> = schemes
+    let split_columns: Vec<_> = schemes
         .into_iter()
-        .filter_map(|(table, scheme)| scheme?.label_column().map(|(key, name)| (table, key, name)))
+        .filter_map(|(table, scheme)| {
+            scheme?.label_column().map(|(key, name)| SplitColumn { table, key, name })
+        })
         .collect();
     let simulation = match &spec.origin {
         Origin::File(source) => {
             return FileSource { memory_limit: Some(memory), ..source.clone() }
-                .load(spec.entry, &label_columns);
+                .load(spec.entry, &split_columns);
         }
         Origin::Generated(simulation) => simulation,
     };

@@ -11,11 +11,9 @@ use rayon::prelude::*;
 use self::decode::Decoder;
 use self::shared_file::SharedFile;
 use super::block::{Block, Words};
-use super::header::Header;
+use super::header::{Header, Outline};
 use super::limits::Allowance;
-
 use super::place::Place;
-use super::reader::Outline;
 use crate::error::{Mistake, excerpt};
 
 const BLOCK_CELLS: usize = 1 << 17;

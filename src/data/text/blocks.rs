@@ -4,7 +4,6 @@ use std::io::{self, Read};
 
 use super::dialect::Dialect;
 use super::stops::{Stops, closing_quote};
-use super::unreadable;
 use crate::data::place::Place;
 use crate::error::Mistake;
 
@@ -87,6 +86,15 @@ impl Blocks {
             }
             self.fetch().map_err(|cause| unreadable(place, cause))?;
         }
+    }
+}
+
+pub(super) fn unreadable(place: &Place, cause: io::Error) -> Mistake {
+    match cause.kind() {
+        io::ErrorKind::FileTooLarge => {
+            Mistake { remedy: "if it really is a table, unpack it first".into(), ..place.damaged(cause) }
+        }
+        _ => place.damaged(cause),
     }
 }
 

@@ -1,12 +1,12 @@
 //! CSV, TSV and aligned columns.
 
-use super::TextFile;
 use super::dialect::{Dialect, Layout};
+use super::file::TextFile;
 use super::mark::Mark;
 use super::parse::Parser;
 use crate::data::Format;
 use crate::data::block::Block;
-use crate::data::reader::Outline;
+use crate::data::header::Outline;
 use crate::error::Mistake;
 
 pub struct Delimited {

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use csv::{ByteRecord, ReaderBuilder, Terminator, Trim};
 
-use super::parse::text_of;
 use crate::data::Format;
 use crate::data::header::{Header, ROWS_SEARCHED, essence, simplified};
 use crate::data::place::Place;
@@ -16,6 +15,16 @@ const DELIMITERS: [u8; 5] = *b",;\t| ";
 /// A lone carriage return ends the lines only of text without a line feed.
 pub(super) fn newline_of(text: &[u8]) -> u8 {
     if text.contains(&b'\n') || !text.contains(&b'\r') { b'\n' } else { b'\r' }
+}
+
+pub(super) fn text_of(field: &[u8]) -> Result<&str, Mistake> {
+    let invalid = |_| {
+        Mistake::new(
+            "the text is not valid UTF-8",
+            "save the file as UTF-8, or set `encoding`, such as \"windows-1252\"",
+        )
+    };
+    std::str::from_utf8(field).map(str::trim).map_err(invalid)
 }
 
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! LIBSVM's sparse text: a label, perhaps a `qid:`, then `index:value` pairs.
 
 use super::dialect::{Dialect, newline_of};
-use super::{Lines, TextFile};
+use super::file::{Lines, TextFile};
 use crate::data::SparseRows;
 use crate::data::block::GAP;
 use crate::data::limits::MOST_COLUMNS;

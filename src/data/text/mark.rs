@@ -1,9 +1,8 @@
 //! Tells decimal points from decimal commas.
 
-use super::dialect::Dialect;
-use super::parse::text_of;
+use super::dialect::{Dialect, text_of};
+use crate::data::header::Outline;
 use crate::data::number::number;
-use crate::data::reader::Outline;
 use crate::error::{Mistake, excerpt};
 
 /// Enough that a few texts which look like numbers, such as the answer `1,2`, decide nothing.

@@ -2,25 +2,15 @@
 
 use foldhash::HashMap;
 
-use super::Lines;
-use super::dialect::Dialect;
+use super::dialect::{Dialect, text_of};
+use super::file::Lines;
 use super::mark::Mark;
 use super::stops::{Stops, closing_quote};
 use crate::data::block::{Block, GAP, Words};
+use crate::data::header::Outline;
 use crate::data::number::plain_number;
 use crate::data::place::Place;
-use crate::data::reader::Outline;
 use crate::error::Mistake;
-
-pub(super) fn text_of(field: &[u8]) -> Result<&str, Mistake> {
-    let invalid = |_| {
-        Mistake::new(
-            "the text is not valid UTF-8",
-            "save the file as UTF-8, or set `encoding`, such as \"windows-1252\"",
-        )
-    };
-    std::str::from_utf8(field).map(str::trim).map_err(invalid)
-}
 
 /// Reads the fields of one block.
 struct Fields {

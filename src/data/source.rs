@@ -1,0 +1,49 @@
+//! What a spec says about a data file.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Format, Label, Task};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Missing {
+    /// Stop, and name the cell.
+    #[default]
+    Error,
+    /// Drop the rows that lack a value.
+    Drop,
+    /// Use the training rows' median or mode, and drop the rows without a target.
+    Impute,
+}
+
+#[derive(Clone, Debug)]
+pub enum ColumnChoice {
+    Only(Vec<String>),
+    AllBut(Vec<String>),
+}
+
+#[derive(Clone, Debug)]
+pub struct FileSource {
+    pub path: PathBuf,
+    pub format: Format,
+    /// `None` for LIBSVM.
+    pub target: Option<String>,
+    pub columns: ColumnChoice,
+    pub task: Option<Task>,
+    pub positive_class: Option<Label>,
+    pub categorical: Vec<String>,
+    pub missing: Missing,
+    pub weights: Option<String>,
+    /// The bytes that the rows may take.
+    pub memory_limit: Option<usize>,
+}
+
+/// A column that the splits refer to, and the table and key of the spec that name it.
+#[derive(Clone, Copy)]
+pub struct SplitColumn<'a> {
+    pub table: &'static str,
+    pub key: &'static str,
+    pub name: &'a str,
+}
