@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use super::{either, raw};
+use super::raw;
+use super::rules::either;
 use crate::data::{ColumnChoice, FileSource, Format, has_extension, no_target};
 use crate::error::{Mistake, excerpt};
 

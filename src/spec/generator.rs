@@ -3,7 +3,7 @@
 use super::choices::{Choices, chosen};
 use super::grid::{Axes, Domain, Grid, cross};
 use super::raw::{self, CorrelationKind, Generator, Pattern};
-use super::{count, either};
+use super::rules::{self, count, either};
 use crate::data::{Correlation, Inputs, Noise, Simulation, Task};
 use crate::error::Mistake;
 use crate::models::Params;
@@ -167,7 +167,7 @@ fn simulation(filled: &raw::Dataset, values: &Params) -> Result<Simulation, Mist
                 )
                 .at("blocks"));
             }
-            Inputs::Linear(Correlation::Blocks(super::number("rho", rho, 0.0, 1.0)?, sizes))
+            Inputs::Linear(Correlation::Blocks(rules::number("rho", rho, 0.0, 1.0)?, sizes))
         }
     };
     let noise = number("noise").map(Noise::Sd).or(number("snr").map(Noise::Ratio)).unwrap_or(Noise::Logistic);

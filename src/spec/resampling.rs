@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::raw::{Resampling, SchemeKind};
-use super::{all_used, count, either, spelling};
+use super::rules::{all_used, count, either, spelling};
 use crate::error::Mistake;
 use crate::metrics::{Average, Metric};
 use crate::record::Rule;

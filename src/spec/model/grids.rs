@@ -1,7 +1,6 @@
 //! Crosses an entry's grids into models and their paths.
 
 use super::method::{Context, method};
-use super::{MOST_CANDIDATES, too_large};
 use crate::error::Mistake;
 use crate::features::{Encoding, Terms};
 use crate::models::linear::PenaltyKind;
@@ -9,6 +8,9 @@ use crate::models::{Axis, Model, Parameter, Path};
 use crate::spec::grid::{Axes, Domain, Grid, cross, labelled};
 use crate::spec::raw::{self, Kind};
 use crate::value::Value;
+
+pub(super) const MOST_CANDIDATES: usize = 1_000_000;
+pub(super) const MOST_MODELS: usize = 10_000;
 
 /// The keys whose values one job fits: along its path, and derived from each of those fits.
 const ALONG: [&str; 7] = ["alpha", "C", "size", "k", "max_depth", "epochs", "var_smoothing"];
@@ -138,4 +140,11 @@ fn path(filled: &raw::Model, axes: &Axes, context: Context<'_>) -> Path {
         axis: axis(&ALONG).or(automatic_key(filled).map(|key| Axis { key, values: Vec::new() })),
         variants: axis(&DERIVED),
     }
+}
+
+pub(super) fn too_large() -> Mistake {
+    Mistake::new(
+        format!("the spec has more than {MOST_CANDIDATES} candidates or {MOST_MODELS} models"),
+        "use coarser grids, and `refine` to look closer at the best",
+    )
 }

@@ -7,7 +7,7 @@ use crate::models::mlp::Optimizer;
 use crate::spec::choices::Choices;
 use crate::spec::grid::{Domain, Grid};
 use crate::spec::raw::{BatchSize, Features, Kind, Layers, Loss, Model};
-use crate::spec::{all_used, count, either, number, spelling};
+use crate::spec::rules::{all_used, count, either, number, spelling};
 
 /// `given`, with what it leaves open taken from `inherited` or the defaults.
 pub fn features(given: &Features, inherited: &Features) -> Result<Features, Mistake> {

@@ -7,17 +7,16 @@ mod method;
 use std::collections::HashSet;
 
 pub(super) use self::grids::numeric_grids;
+use self::grids::{MOST_CANDIDATES, MOST_MODELS, too_large};
 pub(super) use self::keys::features;
 use self::method::Context;
 use super::Cv;
 use super::raw::{self, Kind};
+use super::rules::spelling;
 use crate::error::Mistake;
 use crate::models::linear::PenaltyKind;
 use crate::models::{Model, Path};
 use crate::resample::Scheme;
-
-const MOST_CANDIDATES: usize = 1_000_000;
-const MOST_MODELS: usize = 10_000;
 
 /// Each entry's name: its own, or a default that is numbered if it would repeat.
 pub(super) fn names(entries: &[raw::Model]) -> Vec<String> {
@@ -38,9 +37,9 @@ pub(super) fn names(entries: &[raw::Model]) -> Vec<String> {
             (Kind::Linear, Some(raw::Loss::Absolute), _) => format!("lad-{penalty}"),
             (Kind::Linear, ..) => penalty.into(),
             (Kind::Logistic, ..) if penalty != "ols" => format!("logistic-{penalty}"),
-            (Kind::Subset, _, Some([method])) => format!("subset-{}", super::spelling(method)),
+            (Kind::Subset, _, Some([method])) => format!("subset-{}", spelling(method)),
             (Kind::Subset, _, None) => "subset-best".into(),
-            (kind, ..) => super::spelling(&kind),
+            (kind, ..) => spelling(&kind),
         };
         let mut numbered =
             (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
@@ -83,7 +82,7 @@ fn ensure_tunable(model: &Model, cv: &Cv) -> Result<(), Mistake> {
         true if !model.paths.iter().all(Path::is_least_squares) => Err(Mistake::new(
             format!(
                 "`rule = \"{}\"` can only choose among subsets and unpenalised least-squares fits",
-                super::spelling(&cv.rule)
+                spelling(&cv.rule)
             ),
             format!("{remedy} use `rule = \"best\"`"),
         )),
@@ -93,11 +92,4 @@ fn ensure_tunable(model: &Model, cv: &Cv) -> Result<(), Mistake> {
         )),
         _ => Ok(()),
     }
-}
-
-fn too_large() -> Mistake {
-    Mistake::new(
-        format!("the spec has more than {MOST_CANDIDATES} candidates or {MOST_MODELS} models"),
-        "use coarser grids, and `refine` to look closer at the best",
-    )
 }
