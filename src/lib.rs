@@ -57,7 +57,7 @@ mod value;
 
 pub use engine::{JobCounts, Options, Results, run, run_shard};
 pub use error::{Error, Result, printable};
-pub use plan::{DatasetOutline, Outline, Plan, Shard};
+pub use plan::{DatasetOutline, ModelOutline, Outline, Plan, Shard};
 pub use predict::Predictor;
 pub use record::{Warning, WarningKind};
 pub use report::{DataSummary, Grid, Report, Row, RunInfo, Seconds, Style, Table};

@@ -97,9 +97,7 @@ impl<'a> DatasetPlan<'a> {
             test_scheme,
             test,
         };
-        if plan.test_shape.replicates > 1
-            && plan.test_shape.replicates * plan.test.count() > MOST_REPLICATED_SPLITS
-        {
+        if plan.test_shape.replicates > 1 && plan.test_splits() > MOST_REPLICATED_SPLITS {
             return Err(placed(
                 Mistake::new(
                     format!("the replicates have more than {MOST_REPLICATED_SPLITS} test splits"),
@@ -116,13 +114,24 @@ impl<'a> DatasetPlan<'a> {
                 .try_for_each(|path| plan.add_expansion(path))
                 .map_err(|mistake| experiment.explain_in_features(model, mistake))?;
             if let Method::Predictions(file) = &model.paths[0].method {
-                let external = External::read(file, &model.name, &plan)
+                let external = plan
+                    .read_external(file, &model.name)
                     .map_err(|mistake| placed(mistake.at("path").in_entry("model", model.entry)))?;
                 plan.external.insert(model.entry, external);
             }
         }
         plan.check_samples(experiment).map_err(placed)?;
         Ok(plan)
+    }
+
+    fn read_external(&self, file: &std::path::Path, model: &str) -> Result<External, Mistake> {
+        if self.test.count() == 0 || self.test_shape.replicates > 1 {
+            return Err(Mistake::new(
+                "another tool's predictions need a [test], and data without replicates",
+                "add a [test], and `splits = true` under [report]",
+            ));
+        }
+        External::read(file, self.name, model, &self.data, &self.test)
     }
 
     fn add_expansion(&mut self, path: &'a Path) -> Result<(), Mistake> {
@@ -222,6 +231,16 @@ impl<'a> DatasetPlan<'a> {
                 .enumerate()
                 .for_each(|(index, fold)| visit(replicate * test.count() + index, test, fold));
         }
+    }
+
+    /// Over all replicates.
+    pub fn test_splits(&self) -> usize {
+        self.test_shape.replicates * self.test.count()
+    }
+
+    /// The width of the widest expansion.
+    pub fn most_terms(&self) -> usize {
+        self.expansions.iter().map(Expansion::width).max().unwrap_or(0)
     }
 
     /// This many of the first test splits hold out no row twice.

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::DatasetPlan;
-use crate::data::{Column, Format, Label, column_names, read_cells};
+use crate::data::{Column, Dataset, Format, Label, column_names, read_cells};
 use crate::error::{Mistake, printable};
+use crate::resample::Splits;
 
 pub struct External {
     /// By test split: a number, or a probability per class, for each test row.
@@ -13,52 +13,21 @@ pub struct External {
 }
 
 impl External {
-    /// Reads the form of `predictions.csv`. Of several datasets or models, it takes those with these names.
-    pub(super) fn read(file: &Path, model: &str, dataset: &DatasetPlan<'_>) -> Result<Self, Mistake> {
-        let (data, test, place) = (&dataset.data, &dataset.test, printable(&file.display().to_string()));
-        if test.count() == 0 || dataset.test_shape.replicates > 1 {
-            return Err(Mistake::new(
-                "another tool's predictions need a [test], and data without replicates",
-                "add a [test], and `splits = true` under [report]",
-            ));
-        }
-        let outputs = data.classes.as_ref().map_or(vec!["prediction".into()], |classes| {
-            classes.levels.iter().map(|level| format!("p_{level}")).collect()
-        });
-        let mut columns: Vec<Column> =
-            ["split".into(), "row".into()].into_iter().chain(outputs).map(Column::numeric).collect();
-        let (numbers, header) = (columns.len(), column_names(file, &Format::default(), "split")?);
-        for (key, name) in [("dataset", dataset.name), ("model", model)]
-            .into_iter()
-            .filter(|(key, _)| header.iter().any(|known| known.eq_ignore_ascii_case(key)))
-        {
-            // A name that could be taken for a formula is written with a leading quote.
-            let mut levels = vec![Label::read(name), Label::read(&format!("'{name}"))];
-            levels.sort_by(Label::order);
-            columns.push(Column { name: key.into(), levels });
-        }
-        let mut rows: Vec<Vec<f64>> = Vec::new();
-        read_cells(
-            file,
-            &Format::default(),
-            &columns,
-            false,
-            |cells| (0..cells.rows() as u32).map(|row| cells.row(row).to_vec()).collect::<Vec<_>>(),
-            |block| {
-                rows.extend(block);
-                Ok(())
-            },
-        )?;
-        for j in numbers..columns.len() {
-            if rows.iter().any(|row| row[j] < 2.0) {
-                rows.retain(|row| row[j] < 2.0);
-            }
-        }
+    /// Reads the form of `predictions.csv`, which must have each row that `test` holds out, once.
+    pub(super) fn read(
+        file: &Path,
+        dataset: &str,
+        model: &str,
+        data: &Dataset,
+        test: &Splits,
+    ) -> Result<Self, Mistake> {
+        let place = printable(&file.display().to_string());
+        let rows = read_rows(file, dataset, model, data)?;
         let remedy = "give one prediction for each test row of splits.csv, which `splits = true` under [report] writes";
         let mut found: Vec<Vec<Option<&[f64]>>> =
             test.folds().map(|fold| vec![None; test.held_out(fold).len()]).collect();
         for row in &rows {
-            let (split, number, values) = (row[0], row[1], &row[2..numbers]);
+            let (split, number, values) = (row[0], row[1], &row[2..]);
             let fault = |problem: &str, remedy: &str| {
                 Mistake::new(format!("{place}: row {number} of split {split} {problem}"), remedy)
             };
@@ -104,4 +73,44 @@ impl External {
             predictions,
         })
     }
+}
+
+/// Each row's split, number and predictions. Of several datasets or models, it takes the named ones.
+fn read_rows(file: &Path, dataset: &str, model: &str, data: &Dataset) -> Result<Vec<Vec<f64>>, Mistake> {
+    let outputs = data.classes.as_ref().map_or(vec!["prediction".into()], |classes| {
+        classes.levels.iter().map(|level| format!("p_{level}")).collect()
+    });
+    let mut columns: Vec<Column> =
+        ["split".into(), "row".into()].into_iter().chain(outputs).map(Column::numeric).collect();
+    let (numbers, header) = (columns.len(), column_names(file, &Format::default(), "split")?);
+    for (key, name) in [("dataset", dataset), ("model", model)]
+        .into_iter()
+        .filter(|(key, _)| header.iter().any(|known| known.eq_ignore_ascii_case(key)))
+    {
+        // A name that could be taken for a formula is written with a leading quote.
+        let mut levels = vec![Label::read(name), Label::read(&format!("'{name}"))];
+        levels.sort_by(Label::order);
+        columns.push(Column { name: key.into(), levels });
+    }
+    let mut rows: Vec<Vec<f64>> = Vec::new();
+    read_cells(
+        file,
+        &Format::default(),
+        &columns,
+        false,
+        |cells| (0..cells.rows() as u32).map(|row| cells.row(row).to_vec()).collect::<Vec<_>>(),
+        |block| {
+            rows.extend(block);
+            Ok(())
+        },
+    )?;
+    for j in numbers..columns.len() {
+        // Any other name is a level past the last.
+        let is_named = |row: &Vec<f64>| (row[j] as usize) < columns[j].levels.len();
+        if rows.iter().any(is_named) {
+            rows.retain(is_named);
+        }
+    }
+    rows.iter_mut().for_each(|row| row.truncate(numbers));
+    Ok(rows)
 }

@@ -3,6 +3,7 @@
 mod dataset;
 mod external;
 mod jobs;
+mod memory;
 mod outline;
 mod sample;
 mod shard;
@@ -10,7 +11,7 @@ mod truth;
 
 pub(crate) use self::dataset::DatasetPlan;
 pub(crate) use self::jobs::{PathJob, TuningJob};
-pub use self::outline::{DatasetOutline, Outline};
+pub use self::outline::{DatasetOutline, ModelOutline, Outline};
 pub(crate) use self::sample::{Sample, SampleId};
 pub use self::shard::Shard;
 pub(crate) use self::shard::Share;

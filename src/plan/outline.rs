@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Plan, Sample};
+use super::{Plan, Sample, SampleId, TuningJob};
 use crate::error::Result;
-use crate::models::Needs;
-use crate::resources::shortage;
+use crate::models::Model;
 use crate::store::Cache;
 
 /// The size of the work in a plan.
@@ -17,7 +16,7 @@ pub struct Outline {
     pub hash: String,
     /// In the spec's order.
     pub datasets: Vec<DatasetOutline>,
-    /// Each model's name and its number of candidates, before any grid grows or is refined.
+    /// In the spec's order.
     pub models: Vec<ModelOutline>,
     /// Over all models.
     pub candidates: usize,
@@ -46,9 +45,12 @@ pub struct DatasetOutline {
     pub test_splits: usize,
 }
 
+/// The size of one model's grid.
 #[derive(Debug, Serialize)]
 pub struct ModelOutline {
+    /// The model's name.
     pub name: String,
+    /// Before any grid grows or is refined.
     pub candidates: usize,
 }
 
@@ -56,7 +58,7 @@ impl Plan<'_> {
     /// Fits nothing. Fails if the run would not fit in memory.
     pub fn outline(&self, cache: Option<&Cache>) -> Result<Outline> {
         let samples = self.final_samples();
-        let candidates = |model: &crate::models::Model| {
+        let candidates = |model: &Model| {
             let suited = samples.iter().filter(|sample| model.suits(sample.data().task()));
             suited
                 .map(|sample| model.paths.iter().map(|path| path.length(Some(&sample.shape(path)))).sum())
@@ -73,9 +75,9 @@ impl Plan<'_> {
             name: dataset.name.to_owned(),
             rows: dataset.data.rows(),
             columns: dataset.data.columns.len(),
-            terms: dataset.expansions.iter().map(|expansion| expansion.width()).max().unwrap_or(0),
+            terms: dataset.most_terms(),
             cv_folds: cv.count(),
-            test_splits: dataset.test.count() * dataset.test_shape.replicates,
+            test_splits: dataset.test_splits(),
         };
         Ok(Outline {
             name: self.experiment.name.clone(),
@@ -89,13 +91,9 @@ impl Plan<'_> {
         })
     }
 
-    fn final_samples(&self) -> Vec<Sample<'_>> {
-        self.samples().into_iter().filter(|id| id.is_final).map(|id| Sample::new(self, id)).collect()
-    }
-
     fn cached_jobs(&self, cache: &Cache) -> usize {
-        let of_sample = |id: super::SampleId| {
-            let of_tuning = |tuning: &super::TuningJob<'_>| {
+        let of_sample = |id: SampleId| {
+            let of_tuning = |tuning: &TuningJob<'_>| {
                 let is_closed = cache.contains(tuning.key);
                 usize::from(is_closed)
                     + tuning
@@ -107,53 +105,5 @@ impl Plan<'_> {
             self.tunings(id).iter().map(of_tuning).sum::<usize>()
         };
         self.samples().into_iter().map(of_sample).sum()
-    }
-
-    /// The most threads, up to the pool's, whose work fits in the memory.
-    pub(crate) fn affordable_threads(&self) -> Result<usize> {
-        let samples = self.final_samples();
-        let affordable = (1..=rayon::current_num_threads())
-            .rev()
-            .find(|&threads| self.peak_bytes(&samples, threads) <= self.memory);
-        Ok(affordable.ok_or_else(|| {
-            shortage(&format!("`{}`", self.experiment.name), self.peak_bytes(&samples, 1), self.memory)
-        })?)
-    }
-
-    /// The program, the data and the results, with the jobs that can be under way at once.
-    fn peak_bytes(&self, samples: &[Sample<'_>], threads: usize) -> usize {
-        let (mut lasting, mut passing) = (16usize << 20, 0);
-        for sample in samples {
-            let (dataset, bytes) = (sample.dataset, sample.data().cells.bytes());
-            let (splits, mut groups) =
-                (dataset.test.count() * dataset.test_shape.replicates, std::collections::HashSet::new());
-            let (mut alone, mut together) = (0, 0);
-            for (index, path) in dataset.models.iter().flat_map(|model| &model.paths).enumerate() {
-                let shape = sample.shape(path);
-                groups.insert(match sample.group_of(path) {
-                    (_, Needs::Rows) => (index, Needs::Rows),
-                    group => group,
-                });
-                // Every candidate's errors on every fold, on their way to being scores.
-                let tallies = 160 * path.length(Some(&shape)) * sample.cv.count();
-                (alone, together) = (
-                    alone.max(tallies + path.bytes(&shape, 1)),
-                    together.max(tallies + path.bytes(&shape, threads)),
-                );
-                lasting +=
-                    path.length(Some(&shape)) * (2000 + 16 * dataset.metrics.len() * sample.cv.count());
-            }
-            let widest = dataset.expansions.iter().map(|expansion| expansion.width()).max().unwrap_or(0);
-            lasting += bytes
-                + 4 * sample.rows.len() * dataset.test.partitions.len()
-                + dataset.models.len() * (1200 * splits + 300 * widest + 8 * sample.rows.len());
-            let own = sample.rows.len() * (32 + 8 * sample.cv.partitions.len())
-                + if dataset.test_shape.replicates > 1 { bytes } else { 0 };
-            let (live_samples, reading) = (threads.min(splits.max(1)), bytes.min(8 << 20) * 2);
-            passing = passing
-                .max(reading)
-                .max(live_samples * own + together.max(alone * threads.min(live_samples * groups.len())));
-        }
-        lasting + passing
     }
 }

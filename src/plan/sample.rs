@@ -1,5 +1,7 @@
 //! The rows that models are tuned on: a test split's training rows, or all rows.
 
+use std::collections::HashMap;
+
 use super::{DatasetPlan, Plan};
 use crate::data::Dataset;
 use crate::models::{Needs, Path, Shape};
@@ -20,7 +22,7 @@ impl Plan<'_> {
     /// Dataset by dataset, each starting with its final sample.
     pub(crate) fn samples(&self) -> Vec<SampleId> {
         let of_dataset = |(index, dataset): (usize, &DatasetPlan<'_>)| {
-            let count = dataset.test_shape.replicates * dataset.test.count();
+            let count = dataset.test_splits();
             let first_is_final = count == 1 || dataset.test_scheme == Scheme::FreshRows;
             let splits = (0..count).map(move |split| SampleId {
                 dataset: index,
@@ -33,6 +35,11 @@ impl Plan<'_> {
                 .chain(splits)
         };
         self.datasets.iter().enumerate().flat_map(of_dataset).collect()
+    }
+
+    /// One per dataset.
+    pub(super) fn final_samples(&self) -> Vec<Sample<'_>> {
+        self.samples().into_iter().filter(|id| id.is_final).map(|id| Sample::new(self, id)).collect()
     }
 }
 
@@ -98,6 +105,22 @@ impl<'a> Sample<'a> {
     /// Paths with equal groups share their statistics.
     pub fn group_of(&self, path: &Path) -> (usize, Needs) {
         (self.dataset.expansion_index(path), path.needs(&self.shape(path)))
+    }
+
+    /// The paths that share statistics, each as the indices of its model and of itself.
+    pub fn path_groups(&self) -> Vec<Vec<(usize, usize)>> {
+        let (mut groups, mut places) = (Vec::new(), HashMap::new());
+        for (m, model) in self.dataset.models.iter().enumerate() {
+            for (p, path) in model.paths.iter().enumerate() {
+                let place = match self.group_of(path) {
+                    (_, Needs::Rows) => groups.len(),
+                    group => *places.entry(group).or_insert(groups.len()),
+                };
+                groups.resize_with(groups.len().max(place + 1), Vec::new);
+                groups[place].push((m, p));
+            }
+        }
+        groups
     }
 
     /// A class that some training set lacks.

@@ -1,13 +1,12 @@
 //! Divides a plan's jobs among processes that never talk to each other.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 use std::str::FromStr;
 
 use rayon::prelude::*;
 
 use super::{Plan, Sample, SampleId};
-use crate::models::Needs;
 use crate::store::Cache;
 
 /// What a job costs beyond its arithmetic, in the units of a path's cost.
@@ -62,7 +61,6 @@ impl Share {
 }
 
 /// Path jobs of one sample that share statistics.
-#[derive(Default)]
 struct Group {
     paths: Vec<(usize, usize)>,
     cost: u128,
@@ -132,7 +130,8 @@ impl Plan<'_> {
     fn divide(&self, count: usize) -> Vec<Vec<Share>> {
         let samples = self.samples();
         // A dataset's samples are alike, so its final one stands for them all.
-        let groups: Vec<_> = samples.iter().filter(|id| id.is_final).map(|&id| self.groups(id)).collect();
+        let groups: Vec<_> =
+            samples.iter().filter(|id| id.is_final).map(|&id| groups(&Sample::new(self, id))).collect();
         let costs: Vec<u128> =
             groups.iter().map(|groups| groups.iter().map(|group| group.cost).sum()).collect();
         let largest_whole = samples.iter().map(|id| costs[id.dataset]).sum::<u128>() / (4 * count as u128);
@@ -161,21 +160,17 @@ impl Plan<'_> {
         let shards = units.chunk_by(|a, b| a.shard == b.shard);
         shards.map(|own| own.chunk_by(|a, b| a.sample == b.sample).map(share).collect()).collect()
     }
+}
 
-    fn groups(&self, id: SampleId) -> Vec<Group> {
-        let (sample, mut groups, mut places) = (Sample::new(self, id), Vec::new(), HashMap::new());
-        for (m, model) in sample.dataset.models.iter().enumerate() {
-            for (p, path) in model.paths.iter().enumerate() {
-                let place = match sample.group_of(path) {
-                    (_, Needs::Rows) => groups.len(),
-                    group => *places.entry(group).or_insert(groups.len()),
-                };
-                groups.resize_with(groups.len().max(place + 1), Group::default);
-                groups[place].paths.push((m, p));
-                // Rounded, so that no CPU's last digit can change the order, and capped so that sums fit.
-                groups[place].cost += (OVERHEAD + path.cost(&sample.shape(path))).min(1e24) as f32 as u128;
-            }
-        }
-        groups
-    }
+fn groups(sample: &Sample<'_>) -> Vec<Group> {
+    let cost = |&(m, p): &(usize, usize)| {
+        let path = &sample.dataset.models[m].paths[p];
+        // Rounded, so that no CPU's last digit can change the order, and capped so that sums fit.
+        (OVERHEAD + path.cost(&sample.shape(path))).min(1e24) as f32 as u128
+    };
+    sample
+        .path_groups()
+        .into_iter()
+        .map(|paths| Group { cost: paths.iter().map(cost).sum(), paths })
+        .collect()
 }

@@ -1,0 +1,49 @@
+//! Estimates a run's peak memory, and so how many threads it can have.
+
+use super::{Plan, Sample};
+use crate::error::Result;
+use crate::resources::shortage;
+
+impl Plan<'_> {
+    /// The most threads, up to the pool's, whose work fits in the memory.
+    pub(crate) fn affordable_threads(&self) -> Result<usize> {
+        let samples = self.final_samples();
+        let affordable = (1..=rayon::current_num_threads())
+            .rev()
+            .find(|&threads| self.peak_bytes(&samples, threads) <= self.memory);
+        Ok(affordable.ok_or_else(|| {
+            shortage(&format!("`{}`", self.experiment.name), self.peak_bytes(&samples, 1), self.memory)
+        })?)
+    }
+
+    /// The program, the data and the results, with the jobs that can be under way at once.
+    pub(super) fn peak_bytes(&self, samples: &[Sample<'_>], threads: usize) -> usize {
+        let (mut lasting, mut passing) = (16usize << 20, 0);
+        for sample in samples {
+            let (dataset, bytes) = (sample.dataset, sample.data().cells.bytes());
+            let (splits, groups) = (dataset.test_splits(), sample.path_groups().len());
+            let (mut alone, mut together) = (0, 0);
+            for path in dataset.models.iter().flat_map(|model| &model.paths) {
+                let shape = sample.shape(path);
+                // Every candidate's errors on every fold, on their way to being scores.
+                let tallies = 160 * path.length(Some(&shape)) * sample.cv.count();
+                (alone, together) = (
+                    alone.max(tallies + path.bytes(&shape, 1)),
+                    together.max(tallies + path.bytes(&shape, threads)),
+                );
+                lasting +=
+                    path.length(Some(&shape)) * (2000 + 16 * dataset.metrics.len() * sample.cv.count());
+            }
+            lasting += bytes
+                + 4 * sample.rows.len() * dataset.test.partitions.len()
+                + dataset.models.len() * (1200 * splits + 300 * dataset.most_terms() + 8 * sample.rows.len());
+            let own = sample.rows.len() * (32 + 8 * sample.cv.partitions.len())
+                + if dataset.test_shape.replicates > 1 { bytes } else { 0 };
+            let (live_samples, reading) = (threads.min(splits.max(1)), bytes.min(8 << 20) * 2);
+            passing = passing
+                .max(reading)
+                .max(live_samples * own + together.max(alone * threads.min(live_samples * groups)));
+        }
+        lasting + passing
+    }
+}
