@@ -4,7 +4,6 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::data::{Cells, read_cells};
-
 use crate::error::{Error, Mistake, Result, list};
 use crate::features::{Design, Expansion, Learnt};
 use crate::linalg::first_largest;

@@ -46,6 +46,11 @@ fn by_subject(table: &Table) -> HashMap<Subject<'_>, Vec<Row<'_>>> {
     groups
 }
 
+/// Compares two stored runs at the default tolerance.
+pub fn diff(old: &Report, new: &Report) -> Comparison {
+    compare(old, new, &Tolerances::default())
+}
+
 pub(super) fn compare(old: &Report, new: &Report, tolerances: &Tolerances) -> Comparison {
     let found = Comparison {
         old_hash: old.hash.clone(),

@@ -188,7 +188,6 @@ pub struct InitArguments {
     /// The column to predict; a LIBSVM file needs none
     #[arg(long, value_name = "COLUMN")]
     pub target: Option<String>,
-
     #[command(flatten)]
     pub format: FormatArguments,
 }

@@ -13,7 +13,7 @@ use super::run::{ensure_converged, run_and_store};
 use super::specs::{
     Output, ensure_distinct, for_each, merge, plan_of, print_documents, spec_files, with_progress,
 };
-use super::{Status, report};
+use super::status::{Status, report};
 
 pub fn accept(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
     if !specs.settings.is_empty() {

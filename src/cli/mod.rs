@@ -8,6 +8,7 @@ mod plan;
 mod run;
 mod setup;
 mod specs;
+mod status;
 mod stored;
 mod submit;
 
@@ -18,29 +19,7 @@ use runexp::{Error, Result, Store};
 use tracing::Level;
 
 use self::args::{Arguments, Command, Common, RunArguments};
-
-/// When several specs end differently, the highest counts.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Success = 0,
-    Drift = 1,
-    BadInput = 2,
-    Failed = 3,
-}
-
-impl Status {
-    fn of(error: &Error) -> Self {
-        match error {
-            Error::Input(_) => Self::BadInput,
-            Error::Failed(_) => Self::Failed,
-        }
-    }
-}
-
-fn report(error: &Error) -> Status {
-    console::complain("error", &error.to_string());
-    Status::of(error)
-}
+use self::status::{Status, report};
 
 pub fn main() -> ExitCode {
     let Arguments { command, run, common } = Arguments::parse();

@@ -4,8 +4,9 @@ use runexp::{Grid, Outline, Result, Store, Style, printable};
 use serde_json::json;
 
 use super::args::{Common, Specs};
+use super::console;
 use super::specs::{Output, for_each, plan_of};
-use super::{Status, console};
+use super::status::Status;
 
 pub fn plan(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
     for_each(specs, common, |experiment| {

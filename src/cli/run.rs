@@ -10,7 +10,7 @@ use serde_json::json;
 use super::args::{Common, RunArguments, Specs};
 use super::console::{self, shown};
 use super::specs::{Output, for_each, merge, plan_of, with_progress};
-use super::{Status, report};
+use super::status::{Status, report};
 
 pub fn run(arguments: &RunArguments, store: &Store, common: &Common) -> Result<Status> {
     let RunArguments { specs, shard, submission } = arguments;

@@ -7,7 +7,7 @@ use runexp::{Error, Experiment, Options, Plan, Result, find_specs};
 
 use super::args::{Arguments, Common, Specs};
 use super::console::{self, print};
-use super::{Status, report};
+use super::status::{Status, report};
 
 /// The spec files that the command line names, each once.
 pub fn spec_files(specs: &Specs) -> Result<Vec<PathBuf>> {

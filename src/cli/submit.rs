@@ -6,8 +6,9 @@ use serde_json::json;
 
 use super::args::{Common, SubmitArguments};
 use super::console::{self, print, shown};
+use super::run;
 use super::specs::{Output, merge};
-use super::{Status, report, run};
+use super::status::{Status, report};
 
 pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Result<Status> {
     let experiment = Experiment::load(&arguments.spec, &arguments.settings)?;

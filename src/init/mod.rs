@@ -9,8 +9,7 @@ use std::path::Path;
 use self::page::Page;
 use crate::data::Survey;
 use crate::error::{Mistake, Result};
-use crate::spec::FileFormat;
-use crate::spec::{self, raw};
+use crate::spec::{self, FileFormat, raw};
 
 /// Two to test on, and two for each of two folds.
 const FEWEST_ROWS: usize = 6;

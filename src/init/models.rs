@@ -6,6 +6,8 @@ use crate::data::Survey;
 const FOLDS: usize = 5;
 /// Below this a holdout is too small to judge by.
 const ROWS_FOR_HOLDOUT: usize = 1000;
+const WHY_L1: &str = "Sets some coefficients to 0, and so selects features.";
+const WHY_L2: &str = "Shrinks all coefficients. [cv] tunes the penalty's weight, `alpha`.";
 
 pub fn write(page: &mut Page, survey: &Survey) {
     let (rows, terms) = (survey.rows, survey.features.iter().map(|feature| feature.terms).sum::<usize>());
@@ -22,20 +24,14 @@ pub fn write(page: &mut Page, survey: &Survey) {
             model(page, "Least squares, without a penalty.", &[("penalty", "none")]);
         }
         if is_dense && rows.min(terms) <= 2000 {
-            model(
-                page,
-                "Shrinks all coefficients. [cv] tunes the penalty's weight, `alpha`.",
-                &[("penalty", "ridge")],
-            );
+            model(page, WHY_L2, &[("penalty", "ridge")]);
         }
-        model(page, "Sets some coefficients to 0, and so selects features.", &[("penalty", "lasso")]);
+        model(page, WHY_L1, &[("penalty", "lasso")]);
     } else if terms > 0 {
         if is_dense && terms * classes <= 500 && cells * classes <= 10_000_000 {
-            let why = "Shrinks all coefficients. [cv] tunes the penalty's weight, `alpha`.";
-            model(page, why, &[("kind", "logistic"), ("penalty", "l2")]);
+            model(page, WHY_L2, &[("kind", "logistic"), ("penalty", "l2")]);
         }
-        let why = "Sets some coefficients to 0, and so selects features.";
-        model(page, why, &[("kind", "logistic"), ("penalty", "l1")]);
+        model(page, WHY_L1, &[("kind", "logistic"), ("penalty", "l1")]);
     }
     if is_dense && (1..=2000).contains(&terms) && cells <= 20_000_000 {
         model(page, "Finds thresholds and interactions. [cv] tunes its depth.", &[("kind", "tree")]);
