@@ -247,7 +247,8 @@ impl Comparer<'_> {
         let order = |a: &Row<'_>, b: &Row<'_>, tolerance: f64| {
             let differing = keys().find(|key| !same_setting(a.get(key), b.get(key), tolerance));
             differing.map_or(Ordering::Equal, |key| {
-                a.number(key).partial_cmp(&b.number(key)).unwrap_or(Ordering::Less)
+                let by_number = a.number(key).partial_cmp(&b.number(key)).unwrap_or(Ordering::Equal);
+                by_number.then_with(|| a.text(key).cmp(b.text(key)))
             })
         };
         let [mut old_rows, mut new_rows] = grids.map(|rows| {

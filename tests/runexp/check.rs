@@ -60,6 +60,15 @@ fn drift_names_its_cause_and_shows_old_and_new() {
 }
 
 #[test]
+fn candidates_are_paired_by_their_words_too() {
+    let knn = "[[model]]\nkind = 'knn'\nk = [2, 3]\nweighting = ['uniform', 'distance']";
+    let project = accepted(&Data::draw(0, 40, 2, 0.5), knn);
+    check(&project, &["--set", "model.knn.weighting=['distance', 'uniform']"]).expect(0, &["without effect"]);
+    check(&project, &["--set", "model.knn.weighting=distance"])
+        .expect(1, &["2 candidates gone", "`degree=1 k=2 weighting=uniform`"]);
+}
+
+#[test]
 fn each_kind_of_number_is_held_to_its_tolerance() {
     let (_, project) = standard();
     let baseline = project.read(BASELINE);
