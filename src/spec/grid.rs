@@ -143,11 +143,17 @@ fn too_many() -> Mistake {
     )
 }
 
+/// Drops the round-off from a `value` that was reached from `start`, so that 0.1 + 0.2 is reported,
+/// and matched, as 0.3. Nearer to 0 than its start, a value has fewer digits that count.
+fn tidy(value: f64, start: f64) -> f64 {
+    let exponent = |x: f64| libm::log10(x.abs()).floor();
+    let cancelled = (exponent(start) - exponent(value)).max(0.0) as usize;
+    13usize.checked_sub(cancelled).map_or(0.0, |places| format!("{value:.places$e}").parse().unwrap_or(value))
+}
+
 impl Span {
     fn values(self, whole: bool) -> Result<Vec<f64>, Mistake> {
         let (from, to) = (self.from.0, self.to.0);
-        // So that 0.1 + 0.2 is reported, and matched, as 0.3.
-        let tidy = |value: f64| format!("{value:.13e}").parse().unwrap_or(value);
         match (self.count, self.step.map_or(1.0, |step| step.0)) {
             (Some(_), _) if self.step.is_some() => Err(Mistake::new(
                 "a range has both `count` and `step`",
@@ -168,7 +174,7 @@ impl Span {
                     .map(|i| libm::exp10(first + (last - first) * i as f64 / (count - 1) as f64));
                 Ok([from]
                     .into_iter()
-                    .chain(inner.map(|value| if whole { value.round() } else { tidy(value) }))
+                    .chain(inner.map(|value| if whole { value.round() } else { tidy(value, value) }))
                     .chain([to])
                     .collect())
             }
@@ -189,7 +195,7 @@ impl Span {
                 }
                 let at = |i: usize| from + step.copysign(to - from) * i as f64;
                 Ok((0..=steps as usize)
-                    .map(|i| if (at(i) - to).abs() < 1e-9 * step { to } else { tidy(at(i)) })
+                    .map(|i| if (at(i) - to).abs() < 1e-9 * step { to } else { tidy(at(i), from) })
                     .collect())
             }
         }

@@ -57,3 +57,17 @@ fn only_what_decides_the_numbers_changes_the_hash() {
     hashes.push(project.hash(SPEC));
     assert_eq!(hashes.iter().collect::<std::collections::HashSet<_>>().len(), hashes.len());
 }
+
+#[test]
+fn a_range_is_the_list_that_one_would_write() {
+    let project = Project::new();
+    let hash = |rho: &str, alpha: &str| {
+        let data = format!("[[dataset]]\ngenerator = 'linear'\nfeatures = 2\nrho = {rho}");
+        project.hash(&format!("{data}\n[[model]]\npenalty = 'l2'\nalpha = {alpha}"))
+    };
+    let hundredths: Vec<String> = (0..=1000).rev().map(|i| format!("{i}e-2")).collect();
+    assert_eq!(
+        hash("{ from = -0.3, to = 0.1, step = 0.1 }", "{ from = 10, to = 0, step = 0.01 }"),
+        hash("[-0.3, -0.2, -0.1, 0, 0.1]", &format!("[{}]", hundredths.join(", ")))
+    );
+}
