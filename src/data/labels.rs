@@ -21,6 +21,10 @@ impl Label {
         match (text.to_ascii_lowercase().parse(), text.parse::<f64>()) {
             (Ok(boolean), _) => Self::Boolean(boolean),
             (_, Ok(number)) if number.is_finite() => Self::Number(number + 0.0),
+            // A date and its midnight are one moment, which Parquet and xlsx spell as the date.
+            _ if text.get("2024-03-01".len()..) == Some(" 00:00:00") => {
+                Self::Text(text.replace(" 00:00:00", ""))
+            }
             _ if text.is_ascii() => Self::Text(text.to_owned()),
             // An accent may be a code point of its own, as macOS writes it.
             _ => Self::Text(text.nfc().collect()),

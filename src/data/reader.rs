@@ -27,11 +27,14 @@ pub fn open(
     allowance: Allowance,
 ) -> Result<Opened, Mistake> {
     let place = Place::new(path);
+    let unsupported = |what: &str, remedy: &str| Err(Mistake::new(format!("{place} is {what}"), remedy));
+    if path.is_dir() {
+        return unsupported("a folder", "name a file; if the table is in parts, save it as one");
+    }
     let mut file = File::open(path).map_err(|cause| place.unopened(cause))?;
     let size = file.metadata().map_err(|cause| place.unopened(cause))?.len();
     let mut start = Vec::new();
     file.by_ref().take(5).read_to_end(&mut start).map_err(|cause| place.unopened(cause))?;
-    let unsupported = |what: &str, remedy: &str| Err(Mistake::new(format!("{place} is {what}"), remedy));
     let reader = match start[..] {
         [] => return unsupported("empty, with no header", "check that it was saved in full"),
         [b'P', b'A', b'R', b'1', 0x15] => {

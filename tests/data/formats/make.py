@@ -63,3 +63,7 @@ with pd.ExcelWriter(HERE / "table.xlsx") as book:
     )
     book.sheets["Data"]["A1"] = "y"
     book.sheets["Data"]["A2"] = "Spring survey"
+
+hours = pd.DataFrame({"time": pd.date_range(FIRST, periods=4, freq="12h"), "y": [3, 1, 4, 2]})
+hours.to_csv(HERE / "hours.csv", index=False)
+hours.to_parquet(HERE / "hours.parquet")

@@ -23,6 +23,15 @@ fn the_same_table_has_the_same_hash_in_every_format() {
 }
 
 #[test]
+fn midnight_among_other_times_is_the_same_in_csv_and_parquet() {
+    let keys = "target = 'y'\ncategorical = ['time']";
+    assert_eq!(
+        identity("t.parquet", fixture("hours.parquet"), keys),
+        identity("t.csv", fixture("hours.csv"), keys)
+    );
+}
+
+#[test]
 fn faults_in_binary_formats_name_their_place() {
     let (parquet, xlsx) = (fixture("table.parquet"), fixture("table.xlsx"));
     plan("t.parquet", &parquet, &format!("{Y}columns = ['i64']"))
@@ -37,6 +46,9 @@ fn faults_in_binary_formats_name_their_place() {
     let packed = gzip(fixture("table.csv"));
     plan("t.csv.gz", &packed[..packed.len() - 20], DATES_DROPPED).expect(2, &["cannot read t.csv.gz"]);
     plan("t.xls", b"\xd0\xcf\x11\xe0\xa1", Y).expect(2, &["save it as xlsx"]);
+    let parts = Project::new();
+    parts.write("t.parquet/part-0.parquet", &parquet);
+    parts.runexp(&["init", "t.parquet", "--target", "y"]).expect(2, &["t.parquet is a folder", "as one"]);
 }
 
 #[test]
