@@ -8,6 +8,9 @@ pub enum Error {
     /// The command line, the spec or the data is wrong.
     #[error("{0}")]
     Input(String),
+    /// The data or the work needs more memory than is allowed.
+    #[error("{0}")]
+    TooLarge(String),
     /// The input is fine, but the work failed.
     #[error("{0}")]
     Failed(String),
@@ -43,11 +46,23 @@ pub struct Mistake {
     pub remedy: String,
     /// The key at fault, outermost step first.
     pub place: Vec<Step>,
+    /// Whether more memory would mend it.
+    pub is_shortage: bool,
 }
 
 impl Mistake {
     pub fn new(message: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { message: message.into(), remedy: remedy.into(), place: Vec::new() }
+        Self { message: message.into(), remedy: remedy.into(), place: Vec::new(), is_shortage: false }
+    }
+
+    /// Something that more memory would mend.
+    pub fn shortage(message: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { is_shortage: true, ..Self::new(message, remedy) }
+    }
+
+    /// The error of its kind, with this `text`.
+    pub fn worded(&self, text: String) -> Error {
+        if self.is_shortage { Error::TooLarge(text) } else { Error::Input(text) }
     }
 
     /// A name that is not among the `known` ones.
@@ -73,7 +88,7 @@ impl Mistake {
 
 impl From<Mistake> for Error {
     fn from(mistake: Mistake) -> Self {
-        Self::Input(format!("{}\nhelp: {}", mistake.message, mistake.remedy))
+        mistake.worded(format!("{}\nhelp: {}", mistake.message, mistake.remedy))
     }
 }
 

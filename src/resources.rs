@@ -2,7 +2,7 @@
 
 use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::error::{Error, Mistake};
+use crate::error::Mistake;
 
 /// How Slurm tells a job what it has been given.
 pub const ALLOCATION_VARIABLES: [&str; 4] =
@@ -51,14 +51,9 @@ fn system_limits() -> Option<[Option<u64>; 2]> {
     ])
 }
 
-/// Whether more memory is the remedy.
-pub fn is_shortage(error: &Error) -> bool {
-    error.to_string().contains("help: raise --memory")
-}
-
 pub fn shortage(what: &str, needed: usize, allowed: usize) -> Mistake {
     let size = |bytes: usize| indicatif::HumanBytes(bytes as u64);
-    Mistake::new(
+    Mistake::shortage(
         format!("{what} needs about {} of memory, but only {} is allowed", size(needed), size(allowed)),
         "raise --memory (on Slurm, --mem), or use fewer rows, columns or terms",
     )

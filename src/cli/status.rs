@@ -17,7 +17,7 @@ pub enum Status {
 pub fn report(error: &Error) -> Status {
     console::complain("error", &error.to_string());
     match error {
-        Error::Input(_) => Status::BadInput,
+        Error::Input(_) | Error::TooLarge(_) => Status::BadInput,
         Error::Failed(_) => Status::Failed,
     }
 }

@@ -8,7 +8,7 @@ use super::slurm::{self, JobId};
 use super::submission::{Submission, log_name};
 use crate::error::{Error, Result};
 use crate::plan::Plan;
-use crate::resources::{is_shortage, machine_memory};
+use crate::resources::machine_memory;
 use crate::spec::Experiment;
 use crate::store::Store;
 
@@ -53,7 +53,7 @@ impl Request<'_> {
             return plan.affordable_threads().map(|_| Some(plan));
         }
         match Plan::with_memory(experiment, here) {
-            Err(error) if is_shortage(&error) => Ok(None),
+            Err(Error::TooLarge(_)) => Ok(None),
             plan => plan.map(Some),
         }
     }

@@ -36,7 +36,7 @@ impl Allowance {
         }
         let (needed, limit) = (HumanBytes(bytes.max(expected) as u64), HumanBytes(self.0 as u64));
         let about = if expected >= bytes { "about" } else { "at least" };
-        Err(Mistake::new(
+        Err(Mistake::shortage(
             format!("{place} needs {about} {needed} of memory, and the limit is {limit}"),
             "raise --memory, or use fewer rows or columns",
         ))
@@ -49,7 +49,7 @@ pub fn most_unpacked(packed: u64) -> u64 {
 }
 
 pub fn out_of_memory(place: &Place) -> Mistake {
-    Mistake::new(format!("{place} does not fit in memory"), "use fewer rows or columns")
+    Mistake::shortage(format!("{place} does not fit in memory"), "use fewer rows or columns")
 }
 
 pub fn check_columns(place: &Place, columns: usize) -> Result<(), Mistake> {

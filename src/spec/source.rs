@@ -36,7 +36,10 @@ impl Source {
         let (text, _, invalid) = encoding_rs::UTF_8.decode(&bytes);
         let source = Self::new(path, &text);
         match text.find(char::REPLACEMENT_CHARACTER).filter(|_| invalid) {
-            Some(at) => Err(source.render(Some(at..at), "the spec is not valid UTF-8", "save it as UTF-8")),
+            Some(at) => {
+                Err(source
+                    .render(Some(at..at), Mistake::new("the spec is not valid UTF-8", "save it as UTF-8")))
+            }
             None => Ok(source),
         }
     }
@@ -48,11 +51,8 @@ impl Source {
 
     pub(super) fn parse(&mut self, settings: &[String]) -> Result<raw::Spec> {
         let syntax = |error: toml::de::Error| {
-            self.render(
-                error.span(),
-                error.message(),
-                "mend the TOML here; text goes in straight quotes, as in name = \"lasso\"",
-            )
+            let remedy = "mend the TOML here; text goes in straight quotes, as in name = \"lasso\"";
+            self.render(error.span(), Mistake::new(error.message(), remedy))
         };
         let mut table: toml::Table = self.text.parse().map_err(syntax)?;
         for setting in settings {
@@ -109,29 +109,25 @@ impl Source {
         };
         match self.overrides.iter().rfind(|(_, set)| is_behind(set)) {
             Some((setting, _)) => in_override(setting, mistake),
-            None => self.render(
-                self.locate(&mistake.place).map(|(_, span)| span),
-                &mistake.message,
-                &mistake.remedy,
-            ),
+            None => self.render(self.locate(&mistake.place).map(|(_, span)| span), mistake),
         }
     }
 
-    fn render(&self, span: Option<Range<usize>>, message: &str, remedy: &str) -> Error {
+    fn render(&self, span: Option<Range<usize>>, mistake: Mistake) -> Error {
         let path = printable(&self.path.display().to_string());
         let Some(span) = span.filter(|span| self.text.get(span.clone()).is_some()) else {
-            return Mistake::new(format!("{path}: {message}"), remedy).into();
+            return Mistake { message: format!("{path}: {}", mistake.message), ..mistake }.into();
         };
         let snippet = Snippet::source(&self.text).path(&path).annotation(AnnotationKind::Primary.span(span));
         let report = [Level::ERROR
             .no_name()
-            .primary_title(message)
+            .primary_title(&mistake.message)
             .element(snippet)
-            .element(Level::HELP.message(remedy))];
-        Error::Input(Renderer::plain().render(&report))
+            .element(Level::HELP.message(&mistake.remedy))];
+        mistake.worded(Renderer::plain().render(&report))
     }
 }
 
 fn in_override(setting: &str, mistake: Mistake) -> Error {
-    Mistake::new(format!("in `--set {}`: {}", printable(setting), mistake.message), mistake.remedy).into()
+    Mistake { message: format!("in `--set {}`: {}", printable(setting), mistake.message), ..mistake }.into()
 }

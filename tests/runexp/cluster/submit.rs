@@ -208,3 +208,9 @@ fn data_too_large_for_this_machine_is_submitted_and_guarded_by_its_bytes() {
         run_job(&project, array, 0).expect(2, &[&format!("{file} has changed")]);
     }
 }
+
+#[test]
+fn a_mistake_is_not_taken_for_a_lack_of_memory() {
+    let project = project(&format!("{DATA}drop = ['nope'] # help: raise --memory\n{MODELS}"));
+    submit(&project, &["spec.toml", "--shards", "2", "--dry-run"]).expect(2, &["unknown column `nope`"]);
+}

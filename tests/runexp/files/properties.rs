@@ -98,7 +98,7 @@ fn edited(mut bytes: Vec<u8>, edits: &[(Index, u8)]) -> Vec<u8> {
 }
 
 fn is_for_the_user<T>(outcome: runexp::Result<T>) -> bool {
-    matches!(outcome, Ok(_) | Err(Error::Input(_)))
+    matches!(outcome, Ok(_) | Err(Error::Input(_) | Error::TooLarge(_)))
 }
 
 /// Loads a file for a spec, and for `init`.
