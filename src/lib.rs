@@ -61,6 +61,7 @@ pub use plan::{DatasetOutline, ModelOutline, Outline, Plan, Shard};
 pub use predict::Predictor;
 pub use record::{Warning, WarningKind};
 pub use report::{DataSummary, Grid, Report, Row, RunInfo, Seconds, Style, Table};
+pub use resources::{allocated_threads, default_memory};
 pub use spec::{Experiment, FileFormat, find_specs, schema};
 pub use store::{Cache, Store, StoredRun};
 pub use value::Value;

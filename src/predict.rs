@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::data::{Cells, read_cells};
+use crate::data::{Allowance, Cells, read_cells};
 use crate::error::{Error, Mistake, Result, list};
 use crate::features::{Design, Expansion, Learnt};
 use crate::linalg::first_largest;
@@ -60,59 +60,64 @@ impl Predictor {
         }
     }
 
-    /// Writes CSV with one prediction per row of `data`, whose columns are matched by name. Memory
-    /// does not grow with the file.
-    pub fn predict_file(&self, data: &Path, format: &FileFormat, mut out: impl Write + Send) -> Result<()> {
+    /// Writes CSV with one prediction per row of `data`, whose columns are matched by name. Only a
+    /// workbook's texts are held whole, and must fit in `memory` bytes.
+    pub fn predict_file(
+        &self,
+        data: &Path,
+        format: &FileFormat,
+        memory: usize,
+        mut out: impl Write + Send,
+    ) -> Result<()> {
         let format = spec::format(&format.keys())?;
         let StoredDataset { columns, classes, imputes, .. } = &self.dataset;
-        let line = |cells: &[Value]| {
-            let mut text = Vec::new();
-            write_csv_row(&mut text, cells);
-            text
-        };
-        let labels: Vec<Vec<u8>> =
-            classes.iter().map(|class| line(&[class.as_str().into()]).trim_ascii_end().to_vec()).collect();
-        let to_text = |cells: &Cells| {
-            let (rows, mut text): (Vec<u32>, _) = ((0..cells.rows() as u32).collect(), Vec::new());
-            for own in self
-                .fit
-                .predict(&Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone()))
-                .chunks(classes.len().max(1))
-            {
-                // A line of one empty cell would be skipped by readers.
-                text.extend(
-                    labels
-                        .get(first_largest(own))
-                        .map_or(if own[0].is_finite() { &b""[..] } else { b"\"\"" }, Vec::as_slice),
-                );
-                for &number in own {
-                    let _ =
-                        write!(text, "{}{}", if labels.is_empty() { "" } else { "," }, Value::from(number));
-                }
-                text.push(b'\n');
-            }
-            text
-        };
-        let titles: Vec<Value> = ["prediction".into()]
-            .into_iter()
-            .chain(classes.iter().map(|class| format!("p_{class}")))
-            .map(Value::Text)
+        let labels: Vec<Vec<u8>> = classes
+            .iter()
+            .map(|class| csv_line(&[class.as_str().into()]).trim_ascii_end().to_vec())
             .collect();
-        let (header, mut failure) = (line(&titles), None);
-        let mut header = &header[..];
-        let mut write = |text: Vec<u8>| {
-            failure = out
-                .write_all(std::mem::take(&mut header))
-                .and_then(|()| out.write_all(&text))
-                .and_then(|()| out.flush())
-                .err();
-            failure.as_ref().map_or(Ok(()), |_| Err(Mistake::new("", "")))
+        let probabilities = classes.iter().map(|class| Value::Text(format!("p_{class}")));
+        let titles: Vec<Value> = ["prediction".into()].into_iter().chain(probabilities).collect();
+        // The header waits for the first rows, so that a file that is refused prints nothing.
+        let (mut header, mut failure) = (csv_line(&titles), None);
+        let write = |text: Vec<u8>| {
+            let written = out.write_all(&std::mem::take(&mut header)).and_then(|()| out.write_all(&text));
+            written.and_then(|()| out.flush()).map_err(|cause| {
+                failure = Some(cause);
+                Mistake::new("the output has failed", "stop reading")
+            })
         };
-        let outcome = read_cells(data, &format, columns, *imputes, to_text, &mut write);
+        let to_text = |cells: &Cells| self.lines(cells, &labels);
+        let outcome = read_cells(data, &format, columns, *imputes, Allowance(memory), to_text, write);
         match failure {
             Some(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
             Some(cause) => Err(Error::unwritable(Path::new("the predictions"), cause)),
             None => Ok(outcome?),
         }
     }
+
+    /// A line of CSV for each row. `labels` are the classes as CSV spells them.
+    fn lines(&self, cells: &Cells, labels: &[Vec<u8>]) -> Vec<u8> {
+        let rows: Vec<u32> = (0..cells.rows() as u32).collect();
+        let design = Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone());
+        let (mut text, separator) = (Vec::new(), if labels.is_empty() { "" } else { "," });
+        for outputs in self.fit.predict(&design).chunks(labels.len().max(1)) {
+            match labels.get(first_largest(outputs)) {
+                Some(label) => text.extend(label),
+                // A line of one empty cell would be skipped by readers.
+                None if !outputs[0].is_finite() => text.extend(b"\"\""),
+                None => {}
+            }
+            for &number in outputs {
+                let _ = write!(text, "{separator}{}", Value::from(number));
+            }
+            text.push(b'\n');
+        }
+        text
+    }
+}
+
+fn csv_line(cells: &[Value]) -> Vec<u8> {
+    let mut text = Vec::new();
+    write_csv_row(&mut text, cells);
+    text
 }

@@ -19,7 +19,7 @@ pub fn allocated_threads() -> Option<usize> {
     Some(per_task.or(on_node)?.min(std::thread::available_parallelism().map_or(usize::MAX, usize::from)))
 }
 
-/// Most of what the Slurm allocation, the cgroup or the machine allows.
+/// Most of the bytes that the Slurm allocation, the cgroup or the machine allows.
 pub fn default_memory() -> usize {
     let [per_task, on_node, per_cpu, per_node] = allocation();
     let mebibytes = per_node.or_else(|| Some(per_cpu?.saturating_mul(on_node.or(per_task).unwrap_or(1))));

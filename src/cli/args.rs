@@ -43,6 +43,10 @@ pub struct Common {
 }
 
 impl Common {
+    pub fn memory_limit(&self) -> usize {
+        self.memory.unwrap_or_else(runexp::default_memory)
+    }
+
     /// For a `command` that prints only one `kind` of text.
     pub fn refuse_json(&self, command: &str, kind: &str) -> Result<()> {
         match self.json {

@@ -47,7 +47,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command, common: &Common) -> Result<Status> {
     let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(common.threads.map(usize::from).or_else(runexp::cluster::allocated_threads).unwrap_or(0))
+        .num_threads(common.threads.map(usize::from).or_else(runexp::allocated_threads).unwrap_or(0))
         .use_current_thread();
     threads
         .build_global()

@@ -106,7 +106,7 @@ pub fn print_documents(specs: &Specs, common: &Common, documents: &[serde_json::
 }
 
 pub fn plan_of<'a>(experiment: &'a Experiment, common: &Common) -> Result<Plan<'a>> {
-    common.memory.map_or_else(|| Plan::new(experiment), |bytes| Plan::with_memory(experiment, bytes))
+    Plan::with_memory(experiment, common.memory_limit())
 }
 
 pub fn with_progress<T>(name: &str, jobs: usize, common: &Common, work: impl FnOnce(Options<'_>) -> T) -> T {

@@ -63,7 +63,7 @@ pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> R
     common.refuse_json("predict", "CSV")?;
     let PredictArguments { run, data, model, dataset, format } = arguments;
     let predictor = Predictor::open(&store.find(&run)?, dataset.as_deref(), model.as_deref())?;
-    predictor.predict_file(&data, &format.into(), std::io::stdout())
+    predictor.predict_file(&data, &format.into(), common.memory_limit(), std::io::stdout())
 }
 
 pub fn clean(store: &Store, common: &Common) -> Result<()> {

@@ -10,4 +10,3 @@ pub use self::request::{Draft, Request};
 pub use self::script::BatchJob;
 pub use self::slurm::{JobId, wait};
 pub use self::submission::{FailedTask, Submission};
-pub use crate::resources::allocated_threads;

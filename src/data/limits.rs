@@ -11,25 +11,15 @@ pub const MOST_COLUMNS: usize = 10_000_000;
 pub const MOST_BLANK_LINES: usize = 10_000_000;
 /// Only a table of nearly all zeros comes close. A row repeated without end goes beyond.
 pub const MOST_EXPANSION: u64 = 100;
-const DEFAULT_MEMORY: usize = 64 << 30;
 
-/// The memory that a file's rows may take.
+/// The bytes that a file's rows may take.
 #[derive(Clone, Copy)]
 pub struct Allowance(pub usize);
 
 impl Allowance {
-    pub fn new(memory_limit: Option<usize>) -> Self {
-        Self(memory_limit.unwrap_or(DEFAULT_MEMORY))
-    }
-
     /// `bytes` are certainly needed, and `expected` probably, for the whole file.
     pub fn check(self, place: &Place, rows: usize, bytes: usize, expected: usize) -> Result<(), Mistake> {
-        if rows > MOST_ROWS {
-            return Err(Mistake::new(
-                format!("{place} has more than {MOST_ROWS} rows"),
-                "use a sample of them",
-            ));
-        }
+        check_rows(place, rows)?;
         // An estimate from the first rows can be off, but hardly by this much.
         if bytes <= self.0 && expected / 2 <= self.0 {
             return Ok(());
@@ -50,6 +40,13 @@ pub fn most_unpacked(packed: u64) -> u64 {
 
 pub fn out_of_memory(place: &Place) -> Mistake {
     Mistake::shortage(format!("{place} does not fit in memory"), "use fewer rows or columns")
+}
+
+pub fn check_rows(place: &Place, rows: usize) -> Result<(), Mistake> {
+    if rows > MOST_ROWS {
+        return Err(Mistake::new(format!("{place} has more than {MOST_ROWS} rows"), "use a sample of them"));
+    }
+    Ok(())
 }
 
 pub fn check_columns(place: &Place, columns: usize) -> Result<(), Mistake> {

@@ -16,11 +16,15 @@ use crate::error::Mistake;
 
 impl FileSource {
     /// Mistakes are placed in the spec's dataset `entry`.
-    pub fn load(&self, entry: usize, split_columns: &[SplitColumn<'_>]) -> Result<Dataset, Mistake> {
+    pub fn load(
+        &self,
+        entry: usize,
+        split_columns: &[SplitColumn<'_>],
+        allowance: Allowance,
+    ) -> Result<Dataset, Mistake> {
         let here = |mistake: Mistake| {
             if mistake.place.is_empty() { mistake.at("path") } else { mistake }.in_entry("dataset", entry)
         };
-        let allowance = Allowance::new(self.memory_limit);
         let (table, roles, sparse) = match open(&self.path, &self.format, self.target.as_deref(), allowance)
             .map_err(here)?
         {
@@ -138,9 +142,11 @@ mod tests {
             categorical: Vec::new(),
             missing: Missing::Error,
             weights: None,
-            memory_limit: Some(memory_limit),
         };
-        source.load(0, &[]).map(|data| data.rows()).map_err(|mistake| mistake.message)
+        source
+            .load(0, &[], Allowance(memory_limit))
+            .map(|data| data.rows())
+            .map_err(|mistake| mistake.message)
     }
 
     #[test]

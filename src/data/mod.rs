@@ -34,6 +34,7 @@ pub use format::{Format, has_extension};
 pub use generator::{Correlation, Inputs, Noise, Simulation};
 pub use header::find_column;
 pub use labels::Label;
+pub use limits::Allowance;
 pub use roles::no_target;
 pub use source::{ColumnChoice, FileSource, Missing, SplitColumn};
 pub use stream::{column_names, read_cells};

@@ -36,8 +36,6 @@ pub struct FileSource {
     pub categorical: Vec<String>,
     pub missing: Missing,
     pub weights: Option<String>,
-    /// The bytes that the rows may take.
-    pub memory_limit: Option<usize>,
 }
 
 /// A column that the splits refer to, and the table and key of the spec that name it.

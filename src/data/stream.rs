@@ -21,6 +21,7 @@ pub fn read_cells<T: Send>(
     format: &Format,
     columns: &[Column],
     imputes: bool,
+    allowance: Allowance,
     map: impl Fn(&Cells) -> T + Sync,
     mut sink: impl FnMut(T) -> Result<(), Mistake> + Send,
 ) -> Result<(), Mistake> {
@@ -30,7 +31,7 @@ pub fn read_cells<T: Send>(
         is_empty = false;
         sink(mapped)
     };
-    match open(path, format, columns.first().map(|column| column.name.as_str()), Allowance::new(None))? {
+    match open(path, format, columns.first().map(|column| column.name.as_str()), allowance)? {
         Opened::Table(reader) => {
             let (wanted, place) = (wanted_columns(&reader, columns)?, reader.outline().place.clone());
             reader.read(&wanted, |block| Ok(map(&cells_of(&block, columns, imputes, &place)?)), hand_on)?;
@@ -45,8 +46,13 @@ pub fn read_cells<T: Send>(
 }
 
 /// The header that holds `anchor`.
-pub fn column_names(path: &Path, format: &Format, anchor: &str) -> Result<Vec<String>, Mistake> {
-    Ok(match open(path, format, Some(anchor), Allowance::new(None))? {
+pub fn column_names(
+    path: &Path,
+    format: &Format,
+    anchor: &str,
+    allowance: Allowance,
+) -> Result<Vec<String>, Mistake> {
+    Ok(match open(path, format, Some(anchor), allowance)? {
         Opened::Table(reader) => reader.header().names.clone(),
         Opened::Libsvm(_) => Vec::new(),
     })

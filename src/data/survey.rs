@@ -45,8 +45,12 @@ pub struct Feature {
 }
 
 impl Survey {
-    pub fn of(path: &Path, format: &Format, target: Option<&str>) -> Result<Self, Mistake> {
-        let allowance = Allowance::new(None);
+    pub fn of(
+        path: &Path,
+        format: &Format,
+        target: Option<&str>,
+        allowance: Allowance,
+    ) -> Result<Self, Mistake> {
         match (open(path, format, target, allowance)?, target) {
             (Opened::Table(reader), Some(target)) => Self::of_table(reader, target, allowance),
             (Opened::Table(reader), None) => Err(Mistake::new(

@@ -7,20 +7,21 @@ mod page;
 use std::path::Path;
 
 use self::page::Page;
-use crate::data::Survey;
+use crate::data::{Allowance, Survey};
 use crate::error::{Mistake, Result};
 use crate::spec::{self, FileFormat, raw};
 
 /// Two to test on, and two for each of two folds.
 const FEWEST_ROWS: usize = 6;
 
-/// A commented spec that runs as it is on `data`. A LIBSVM file has no `target`.
-pub fn first_spec(data: &Path, target: Option<&str>, format: &FileFormat) -> Result<String> {
+/// A commented spec that runs as it is on `data`, which is read within `memory` bytes. A LIBSVM file
+/// has no `target`.
+pub fn first_spec(data: &Path, target: Option<&str>, format: &FileFormat, memory: usize) -> Result<String> {
     let path = data.to_str().ok_or_else(|| {
         Mistake::new(format!("a spec cannot name {}, which is not UTF-8", data.display()), "rename the file")
     })?;
     let given = raw::Dataset { path: Some(path.into()), ..format.keys() };
-    let survey = Survey::of(data, &spec::format(&given)?, target)?;
+    let survey = Survey::of(data, &spec::format(&given)?, target, Allowance(memory))?;
     if survey.rows < FEWEST_ROWS {
         let message = format!("{path} has only {} rows with a target", survey.rows);
         return Err(Mistake::new(message, format!("tuning and testing need at least {FEWEST_ROWS}")).into());

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use super::external::External;
 use super::truth::Truth;
-use crate::data::{Dataset, FileSource, SplitColumn};
+use crate::data::{Allowance, Dataset, SplitColumn};
 use crate::error::{Mistake, Result, excerpt};
 use crate::features::{Expansion, Terms};
 use crate::metrics::{Metric, TestShape};
@@ -47,8 +47,7 @@ pub(super) fn load(experiment: &Experiment, spec: &DatasetSpec, memory: usize) -
         .collect();
     let simulation = match &spec.origin {
         Origin::File(source) => {
-            return FileSource { memory_limit: Some(memory), ..source.clone() }
-                .load(spec.entry, &split_columns);
+            return source.load(spec.entry, &split_columns, Allowance(memory));
         }
         Origin::Generated(simulation) => simulation,
     };
@@ -64,7 +63,13 @@ pub(super) fn load(experiment: &Experiment, spec: &DatasetSpec, memory: usize) -
 }
 
 impl<'a> DatasetPlan<'a> {
-    pub(super) fn new(experiment: &'a Experiment, spec: &'a DatasetSpec, data: Dataset) -> Result<Self> {
+    /// `spare` is the memory that the datasets have left for other files.
+    pub(super) fn new(
+        experiment: &'a Experiment,
+        spec: &'a DatasetSpec,
+        data: Dataset,
+        spare: Allowance,
+    ) -> Result<Self> {
         tracing::debug!(dataset = ?spec.name, rows = data.rows(), features = data.columns.len(), "loaded");
         let placed = |mistake: Mistake| {
             experiment.explain(Mistake {
@@ -115,7 +120,7 @@ impl<'a> DatasetPlan<'a> {
                 .map_err(|mistake| experiment.explain_in_features(model, mistake))?;
             if let Method::Predictions(file) = &model.paths[0].method {
                 let external = plan
-                    .read_external(file, &model.name)
+                    .read_external(file, &model.name, spare)
                     .map_err(|mistake| placed(mistake.at("path").in_entry("model", model.entry)))?;
                 plan.external.insert(model.entry, external);
             }
@@ -124,14 +129,19 @@ impl<'a> DatasetPlan<'a> {
         Ok(plan)
     }
 
-    fn read_external(&self, file: &std::path::Path, model: &str) -> Result<External, Mistake> {
+    fn read_external(
+        &self,
+        file: &std::path::Path,
+        model: &str,
+        spare: Allowance,
+    ) -> Result<External, Mistake> {
         if self.test.count() == 0 || self.test_shape.replicates > 1 {
             return Err(Mistake::new(
                 "another tool's predictions need a [test], and data without replicates",
                 "add a [test], and `splits = true` under [report]",
             ));
         }
-        External::read(file, self.name, model, &self.data, &self.test)
+        External::read(file, self.name, model, &self.data, &self.test, spare)
     }
 
     fn add_expansion(&mut self, path: &'a Path) -> Result<(), Mistake> {

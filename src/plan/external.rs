@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::data::{Column, Dataset, Format, Label, column_names, read_cells};
+use crate::data::{Allowance, Column, Dataset, Format, Label, column_names, read_cells};
 use crate::error::{Mistake, printable};
 use crate::resample::Splits;
 
@@ -20,9 +20,10 @@ impl External {
         model: &str,
         data: &Dataset,
         test: &Splits,
+        allowance: Allowance,
     ) -> Result<Self, Mistake> {
         let place = printable(&file.display().to_string());
-        let rows = read_rows(file, dataset, model, data)?;
+        let rows = read_rows(file, dataset, model, data, allowance)?;
         let remedy = "give one prediction for each test row of splits.csv, which `splits = true` under [report] writes";
         let mut found: Vec<Vec<Option<&[f64]>>> =
             test.folds().map(|fold| vec![None; test.held_out(fold).len()]).collect();
@@ -76,13 +77,19 @@ impl External {
 }
 
 /// Each row's split, number and predictions. Of several datasets or models, it takes the named ones.
-fn read_rows(file: &Path, dataset: &str, model: &str, data: &Dataset) -> Result<Vec<Vec<f64>>, Mistake> {
+fn read_rows(
+    file: &Path,
+    dataset: &str,
+    model: &str,
+    data: &Dataset,
+    allowance: Allowance,
+) -> Result<Vec<Vec<f64>>, Mistake> {
     let outputs = data.classes.as_ref().map_or(vec!["prediction".into()], |classes| {
         classes.levels.iter().map(|level| format!("p_{level}")).collect()
     });
     let mut columns: Vec<Column> =
         ["split".into(), "row".into()].into_iter().chain(outputs).map(Column::numeric).collect();
-    let (numbers, header) = (columns.len(), column_names(file, &Format::default(), "split")?);
+    let (numbers, header) = (columns.len(), column_names(file, &Format::default(), "split", allowance)?);
     for (key, name) in [("dataset", dataset), ("model", model)]
         .into_iter()
         .filter(|(key, _)| header.iter().any(|known| known.eq_ignore_ascii_case(key)))
@@ -98,6 +105,7 @@ fn read_rows(file: &Path, dataset: &str, model: &str, data: &Dataset) -> Result<
         &Format::default(),
         &columns,
         false,
+        allowance,
         |cells| (0..cells.rows() as u32).map(|row| cells.row(row).to_vec()).collect::<Vec<_>>(),
         |block| {
             rows.extend(block);

@@ -16,7 +16,7 @@ pub(crate) use self::sample::{Sample, SampleId};
 pub use self::shard::Shard;
 pub(crate) use self::shard::Share;
 
-use crate::data::Task;
+use crate::data::{Allowance, Task};
 use crate::error::Result;
 use crate::spec::{Experiment, raw};
 
@@ -53,7 +53,7 @@ impl<'a> Plan<'a> {
             .datasets
             .iter()
             .zip(loaded)
-            .map(|(spec, data)| DatasetPlan::new(experiment, spec, data))
+            .map(|(spec, data)| DatasetPlan::new(experiment, spec, data, Allowance(left)))
             .collect::<Result<_>>()?;
         let identity = serde_json::json!([
             resolved.meaning(),

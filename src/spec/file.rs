@@ -49,7 +49,6 @@ pub(super) fn file(
         categorical: given.categorical.clone().unwrap_or_default(),
         missing,
         weights: given.weights.clone(),
-        memory_limit: None,
     };
     Ok((source, resolved))
 }

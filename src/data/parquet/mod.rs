@@ -12,7 +12,7 @@ use self::decode::Decoder;
 use self::shared_file::SharedFile;
 use super::block::{Block, Words};
 use super::header::{Header, Outline};
-use super::limits::Allowance;
+use super::limits::check_rows;
 use super::place::Place;
 use crate::error::{Mistake, excerpt};
 
@@ -41,7 +41,7 @@ impl Parquet {
         }
         let groups = file.metadata().row_groups().iter();
         let rows = groups.fold(0, |rows: usize, group| rows.saturating_add(group.num_rows() as usize));
-        Allowance::new(None).check(&place, rows, 0, 0)?;
+        check_rows(&place, rows)?;
         Ok(Self { outline: Outline { place, header, rows }, file, leaves })
     }
 

@@ -23,3 +23,19 @@ fn a_far_cell_or_index_is_refused() {
     });
     plan("t.xlsx", far, &format!("{Y}sheet = 'Data'")).expect(2, &["t.xlsx"]);
 }
+
+#[test]
+fn init_and_predict_keep_to_the_memory_limit() {
+    let project = Project::with_data(lines("x,y", 20_000, |i| format!("{},{i}", i % 7)));
+    project
+        .runexp(&["init", "data.csv", "--target", "y", "--memory", "100K"])
+        .expect(2, &["data.csv needs", "100.00 KiB"]);
+    project.run(&format!("{DATA}{BASELINE}"));
+    let predict = |file| project.runexp(&["predict", "spec", file, "--memory", "100K"]);
+    assert_eq!(predict("data.csv").expect(0, &[]).stdout.lines().count(), 20_001);
+    let mut wordy = zip::ZipWriter::new_append(std::io::Cursor::new(fixture("table.xlsx"))).unwrap();
+    wordy.start_file("xl/sharedStrings.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    write!(wordy, "<sst>{}</sst>", "<si><t>word</t></si>".repeat(50_000)).unwrap();
+    project.write("t.xlsx", wordy.finish().unwrap().into_inner());
+    predict("t.xlsx").expect(2, &["t.xlsx needs", "100.00 KiB"]);
+}

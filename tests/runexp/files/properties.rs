@@ -110,7 +110,12 @@ fn is_handled(name: &str, contents: impl AsRef<[u8]>, keys: &str) -> bool {
         Experiment::parse(&spec, project.path("spec.toml")).and_then(|spec| Plan::new(&spec).map(drop));
     let target = keys.contains(Y).then_some("y");
     is_for_the_user(loaded)
-        && is_for_the_user(runexp::init::first_spec(&project.path(name), target, &FileFormat::default()))
+        && is_for_the_user(runexp::init::first_spec(
+            &project.path(name),
+            target,
+            &FileFormat::default(),
+            1 << 30,
+        ))
 }
 
 proptest! {
