@@ -1,7 +1,7 @@
 //! Finished jobs, one file each.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -32,6 +32,10 @@ pub struct Cache {
     failure: OnceLock<String>,
 }
 
+fn has_bytes(file: &Path) -> bool {
+    file.metadata().is_ok_and(|file| file.len() > 0)
+}
+
 impl Cache {
     pub(super) fn new(folder: PathBuf) -> Self {
         Self { folder, is_created: AtomicBool::new(false), failure: OnceLock::new() }
@@ -41,8 +45,9 @@ impl Cache {
         self.folder.join(&blake3::Hash::from(key.0).to_hex()[..40])
     }
 
+    /// For counts and plans only, since it reads nothing. A writer that is killed leaves an empty file.
     pub(crate) fn contains(&self, key: Key) -> bool {
-        self.file(key).exists()
+        has_bytes(&self.file(key))
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
@@ -76,7 +81,7 @@ impl Cache {
 
     fn create(&self) -> io::Result<()> {
         let ignore_file = self.folder.join(".gitignore");
-        if !ignore_file.metadata().is_ok_and(|file| file.len() > 0) {
+        if !has_bytes(&ignore_file) {
             std::fs::create_dir_all(&self.folder)?;
             std::fs::write(ignore_file, "*\n")?;
         }

@@ -60,6 +60,9 @@ fn a_damaged_entry_is_recomputed() {
     let entries = fs::read_dir(project.path("results/.cache")).unwrap().map(|entry| entry.unwrap().path());
     let entries: Vec<_> = entries.filter(|entry| !entry.ends_with(".gitignore")).collect();
     assert_eq!(entries.len(), 3);
+    fs::write(&entries[0], "").unwrap();
+    project.runexp(&["plan", "spec.toml"]).expect(0, &["3 jobs, 2 cached"]);
+    assert_eq!(project.run(&spec).jobs(), (1, 2));
     for (index, entry) in entries.iter().enumerate() {
         let bytes = fs::read(entry).unwrap();
         let mut flipped = bytes.clone();

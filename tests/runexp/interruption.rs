@@ -45,7 +45,8 @@ fn an_interrupted_run_resumes() {
         fs::read_dir(project.path("results/.cache"))
             .into_iter()
             .flatten()
-            .filter(|entry| entry.as_ref().unwrap().file_name().len() == 40)
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_name().len() == 40 && entry.metadata().unwrap().len() > 0)
             .count()
     };
     while finished() == 0 {
