@@ -24,7 +24,8 @@ impl Error {
         Self::Input(format!("cannot read {}: {cause}", path.display()))
     }
 
-    pub(crate) fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Self {
+    /// A file or folder that cannot be written.
+    pub fn unwritable(path: &Path, cause: impl std::fmt::Display) -> Self {
         Self::Failed(format!(
             "cannot write {}: {cause}\nhelp: check the free space and the permissions there",
             path.display()

@@ -23,9 +23,7 @@ pub fn accept(specs: &Specs, store: &Store, common: &Common) -> Result<Status> {
         check::ensure_owner(store, experiment)?;
         let (started, plan) = (Instant::now(), plan_of(experiment, common)?);
         let (report, ..) = run_and_store(experiment, &plan, started, specs, store, common)?;
-        if !common.quiet {
-            console::warn(&report.warnings);
-        }
+        console::warn(&report.warnings, common.quiet);
         ensure_converged(&report)?;
         let hash = report.hash.clone();
         let baseline = check::accept(store, experiment, report)?;
@@ -101,5 +99,5 @@ pub fn check(arguments: &CheckArguments, store: &Store, common: &Common) -> Resu
 fn write_file(path: &Path, text: &str) -> Result<()> {
     let written =
         path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::write(path, text));
-    written.map_err(|cause| Error::Failed(format!("cannot write {}: {cause}", path.display())))
+    written.map_err(|cause| Error::unwritable(path, cause))
 }

@@ -35,7 +35,10 @@ pub fn complain(label: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{label}: {}", lines.join("\n"));
 }
 
-pub fn warn(warnings: &[Warning]) {
+pub fn warn(warnings: &[Warning], quiet: bool) {
+    if quiet {
+        return;
+    }
     for Warning { dataset, model, message, remedy, .. } in warnings {
         complain(
             "warning",

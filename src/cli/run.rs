@@ -57,9 +57,7 @@ pub fn run_and_store(
 
 /// Gives the warnings and failures at once, and returns what is for stdout.
 pub fn present(result: &Report, folder: &Path, common: &Common) -> Output {
-    if !common.quiet {
-        console::warn(&result.warnings);
-    }
+    console::warn(&result.warnings, common.quiet);
     Output {
         text: format!("{}\nResults: {}\n", result.render(Style::Text), shown(folder)),
         json: json!({

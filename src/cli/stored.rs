@@ -14,9 +14,7 @@ pub fn show(reference: &str, format: Format, store: &Store, common: &Common) -> 
     let report = open(reference, store)?;
     match if common.json { Format::Json } else { format } {
         Format::Text => {
-            if !common.quiet {
-                console::warn(&report.warnings);
-            }
+            console::warn(&report.warnings, common.quiet);
             print(report.render(Style::Text))
         }
         Format::Markdown => print(report.render(Style::Markdown)),
