@@ -7,16 +7,14 @@ use rayon::prelude::*;
 
 pub use self::inference::LEVEL;
 use self::inference::{Student, holm};
-pub use self::ranks::Friedman;
-use crate::metrics::{Judged, Metric, Score, Statistic};
+use self::ranks::ROUND_OFF;
+pub use self::ranks::{Friedman, best};
+use crate::metrics::{Judged, Metric, Score, Statistic, effective_rows};
 use crate::plan::DatasetPlan;
 use crate::record::ModelResult;
 
 /// Among more models than this, each is compared only with the best.
 pub const MOST_PAIRED: usize = 30;
-
-/// Scores this close, relatively, differ by round-off alone.
-const ROUND_OFF: f64 = 1e-12;
 
 /// One model's test score less another's. What is undefined is NaN.
 pub struct Comparison {
@@ -26,12 +24,6 @@ pub struct Comparison {
     pub p_value: f64,
     pub p_adjusted: f64,
     pub method: &'static str,
-}
-
-/// The first of the best scores, if any is defined.
-pub fn best(metric: Metric, scores: impl Iterator<Item = f64>) -> Option<usize> {
-    let losses = scores.map(|score| metric.loss(score)).enumerate().filter(|(_, loss)| loss.is_finite());
-    losses.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
 }
 
 /// The test rows of one pass over the data, which holds out no row twice.
@@ -55,7 +47,7 @@ pub struct Pairing<'a> {
     /// Empty unless the units are rows.
     rows: Vec<u32>,
     weights: Vec<f64>,
-    /// As many equal units as would give the same precision (Kish 1965).
+    /// How many there are, or for weighted rows their effective number.
     units: f64,
     student: Student,
 }
@@ -66,9 +58,8 @@ impl<'a> Pairing<'a> {
         let shape = Some(dataset.test_shape).filter(|shape| shape.splits > 0 && results.len() > 1)?;
         let rows = if shape.uses_row_losses() { first_pass_rows(dataset) } else { Vec::new() };
         let weights: Vec<f64> = rows.iter().map(|&row| dataset.data.weight(row)).collect();
-        let total: f64 = weights.iter().sum();
         let units = match shape.replicates {
-            _ if shape.uses_row_losses() => total * (total / weights.iter().map(|w| w * w).sum::<f64>()),
+            _ if shape.uses_row_losses() => effective_rows(&weights),
             1 => shape.splits as f64,
             replicates => replicates as f64,
         };

@@ -1,8 +1,17 @@
-//! Ranks models over several datasets.
+//! Ranks models, on one dataset and over several.
 
 use statrs::function::gamma::checked_gamma_ur;
 
-use super::ROUND_OFF;
+use crate::metrics::Metric;
+
+/// Scores this close, relatively, differ by round-off alone.
+pub(super) const ROUND_OFF: f64 = 1e-12;
+
+/// The first of the best scores, if any is defined.
+pub fn best(metric: Metric, scores: impl Iterator<Item = f64>) -> Option<usize> {
+    let losses = scores.map(|score| metric.loss(score)).enumerate().filter(|(_, loss)| loss.is_finite());
+    losses.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+}
 
 /// Friedman's test that all models rank alike, corrected for ties.
 pub struct Friedman {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Losses, Mass, Metric, Worst};
+use super::Metric;
+use super::losses::{Losses, Mass, Worst};
 use crate::data::Dataset;
 use crate::linalg::power_sums;
 

@@ -2,9 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Losses, Mass, Metric, Ranks, Worst};
+use super::Metric;
+use super::losses::{Losses, Mass, Worst};
 use crate::data::{Classes, Dataset};
 use crate::linalg::first_largest;
+
+/// What `auc` needs of a tally.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ranks {
+    Unused,
+    Summarised,
+    /// The rows themselves, to be ranked once they are pooled.
+    Kept,
+}
 
 /// The weight of the rows that have a class, that are predicted to, and both.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Judged, Metric, Ranks, Score, Tally};
+use super::hits::Ranks;
+use super::{Judged, Metric, Score, Tally};
 use crate::data::Dataset;
 use crate::resample::Splits;
 

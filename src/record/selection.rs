@@ -65,13 +65,8 @@ impl<'a> Ranking<'a> {
         };
         let loss = |candidate: &Candidate| match candidate.criterion {
             Some(value) if value.is_nan() => f64::INFINITY,
-            Some(value) => {
-                if rule == Rule::AdjustedR2 {
-                    1.0 - value
-                } else {
-                    value
-                }
-            }
+            Some(value) if rule == Rule::AdjustedR2 => 1.0 - value,
+            Some(value) => value,
             None => metric.loss(candidate.scores[0].value),
         };
         let converged = entries.iter().enumerate().filter(|(_, entry)| entry.candidate.converged);
@@ -80,7 +75,7 @@ impl<'a> Ranking<'a> {
             ranked: converged.map(|(index, entry)| (index, loss(&entry.candidate))).collect(),
             rule,
         };
-        // Only an entry within reach of the best can be chosen, and sorting them all would take longer than a small fit.
+        // Sorting all entries would take longer than a small fit, and only those near the best matter.
         if rule != Rule::OneSe {
             let ceiling = ranking.threshold();
             ranking.ranked.retain(|&(_, loss)| loss <= ceiling + slack(ceiling));

@@ -81,7 +81,7 @@ pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult) -> Vec
         .collect()
 }
 
-pub fn warnings(
+pub fn model_warnings(
     dataset: &str,
     model: &Model,
     result: &ModelResult,
@@ -132,10 +132,7 @@ pub fn warnings(
     {
         warn(WarningKind::GridEdge, message, &remedy);
     }
-    let mut chosen = result.tunings().filter_map(|tuning| tuning.choice.as_ref());
-    let deficiency = chosen
-        .rfind(|choice| choice.candidate.deficiency.is_some())
-        .and_then(|choice| choice.candidate.deficiency);
+    let deficiency = result.choices().rev().find_map(|choice| choice.candidate.deficiency);
     if result.unstable() {
         // The rank itself is set by round-off here, so it is only approximate.
         let rank = deficiency
@@ -149,7 +146,7 @@ pub fn warnings(
             format!("the {terms} terms that vary have rank {rank}, so the minimum-norm solution is used");
         warn(WarningKind::RankDeficient, message, "drop the redundant columns, or add a penalty");
     }
-    if result.tunings().filter_map(|tuning| tuning.choice.as_ref()).any(|choice| choice.candidate.is_tied) {
+    if result.choices().any(|choice| choice.candidate.is_tied) {
         let message = "the fit is one of several optima, since on some training rows a term can stand in for others, so held-out scores may depend on the columns' order";
         warn(
             WarningKind::NotUnique,

@@ -29,7 +29,7 @@ use self::tables::Tables;
 use crate::engine::Results;
 use crate::error::Result;
 use crate::metrics::Metric;
-use crate::record::{Warning, data_warnings, warnings};
+use crate::record::{Warning, data_warnings, model_warnings};
 
 /// A run's findings: the contents of `report.json`.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -111,7 +111,7 @@ impl Report {
             });
             found.extend(data_warnings(dataset.name, &dataset.data, &models[0]));
             found.extend(dataset.models.iter().zip(models).flat_map(|(model, result)| {
-                warnings(dataset.name, model, result, dataset.metrics[0], experiment.cv.rule)
+                model_warnings(dataset.name, model, result, dataset.metrics[0], experiment.cv.rule)
             }));
         }
         Self {

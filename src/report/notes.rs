@@ -8,6 +8,11 @@ pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// A sentence to append, or nothing if all are shown.
+pub(super) fn omitted(shown: usize, all: usize, things: &str) -> String {
+    if all > shown { format!(" Showing {shown} of {all} {things}.") } else { String::new() }
+}
+
 impl DataSummary {
     /// Such as `38 rows, 1 feature, 2 rows dropped`.
     pub(super) fn shape(&self) -> String {

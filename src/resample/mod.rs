@@ -4,42 +4,15 @@ mod labelled;
 mod random;
 mod splits;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+pub use self::random::{Dealing, HeldOut, Rng};
 pub use self::splits::{Fold, Partition, Splits};
 use crate::data::{Dataset, Label};
 use crate::error::Mistake;
 
 /// Rows times partitions, each of which lists every row.
 const MOST_PLACES: usize = 250_000_000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub enum HeldOut {
-    Fraction(f64),
-    Rows(usize),
-}
-
-/// Whose random numbers shuffle the rows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Rng {
-    #[default]
-    Runexp,
-    /// The rows that scikit-learn gives for `random_state = seed`.
-    Sklearn,
-}
-
-/// How rows are dealt out at random.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Dealing {
-    pub repeats: usize,
-    /// Whether to keep the classes' shares, if there are classes.
-    pub stratify: bool,
-    /// A column whose equal values stay together.
-    pub group: Option<String>,
-    pub rng: Rng,
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub enum Scheme {

@@ -1,12 +1,41 @@
 //! Deals rows out at random. The steps are scikit-learn's, so that its random numbers give its rows.
 
 use rand_mt::Mt;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
+use super::Partition;
 use super::labelled::Column;
-use super::{Dealing, HeldOut, Partition, Rng};
 use crate::data::Dataset;
 use crate::error::Mistake;
 use crate::random::{Stream, numpy_shuffle, shuffle, stream};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum HeldOut {
+    Fraction(f64),
+    Rows(usize),
+}
+
+/// Whose random numbers shuffle the rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Rng {
+    #[default]
+    Runexp,
+    /// The rows that scikit-learn gives for `random_state = seed`.
+    Sklearn,
+}
+
+/// How rows are dealt out at random.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Dealing {
+    pub repeats: usize,
+    /// Whether to keep the classes' shares, if there are classes.
+    pub stratify: bool,
+    /// A column whose equal values stay together.
+    pub group: Option<String>,
+    pub rng: Rng,
+}
 
 enum Source {
     Own(Box<Stream>),
@@ -152,7 +181,7 @@ impl<'a> Dealer<'a> {
 
     pub fn holdout(self, size: HeldOut) -> Result<Vec<Partition>, Mistake> {
         let count = self.count;
-        // The slack keeps 7% of 100 rows from becoming 8, as it does in scikit-learn.
+        // Round-off makes 7% of 100 rows 8 in scikit-learn, which only its own `rng` must match.
         let slack = if matches!(self.source, Source::Own(_)) { 1e-12 } else { 0.0 };
         let (held, key) = match size {
             HeldOut::Fraction(fraction) => {

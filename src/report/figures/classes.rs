@@ -1,9 +1,11 @@
 //! How classifiers did on the test rows.
 
-use super::{Figure, Scene, omitted, thinned};
+use super::figure::{Figure, thinned};
+use super::scene::Scene;
 use crate::comparisons::{first_pass_predictions, first_pass_rows};
 use crate::data::Dataset;
 use crate::linalg::first_largest;
+use crate::report::notes::omitted;
 use crate::report::plot::palette::{BLUES, FAINT, INK, SERIES, WHITE};
 use crate::report::plot::{Axis, Chart, Point, Scale, Shape};
 

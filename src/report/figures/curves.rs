@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::thinned;
+use super::figure::thinned;
 use crate::models::Params;
 use crate::report::plot::palette::Colour;
 use crate::report::plot::{Axis, Mark, Point, Scale, Shape};

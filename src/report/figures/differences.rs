@@ -1,6 +1,8 @@
 //! The interval plot: how far each model is from the best.
 
-use super::{Figure, Scene, omitted};
+use super::figure::Figure;
+use super::scene::Scene;
+use crate::report::notes::omitted;
 use crate::report::plot::palette::{BLUE, GREY, INK, RED};
 use crate::report::plot::{Axis, Chart, Scale, Shape};
 use crate::report::standings::{Standing, Verdict};

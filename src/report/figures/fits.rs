@@ -4,10 +4,12 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::curves::{MOST_DOTS, heights};
-use super::{Figure, Scene, omitted, thinned};
+use super::figure::{Figure, thinned};
+use super::scene::Scene;
 use crate::comparisons::{first_pass_predictions, first_pass_rows};
 use crate::data::{Cells, Task};
 use crate::features::Design;
+use crate::report::notes::omitted;
 use crate::report::plot::palette::{BLUE, GREY, INK, ORANGE};
 use crate::report::plot::{Axis, Chart, Panel, Point, Scale, Shape};
 

@@ -1,9 +1,11 @@
 //! Scores against what a study varies: a dataset's swept key, or a model's `each` key.
 
 use super::curves::{Curve, Curves, heights, series};
-use super::{Figure, Scene, omitted};
+use super::figure::Figure;
+use super::scene::Scene;
 use crate::engine::Results;
 use crate::report::Row;
+use crate::report::notes::omitted;
 use crate::report::plot::palette::{BLUE, FAINT, GREY, INK, RED, SERIES, WHITE};
 use crate::report::plot::{Axis, Chart, Mark, Scale, Shape};
 use crate::report::standings::Standings;

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::curves::{Curves, heights};
-use super::{Figure, Scene, omitted};
+use super::figure::Figure;
+use super::scene::Scene;
 use crate::record::Entry;
+use crate::report::notes::omitted;
 use crate::report::plot::palette::{FAINT, GREY, SERIES};
 use crate::report::plot::{Axis, Chart, Scale, Shape};
 use crate::report::subject::Subject;

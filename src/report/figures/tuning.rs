@@ -1,8 +1,9 @@
 //! How a final model's candidates scored.
 
 use super::curves::{Curve, Curves, heights, series};
-use super::{Figure, omitted, thinned};
+use super::figure::{Figure, thinned};
 use crate::record::{Entry, Rule};
+use crate::report::notes::omitted;
 use crate::report::plot::palette::{BLUE, GREY, INK, RAMP, RED, SERIES};
 use crate::report::plot::{Axis, Chart, Scale, Shape};
 use crate::report::subject::Subject;

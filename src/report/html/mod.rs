@@ -2,6 +2,7 @@
 
 mod answer;
 mod tables;
+mod text;
 
 use std::fs;
 use std::io;
@@ -10,9 +11,10 @@ use std::path::Path;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
 
+use self::text::{note, prose};
 use super::Report;
-use super::figures::{Figure, Gallery, omitted, sweeps};
-use super::notes::counted;
+use super::figures::{Figure, Gallery, sweeps};
+use super::notes::{counted, omitted};
 use super::standings::Standings;
 use crate::engine::Results;
 use crate::error::{excerpt, printable};
@@ -94,10 +96,6 @@ impl<'a> Files<'a> {
     }
 }
 
-fn note(text: &str) -> Markup {
-    html! { @if !text.is_empty() { p.note { (text.trim_start()) } } }
-}
-
 fn dataset<'a>(
     standings: &Standings<'_>,
     is_one_of_many: bool,
@@ -131,15 +129,6 @@ fn warnings(report: &Report) -> Markup {
                 }
             }
             (note(&omitted(MOST_WARNINGS, report.warnings.len(), "warnings; report.json has all")))
-        }
-    }
-}
-
-/// Sets what is in backticks as code.
-fn prose(text: &str) -> Markup {
-    html! {
-        @for (index, part) in printable(text).split('`').enumerate() {
-            @if index % 2 == 1 { code { (part) } } @else { (part) }
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::note;
+use super::text::note;
 use crate::error::excerpt;
 use crate::report::columns::Column;
-use crate::report::figures::omitted;
+use crate::report::notes::omitted;
 use crate::report::standings::{Ranking, Standings, Verdict};
 
 const MOST_ROWS: usize = 40;

@@ -1,0 +1,86 @@
+//! The metrics, and what sort each is.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::data::Task;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Metric {
+    Mse,
+    Rmse,
+    Mae,
+    MaxError,
+    R2,
+    LogLoss,
+    Accuracy,
+    BalancedAccuracy,
+    Auc,
+    F1,
+    Brier,
+}
+
+impl Metric {
+    pub fn defaults(task: Task) -> [Self; 3] {
+        match task {
+            Task::Regression => [Self::Mse, Self::Mae, Self::R2],
+            Task::Classification => [Self::Brier, Self::LogLoss, Self::Accuracy],
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Mse => "mse",
+            Self::Rmse => "rmse",
+            Self::Mae => "mae",
+            Self::MaxError => "max_error",
+            Self::R2 => "r2",
+            Self::LogLoss => "log_loss",
+            Self::Accuracy => "accuracy",
+            Self::BalancedAccuracy => "balanced_accuracy",
+            Self::Auc => "auc",
+            Self::F1 => "f1",
+            Self::Brier => "brier",
+        }
+    }
+
+    pub fn task(self) -> Task {
+        match self {
+            Self::Mse | Self::Rmse | Self::Mae | Self::MaxError | Self::R2 => Task::Regression,
+            _ => Task::Classification,
+        }
+    }
+
+    pub fn is_higher_better(self) -> bool {
+        matches!(self, Self::R2 | Self::Accuracy | Self::BalancedAccuracy | Self::Auc | Self::F1)
+    }
+
+    /// The score turned so that lower is better, and undefined is worst.
+    pub fn loss(self, score: f64) -> f64 {
+        match score.is_finite() {
+            false => f64::INFINITY,
+            true if self.is_higher_better() => 1.0 - score,
+            true => score,
+        }
+    }
+
+    /// The size of the metric's values for errors of this size.
+    pub fn scale(self, error: f64) -> f64 {
+        match self {
+            Self::Mse => error * error,
+            Self::Rmse | Self::Mae | Self::MaxError => error,
+            Self::LogLoss | Self::Brier => 1e-3,
+            _ => 1.0,
+        }
+    }
+
+    pub(super) fn needs_only_squares(self) -> bool {
+        matches!(self, Self::Mse | Self::Rmse | Self::R2)
+    }
+
+    /// Whether it is a function of the mean of one loss per row.
+    pub fn has_row_losses(self) -> bool {
+        !matches!(self, Self::MaxError | Self::BalancedAccuracy | Self::Auc | Self::F1)
+    }
+}
