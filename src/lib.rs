@@ -60,7 +60,7 @@ pub use error::{Error, Result, printable};
 pub use plan::{DatasetOutline, ModelOutline, Outline, Plan, Shard};
 pub use predict::Predictor;
 pub use record::{Warning, WarningKind};
-pub use report::{DataSummary, Grid, Report, Row, RunInfo, Seconds, Style, Table};
+pub use report::{DataSummary, Report, Row, Style, Table, TextTable};
 pub use resources::{allocated_threads, default_memory};
 pub use spec::{Experiment, FileFormat, find_specs, schema};
 pub use store::{Cache, Store, StoredRun};

@@ -4,7 +4,7 @@ use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 
 use super::{Comparison, Move};
-use crate::report::{Grid, Style};
+use crate::report::{Style, TextTable};
 
 /// The outcome of checking one spec.
 #[derive(Debug, Serialize)]
@@ -94,7 +94,8 @@ impl Comparison {
             ]
         };
         let header = ["table", "row", "column", "old", "new", "change"].map(String::from).into();
-        let table = Grid { header, rows: shown.iter().map(cells).collect(), first_number: 3 }.render(style);
+        let table =
+            TextTable { header, rows: shown.iter().map(cells).collect(), first_number: 3 }.render(style);
         let more = match self.moves.len() - shown.len() {
             0 => String::new(),
             more => format!("\nand {more} smaller moves; --json lists them all\n"),

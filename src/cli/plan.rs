@@ -1,6 +1,6 @@
 //! `runexp plan`.
 
-use runexp::{Grid, Outline, Result, Store, Style, printable};
+use runexp::{Outline, Result, Store, Style, TextTable, printable};
 use serde_json::json;
 
 use super::args::{Common, Specs};
@@ -21,7 +21,7 @@ fn outline_text(outline: &Outline) -> String {
         let rows = rows.into_iter().map(|(name, counts)| {
             [name.clone()].into_iter().chain(counts.iter().map(usize::to_string)).collect()
         });
-        Grid {
+        TextTable {
             header: header.iter().map(|&title| title.into()).collect(),
             rows: rows.collect(),
             first_number: 1,

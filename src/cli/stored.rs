@@ -1,6 +1,6 @@
 //! The commands that work on stored runs. None of them fits anything.
 
-use runexp::{Error, Grid, Predictor, Report, Result, Store, StoredRun, Style, check};
+use runexp::{Error, Predictor, Report, Result, Store, StoredRun, Style, TextTable, check};
 use serde_json::json;
 
 use super::args::{Common, Format, PredictArguments};
@@ -53,7 +53,8 @@ pub fn list(store: &Store, common: &Common) -> Result<()> {
     };
     let header = ["name", "hash", "time (UTC)", "folder"].map(String::from).into();
     print(
-        Grid { header, rows: runs.iter().map(cells).collect(), first_number: usize::MAX }.render(Style::Text),
+        TextTable { header, rows: runs.iter().map(cells).collect(), first_number: usize::MAX }
+            .render(Style::Text),
     )
 }
 

@@ -1,7 +1,7 @@
 //! The columns of numbers in the tables that people read, rounded alike in every format.
 
 use super::Row;
-use super::standings::{Ranking, Standings};
+use super::standings::{MeanRanks, Standings};
 use crate::metrics::Metric;
 use crate::value::Value;
 
@@ -89,7 +89,7 @@ impl Standings<'_> {
     }
 }
 
-impl Ranking<'_> {
+impl MeanRanks<'_> {
     /// Each model's name and mean rank.
     pub fn cells(&self) -> impl Iterator<Item = [String; 2]> {
         let rank = |row: &Row<'_>| row.number("mean_rank").map_or(String::new(), |rank| format!("{rank:.2}"));

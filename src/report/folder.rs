@@ -18,21 +18,18 @@ use crate::store::Store;
 use crate::value::Value;
 
 /// How long the stages of a run took.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Seconds {
+#[derive(Serialize)]
+struct Seconds {
     /// Reading the data and planning.
-    pub load: f64,
-    /// Running the jobs.
-    pub fit: f64,
-    /// Making and writing the reports.
-    pub report: f64,
-    /// All three.
-    pub total: f64,
+    load: f64,
+    fit: f64,
+    report: f64,
+    total: f64,
 }
 
 /// All that varies between runs of one spec: the contents of `run.json`.
-#[derive(Debug, Serialize)]
-pub struct RunInfo {
+#[derive(Serialize)]
+struct RunInfo {
     format_version: u32,
     version: &'static str,
     build: &'static str,
@@ -75,15 +72,14 @@ impl Results<'_> {
 
     fn write_files(&self, report: &Report, folder: &Path) -> io::Result<()> {
         let (experiment, tables) = (self.plan.experiment, Tables::new(self));
-        let whole = |table| Table::leading(table, table.columns().len());
         let mut files = vec![
             ("folds.csv", tables.folds()),
             ("selection.csv", tables.selection()),
-            ("summary.csv", whole(&report.summary)),
-            ("grid.csv", whole(&report.grid)),
-            ("tests.csv", whole(&report.tests)),
-            ("comparisons.csv", whole(&report.comparisons)),
-            ("ranks.csv", whole(&report.ranks)),
+            ("summary.csv", report.summary.whole()),
+            ("grid.csv", report.grid.whole()),
+            ("tests.csv", report.tests.whole()),
+            ("comparisons.csv", report.comparisons.whole()),
+            ("ranks.csv", report.ranks.whole()),
             ("coefficients.csv", report.coefficients.leading(report.coefficients.columns().len() - 1)),
         ];
         files.extend(experiment.report.paths.then(|| ("paths.csv", tables.paths())));

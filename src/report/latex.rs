@@ -4,7 +4,8 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::Report;
 use super::columns::{Cell, Column};
-use super::standings::{Ranking, Standing, Standings, Verdict};
+use super::notes::OPTIMISM;
+use super::standings::{MeanRanks, Standing, Standings, Verdict};
 use crate::comparisons::{LEVEL, best};
 use crate::error::excerpt;
 
@@ -46,7 +47,7 @@ fn dataset(standings: &Standings<'_>) -> Vec<String> {
             .push(format!(r"$^\dagger$Not told from the best ({}, Holm, $p \geq {LEVEL}$).", escape(method)));
     }
     if standings.stage() != "test" && standings.is_optimistic() {
-        notes.push("Tuned cv scores are optimistic: they chose the settings.".into());
+        notes.push(OPTIMISM.into());
     }
     let title = escape(&standings.data.name);
     let truth: Vec<_> = standings.truth_columns().iter().map(|truth| column(truth, &|_| false)).collect();
@@ -57,7 +58,7 @@ fn dataset(standings: &Standings<'_>) -> Vec<String> {
     tables
 }
 
-fn ranks(ranking: &Ranking<'_>) -> String {
+fn ranks(ranking: &MeanRanks<'_>) -> String {
     let rows = [["model".into(), "mean rank".into()]].into_iter().chain(ranking.cells());
     let (names, ranks): (Vec<_>, Vec<_>) =
         rows.map(|[name, rank]: [String; 2]| (escape(&name), rank)).unzip();

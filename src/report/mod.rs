@@ -3,7 +3,6 @@
 mod columns;
 mod figures;
 mod folder;
-mod grid;
 mod html;
 pub(crate) mod json;
 mod latex;
@@ -15,17 +14,17 @@ mod subject;
 mod table;
 mod tables;
 mod text;
+mod text_table;
 
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::folder::{RunInfo, Seconds};
-pub use self::grid::{Grid, Style};
 pub(crate) use self::stored_models::{StoredDataset, StoredModel, StoredModels};
 pub(crate) use self::table::write_csv_row;
 pub use self::table::{Row, Table};
 use self::tables::Tables;
+pub use self::text_table::{Style, TextTable};
 use crate::engine::Results;
 use crate::error::Result;
 use crate::metrics::Metric;
@@ -53,10 +52,8 @@ pub struct Report {
     /// One row per term of each final model.
     pub coefficients: Table,
     /// One row per metric and pair of models on a dataset.
-    #[serde(default)]
     pub comparisons: Table,
     /// One row per metric and model, if there are several datasets.
-    #[serde(default)]
     pub ranks: Table,
     /// Things that deserve a second look.
     pub warnings: Vec<Warning>,
@@ -72,7 +69,6 @@ pub struct DataSummary {
     /// Test rows included.
     pub rows: usize,
     /// Those of the rows that a generator drew only to test on.
-    #[serde(default)]
     pub fresh_rows: usize,
     /// Feature columns, before expansion.
     pub columns: usize,

@@ -1,8 +1,10 @@
 //! The sentences that go with the tables.
 
 use super::DataSummary;
-use super::standings::{Ranking, Standing, Standings, Verdict};
+use super::standings::{MeanRanks, Standing, Standings, Verdict};
 use crate::comparisons::{LEVEL, MOST_PAIRED};
+
+pub(super) const OPTIMISM: &str = "Tuned cv scores are optimistic: they chose the settings.";
 
 pub(super) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
@@ -62,7 +64,7 @@ impl Standings<'_> {
         let reading = [
             (self.has(&format!("{stage}_{metric}_se")), "± is one standard error."),
             (stage == "test" && self.shows_medians, "Test scores are medians; the tests compare means."),
-            (self.is_optimistic(), "Tuned cv scores are optimistic: they chose the settings."),
+            (self.is_optimistic(), OPTIMISM),
             (stage != "test" && self.models.len() > 1, "Add a [test] to compare models."),
         ];
         let reading: Vec<&str> =
@@ -72,7 +74,7 @@ impl Standings<'_> {
     }
 }
 
-impl Ranking<'_> {
+impl MeanRanks<'_> {
     pub fn title(&self) -> String {
         format!(
             "Mean rank by test_{} over {} datasets",

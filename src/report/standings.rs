@@ -143,7 +143,7 @@ impl<'a> Standings<'a> {
 }
 
 /// The models' mean ranks on one metric.
-pub(super) struct Ranking<'a> {
+pub(super) struct MeanRanks<'a> {
     /// Best first, and never empty.
     pub rows: Vec<Row<'a>>,
 }
@@ -184,14 +184,14 @@ impl Report {
     }
 
     /// On the first metric of each task.
-    pub(super) fn rankings(&self) -> Vec<Ranking<'_>> {
+    pub(super) fn rankings(&self) -> Vec<MeanRanks<'_>> {
         let mut groups = grouped(&self.ranks, ["metric"]);
         let ranking = |task: Task| {
             let metric = self.metrics().into_iter().find(|metric| metric.task() == task)?;
             let mut rows = groups.remove(&[metric.name()])?;
             let rank = |row: &Row<'_>| row.number("mean_rank").unwrap_or(f64::INFINITY);
             rows.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
-            Some(Ranking { rows })
+            Some(MeanRanks { rows })
         };
         [Task::Regression, Task::Classification].into_iter().filter_map(ranking).collect()
     }

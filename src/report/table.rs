@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::value::Value;
 
 /// Named columns. In JSON it is a list of objects.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Table {
     columns: Vec<String>,
     /// Row after row.
@@ -74,9 +74,13 @@ impl Table {
         })
     }
 
+    pub(super) fn whole(&self) -> Rows<'_> {
+        self.leading(self.columns.len())
+    }
+
     /// Writes the table as the result files have it.
     pub fn write_csv(&self, out: impl Write) -> io::Result<()> {
-        self.leading(self.columns.len()).write_csv(out)
+        self.whole().write_csv(out)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The comparison for a terminal, or as Markdown.
 
 use super::columns::Column;
-use super::standings::{Ranking, Standing, Standings};
-use super::{Grid, Report, Style};
+use super::standings::{MeanRanks, Standing, Standings};
+use super::{Report, Style, TextTable};
 use crate::error::excerpt;
 
 /// The width that a terminal's tables aim for.
@@ -23,7 +23,7 @@ impl Report {
     }
 }
 
-fn section(title: &str, tables: &[Grid], notes: &[String], style: Style) -> String {
+fn section(title: &str, tables: &[TextTable], notes: &[String], style: Style) -> String {
     let gap = if style == Style::Markdown { "\n" } else { "" };
     let room = if style == Style::Text { WIDTH } else { usize::MAX };
     let note = |note: &String| wrapped(style.escape(note).split(' '), room).join("\n") + "\n";
@@ -32,9 +32,9 @@ fn section(title: &str, tables: &[Grid], notes: &[String], style: Style) -> Stri
     format!("{}\n{gap}{}", style.escape(title), blocks.join("\n"))
 }
 
-fn ranks(ranking: &Ranking<'_>, style: Style) -> String {
+fn ranks(ranking: &MeanRanks<'_>, style: Style) -> String {
     let header = vec!["model".into(), "mean_rank".into()];
-    let table = Grid { header, rows: ranking.cells().map(Vec::from).collect(), first_number: 1 };
+    let table = TextTable { header, rows: ranking.cells().map(Vec::from).collect(), first_number: 1 };
     section(&ranking.title(), &[table], &[ranking.test_description()], style)
 }
 
@@ -77,13 +77,13 @@ fn dataset(standings: &Standings<'_>, style: Style) -> String {
 }
 
 /// `settings` has each model's lines, or is empty.
-fn table(names: &[String], settings: &[Vec<String>], columns: &[Column]) -> Grid {
+fn table(names: &[String], settings: &[Vec<String>], columns: &[Column]) -> TextTable {
     let first_number = if settings.is_empty() { 1 } else { 2 };
     let keys = ["model", "settings"]
         .into_iter()
         .take(first_number)
         .chain(columns.iter().map(|column| column.key.as_str()));
-    let mut grid = Grid { header: keys.map(String::from).collect(), rows: Vec::new(), first_number };
+    let mut grid = TextTable { header: keys.map(String::from).collect(), rows: Vec::new(), first_number };
     for (model, name) in names.iter().enumerate() {
         let mut lines = settings.get(model).into_iter().flatten().cloned();
         let numbers = columns.iter().map(|column| column.cells[model].text());

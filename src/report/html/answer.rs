@@ -4,11 +4,11 @@ use maud::{Markup, html};
 
 use crate::error::excerpt;
 use crate::report::notes::counted;
-use crate::report::standings::{Ranking, Standings, Verdict};
+use crate::report::standings::{MeanRanks, Standings, Verdict};
 
 const MOST_NAMES: usize = 4;
 
-pub fn overall(standings: &[Standings<'_>], rankings: &[Ranking<'_>]) -> Markup {
+pub fn overall(standings: &[Standings<'_>], rankings: &[MeanRanks<'_>]) -> Markup {
     html! {
         @for ranking in rankings {
             @let ranks: Vec<[String; 2]> = ranking.cells().collect();

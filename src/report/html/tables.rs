@@ -6,7 +6,7 @@ use super::text::note;
 use crate::error::excerpt;
 use crate::report::columns::Column;
 use crate::report::notes::omitted;
-use crate::report::standings::{Ranking, Standings, Verdict};
+use crate::report::standings::{MeanRanks, Standings, Verdict};
 
 const MOST_ROWS: usize = 40;
 
@@ -50,7 +50,7 @@ fn table(standings: &Standings<'_>, order: &[usize], columns: &[Column], has_set
     }
 }
 
-pub fn ranks(ranking: &Ranking<'_>) -> Markup {
+pub fn ranks(ranking: &MeanRanks<'_>) -> Markup {
     html! {
         div.scroll { table {
             thead { tr { th.text { "model" } th { "mean rank" } } }

@@ -43,7 +43,7 @@ impl Style {
 }
 
 /// A header and rows of text.
-pub struct Grid {
+pub struct TextTable {
     /// The columns' titles.
     pub header: Vec<String>,
     /// The cells, row by row.
@@ -52,7 +52,7 @@ pub struct Grid {
     pub first_number: usize,
 }
 
-impl Grid {
+impl TextTable {
     /// Escapes every cell. The result ends with a line end.
     pub fn render(&self, style: Style) -> String {
         let escaped = |row: &[String]| row.iter().map(|cell| style.escape(cell)).collect::<Vec<_>>();
