@@ -28,13 +28,13 @@ pub struct Comparison {
 
 /// The test rows of one pass over the data, which holds out no row twice.
 pub fn first_pass_rows(dataset: &DatasetPlan<'_>) -> Vec<u32> {
-    let folds = dataset.test.folds().take(dataset.splits_per_repeat());
+    let folds = dataset.test.folds().take(dataset.test.per_repeat());
     folds.flat_map(|fold| dataset.test.held_out(fold)).copied().collect()
 }
 
 /// A model's predictions for those rows, unless it failed on a split.
 pub fn first_pass_predictions(dataset: &DatasetPlan<'_>, result: &ModelResult) -> Option<Vec<f64>> {
-    let splits = result.tests.iter().take(dataset.splits_per_repeat());
+    let splits = result.tests.iter().take(dataset.test.per_repeat());
     let parts: Option<Vec<&[f64]>> =
         splits.map(|split| Some(&split.choice.as_ref()?.predictions[..])).collect();
     Some(parts?.concat()).filter(|predictions| !predictions.is_empty())

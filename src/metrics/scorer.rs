@@ -101,8 +101,7 @@ impl<'a> Scorer<'a> {
         let weights: Vec<f64> =
             folds.iter().map(|tally| if average == Average::Rows { tally.weight() } else { 1.0 }).collect();
         // Repeated holdouts count as the folds of one repeat.
-        let per_repeat =
-            Some(self.splits.partitions[0].folds).filter(|&count| count > 1).unwrap_or(folds.len());
+        let per_repeat = Some(self.splits.per_repeat()).filter(|&count| count > 1).unwrap_or(folds.len());
         let score = |metric: &Metric| {
             let values: Vec<f64> = folds.iter().map(|tally| metric.of(tally, self.variance)).collect();
             let repeats = values.chunks(per_repeat).zip(weights.chunks(per_repeat));
@@ -127,7 +126,7 @@ impl<'a> Scorer<'a> {
                 .then(|| DominantRow { row: self.data.file_row(worst.row), share: worst.loss / total })
         };
         folds
-            .chunks(self.splits.partitions[0].folds.max(1))
+            .chunks(self.splits.per_repeat().max(1))
             .filter_map(of_repeat)
             .max_by(|a, b| a.share.total_cmp(&b.share))
     }

@@ -253,15 +253,6 @@ impl<'a> DatasetPlan<'a> {
         self.expansions.iter().map(Expansion::width).max().unwrap_or(0)
     }
 
-    /// This many of the first test splits hold out no row twice.
-    pub fn splits_per_repeat(&self) -> usize {
-        if let Scheme::TimeSeries { folds, .. } = self.test_scheme {
-            folds
-        } else {
-            self.test.partitions[0].folds
-        }
-    }
-
     pub fn expansion_index(&self, path: &Path) -> usize {
         self.expansion_indices[&path.terms]
     }

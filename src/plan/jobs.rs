@@ -60,7 +60,7 @@ impl<'a> Plan<'a> {
         ));
         // The plots and the paired comparisons read those of one pass over the rows.
         let wants_predictions =
-            report.predictions || id.split.is_some_and(|split| split < dataset.splits_per_repeat());
+            report.predictions || id.split.is_some_and(|split| split < dataset.test.per_repeat());
         let tuning = |&model: &&'a Model| {
             let by_criterion = cv.rule.is_criterion() && model.candidates() > 1;
             let extras = Extras {

@@ -103,6 +103,7 @@ impl Scheme {
             }
             _ => vec![Partition::new(in_order(), [count], 0)],
         };
-        Ok(Splits { partitions, pooled: *self == Self::LeaveOneOut })
+        let repeats = if matches!(self, Self::TimeSeries { .. }) { 1 } else { partitions.len() };
+        Ok(Splits { partitions, repeats, pooled: *self == Self::LeaveOneOut })
     }
 }

@@ -56,6 +56,7 @@ pub struct Fold {
 /// One partition per repeat, or per step of a time series.
 pub struct Splits {
     pub partitions: Vec<Partition>,
+    pub(super) repeats: usize,
     /// Scores come from the pooled predictions, not from a mean over folds.
     pub pooled: bool,
 }
@@ -72,6 +73,11 @@ impl Splits {
 
     pub fn count(&self) -> usize {
         self.partitions.len() * self.partitions[0].folds
+    }
+
+    /// The folds of one repeat hold out no row twice.
+    pub fn per_repeat(&self) -> usize {
+        self.count() / self.repeats
     }
 
     pub fn held_out(&self, fold: Fold) -> &[u32] {
@@ -116,6 +122,7 @@ impl Splits {
                 &self.training(Some(fold)),
                 self.unused(fold),
             )],
+            repeats: 1,
             pooled: false,
         }
     }

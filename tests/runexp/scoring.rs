@@ -79,6 +79,19 @@ fn leave_one_out_pools_its_predictions() {
 }
 
 #[test]
+fn a_dominant_row_is_measured_against_all_folds_of_a_time_series() {
+    let spec = format!("{DATA}{BASELINE}[cv]\nscheme = 'time_series'\nfolds = 4");
+    let attempt = |outlier: f64| {
+        let y = |row: usize| if row == 90 { outlier } else { [1.0, -1.0][row % 2] };
+        let rows: String = (0..100).map(|row| format!("{row},{}\n", y(row))).collect();
+        Project::with_data(format!("x,y\n{rows}")).attempt(&spec)
+    };
+    // Every fold predicts 0, so each of the other 79 held-out rows has a loss of 1.
+    assert_eq!(attempt(6.0).expect(0, &[]).stderr, "");
+    attempt(12.0).expect(0, &["row 90 (counting from 0) supplies 65% of the CV loss"]);
+}
+
+#[test]
 fn repeats_average_their_standard_errors() {
     let project = Project::with_data(Data::draw(2, 30, 1, 0.0).csv());
     let run = project.run(&format!("{DATA}{BASELINE}[cv]\nfolds = 4\nrepeats = 3"));
