@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::StoredModels;
-use super::table::Table;
+use super::table::{Row, Table};
 use super::tables::Tables;
 use super::{Report, html, json};
 use crate::engine::{JobCounts, Results};
@@ -110,18 +110,23 @@ fn create(folder: &Path, name: &str) -> io::Result<BufWriter<File>> {
 
 /// Whether two reports of one hash differ only in names and in what `[report]` asks for.
 fn has_same_numbers(old: &Report, new: &Report) -> bool {
-    let same_statistic = old.spec["report"]["statistic"] == new.spec["report"]["statistic"];
-    let same = |old: &Table, new: &Table| {
-        let agrees = |(column, cell): (&str, &Value), new: &super::Row<'_>| match (cell, new.get(column)) {
-            (Value::Text(_), Value::Text(_)) => true,
-            (_, Value::Empty) if column.starts_with("train_") => true,
-            (old, new) => old == new || (!same_statistic && column.starts_with("test_")),
-        };
-        old.rows().count() == new.rows().count()
-            && old.rows().zip(new.rows()).all(|(old, new)| old.cells().all(|cell| agrees(cell, &new)))
+    let combined: &[&str] = match old.spec["report"]["statistic"] == new.spec["report"]["statistic"] {
+        true => &[],
+        false => &["test_", "relative_risk", "support_f1"],
     };
-    same(&old.summary, &new.summary)
-        && same(&old.grid, &new.grid)
-        && same(&old.tests, &new.tests)
-        && same(&old.coefficients, &new.coefficients)
+    agree(&old.summary, &new.summary, combined)
+        && agree(&old.grid, &new.grid, &[])
+        && agree(&old.tests, &new.tests, &[])
+        && agree(&old.coefficients, &new.coefficients, &[])
+}
+
+/// Columns that start with one of `ignored` may differ.
+fn agree(old: &Table, new: &Table, ignored: &[&str]) -> bool {
+    let agrees = |(column, cell): (&str, &Value), new: &Row<'_>| match (cell, new.get(column)) {
+        (Value::Text(_), Value::Text(_)) => true,
+        (_, Value::Empty) if column.starts_with("train_") => true,
+        (old, new) => old == new || ignored.iter().any(|start| column.starts_with(start)),
+    };
+    old.rows().count() == new.rows().count()
+        && old.rows().zip(new.rows()).all(|(old, new)| old.cells().all(|cell| agrees(cell, &new)))
 }

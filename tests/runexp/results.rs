@@ -99,6 +99,16 @@ fn a_rerun_replaces_its_folder_unless_the_numbers_differ() {
 }
 
 #[test]
+fn another_statistic_is_no_change_in_a_simulations_numbers() {
+    let project = Project::new();
+    let spec = "[[dataset]]\ngenerator = 'linear'\nfeatures = 3\nreplicates = 3\n[[model]]\npenalty = 'none'";
+    let by_mean = project.run(spec).table("summary").number("relative_risk");
+    let by_median = project.run_with(spec, &["--set", "report.statistic=median"]);
+    assert_ne!(by_median.table("summary").number("relative_risk"), by_mean);
+    assert!(!by_median.folder.with_extension("1").exists());
+}
+
+#[test]
 fn names_stay_text_in_every_output() {
     let project = Project::with_data("=cmd(),-1,y\n1,2,3\n2,1,5\n4,4,4\n0,3,9\n");
     let spec =
