@@ -33,6 +33,8 @@ pub enum WarningKind {
     AbsentClass,
     /// The tuning metric has no value, so it chose nothing.
     UndefinedScore,
+    /// `auc` ranks predictions from different fits, which biases it.
+    PooledAuc,
     /// The data has something odd in it.
     Data,
 }
@@ -52,8 +54,8 @@ pub struct Warning {
     pub remedy: String,
 }
 
-/// `result` is that of any model on the dataset.
-pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult) -> Vec<Warning> {
+/// `result` is that of any model on the dataset. `pools_auc` is whether leave-one-out gives an `auc`.
+pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult, pools_auc: bool) -> Vec<Warning> {
     let warning = |kind, message: &str, remedy: &str| Warning {
         kind,
         dataset: dataset.into(),
@@ -61,24 +63,26 @@ pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult) -> Vec
         message: message.into(),
         remedy: remedy.into(),
     };
-    let absent = data.classes.as_ref().zip(result.tunings().find_map(|tuning| tuning.absent_class)).map(
-        |(classes, class)| {
-            let message = format!(
-                "the class `{}` is missing from a training fold, where it gets probability 0",
-                excerpt(&classes.levels[class].to_string())
-            );
-            warning(
-                WarningKind::AbsentClass,
-                &message,
-                "use stratified folds, merge rare classes, or add rows of it",
-            )
-        },
-    );
-    data.notes
-        .iter()
-        .map(|note| warning(WarningKind::Data, &note.message, &note.remedy))
-        .chain(absent)
-        .collect()
+    let mut found: Vec<Warning> =
+        data.notes.iter().map(|note| warning(WarningKind::Data, &note.message, &note.remedy)).collect();
+    if let Some(classes) = &data.classes
+        && let Some(class) = result.tunings().find_map(|tuning| tuning.absent_class)
+    {
+        let message = format!(
+            "the class `{}` is missing from a training fold, where it gets probability 0",
+            excerpt(&classes.levels[class].to_string())
+        );
+        let remedy = "use stratified folds, merge rare classes, or add rows of it";
+        found.push(warning(WarningKind::AbsentClass, &message, remedy));
+    }
+    if pools_auc {
+        found.push(warning(
+            WarningKind::PooledAuc,
+            "`auc` is too low under leave-one-out, most of all for strong penalties, since leaving a row out makes its class rarer",
+            "use `scheme = \"kfold\"`, or go by `brier` or `log_loss`",
+        ));
+    }
+    found
 }
 
 pub fn model_warnings(

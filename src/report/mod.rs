@@ -29,6 +29,7 @@ use crate::engine::Results;
 use crate::error::Result;
 use crate::metrics::Metric;
 use crate::record::{Warning, data_warnings, model_warnings};
+use crate::resample::Scheme;
 
 /// A run's findings: the contents of `report.json`.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -105,7 +106,9 @@ impl Report {
                     dataset.data.target_variance(0..rows as u32).sqrt()
                 },
             });
-            found.extend(data_warnings(dataset.name, &dataset.data, &models[0]));
+            let pools_auc = dataset.metrics.contains(&Metric::Auc)
+                && (dataset.test.pooled || experiment.cv.scheme == Scheme::LeaveOneOut);
+            found.extend(data_warnings(dataset.name, &dataset.data, &models[0], pools_auc));
             found.extend(dataset.models.iter().zip(models).flat_map(|(model, result)| {
                 model_warnings(dataset.name, model, result, dataset.metrics[0], experiment.cv.rule)
             }));

@@ -79,6 +79,22 @@ fn leave_one_out_pools_its_predictions() {
 }
 
 #[test]
+fn auc_under_leave_one_out_comes_with_a_warning() {
+    let rows: String = (0..12).map(|row| format!("{row},{}\n", row % 2)).collect();
+    let project = Project::with_data(format!("x,y\n{rows}"));
+    let run = |metric: &str, tables: &str| {
+        project.run(&format!("metrics = ['{metric}']\n{DATA}{BASELINE}{tables}"))
+    };
+    let (in_cv, in_test) = ("[cv]\nscheme = 'loo'", "[cv]\nfolds = 3\n[test]\nscheme = 'loo'");
+    for (tables, column) in [(in_cv, "cv_auc"), (in_test, "test_auc")] {
+        let pooled = run("auc", tables);
+        // A row of class 1 gets the probability 5/11, and one of class 0 gets 6/11.
+        assert_eq!((pooled.table("summary").number(column), pooled.warnings()), (0.0, vec!["pooled_auc"]));
+    }
+    assert!(run("auc", "[cv]\nfolds = 3").warnings().is_empty() && run("brier", in_cv).warnings().is_empty());
+}
+
+#[test]
 fn a_dominant_row_is_measured_against_all_folds_of_a_time_series() {
     let spec = format!("{DATA}{BASELINE}[cv]\nscheme = 'time_series'\nfolds = 4");
     let attempt = |outlier: f64| {
