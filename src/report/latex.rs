@@ -33,18 +33,24 @@ fn dataset(standings: &Standings<'_>) -> Vec<String> {
         Some(column(&standings.score_column(metric, true)?, &|model| Some(score(model)) == best))
     });
     let name = |model: &Standing<'_>| {
-        let mark = if model.verdict == Verdict::Close { r"$^\dagger$" } else { "" };
+        let mark = match model.verdict {
+            Verdict::Close => r"$^\dagger$",
+            Verdict::Doubtful => r"$^\ddagger$",
+            _ => "",
+        };
         format!("{}{mark}{}", escape(model.name()), model.caveat())
     };
     let names: Vec<String> = ["model".into()].into_iter().chain(standings.models.iter().map(name)).collect();
     let statistic = if standings.shows_medians && standings.stage() == "test" { "Median" } else { "Mean" };
     let mut notes =
         vec![format!("{statistic} (SE){}.", if standings.best.is_some() { "; best in bold" } else { "" })];
-    if let Some(method) =
-        standings.method().filter(|_| standings.models.iter().any(|model| model.verdict == Verdict::Close))
-    {
-        notes
-            .push(format!(r"$^\dagger$Not told from the best ({}, Holm, $p \geq {LEVEL}$).", escape(method)));
+    let marks = [
+        (Verdict::Close, r"$^\dagger$Not told from the best"),
+        (Verdict::Doubtful, r"$^\ddagger$Over twice the best's loss, not significant"),
+    ];
+    for (_, meaning) in marks.into_iter().filter(|&(verdict, _)| standings.has_verdict(verdict)) {
+        let method = escape(standings.method().unwrap_or_default());
+        notes.push(format!(r"{meaning} ({method}, Holm, $p \geq {LEVEL}$)."));
     }
     if standings.stage() != "test" && standings.is_optimistic() {
         notes.push(OPTIMISM.into());

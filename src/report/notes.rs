@@ -1,7 +1,7 @@
 //! The sentences that go with the tables.
 
 use super::DataSummary;
-use super::standings::{MeanRanks, Standing, Standings, Verdict};
+use super::standings::{MeanRanks, Standings, Verdict};
 use crate::comparisons::{LEVEL, MOST_PAIRED};
 
 pub(super) const OPTIMISM: &str = "Tuned cv scores are optimistic: they chose the settings.";
@@ -42,16 +42,6 @@ impl Standings<'_> {
         self.method().map(|method| format!("{method}, Holm-adjusted{family}, p ≥ {LEVEL}"))
     }
 
-    /// A wild model's errors vary so much that a t test cannot reject it.
-    pub fn lack_of_power(&self) -> Option<&'static str> {
-        let loss = |model: &Standing<'_>| self.metric.loss(model.test_score(self.metric));
-        let lowest = loss(&self.models[self.best?]);
-        let is_wild = |model: &Standing<'_>| model.verdict == Verdict::Close && loss(model) > 2.0 * lowest;
-        self.models.iter().any(is_wild).then_some(
-            "≈ does not mean as good: the test is too weak here to reject twice the best model's loss.",
-        )
-    }
-
     /// What a reader of the table must know.
     pub fn notes(&self) -> Vec<String> {
         let (stage, metric) = (self.stage(), self.metric.name());
@@ -59,10 +49,13 @@ impl Standings<'_> {
             Some(test) => format!("* best test_{metric}; ≈ can't be told from it ({test})."),
             None => format!("* best test_{metric}; these test splits give no test of the differences in it."),
         });
-        let mut notes: Vec<String> =
-            marks.into_iter().chain(self.lack_of_power().map(String::from)).collect();
+        let doubt = self
+            .has_verdict(Verdict::Doubtful)
+            .then(|| "? has over twice the best's loss, though the test is too weak to confirm it.".into());
+        let mut notes: Vec<String> = marks.into_iter().chain(doubt).collect();
+        let has_errors = self.metrics().any(|metric| self.has(&format!("{stage}_{}_se", metric.name())));
         let reading = [
-            (self.has(&format!("{stage}_{metric}_se")), "± is one standard error."),
+            (has_errors, "± is one standard error."),
             (stage == "test" && self.shows_medians, "Test scores are medians; the tests compare means."),
             (self.is_optimistic(), OPTIMISM),
             (stage != "test" && self.models.len() > 1, "Add a [test] to compare models."),

@@ -17,6 +17,8 @@ pub(super) enum Verdict {
     Best,
     /// The test cannot tell it from the best.
     Close,
+    /// Nor this one, but its loss is over twice the best's. A wild fit's errors vary too much for a t test.
+    Doubtful,
     Worse,
     Unjudged,
 }
@@ -26,6 +28,7 @@ impl Verdict {
         match self {
             Self::Best => "*",
             Self::Close => "≈",
+            Self::Doubtful => "?",
             Self::Worse | Self::Unjudged => "",
         }
     }
@@ -72,6 +75,26 @@ impl<'a> Standing<'a> {
     pub fn test_score(&self, metric: Metric) -> f64 {
         self.row.number(&format!("test_{}", metric.name())).unwrap_or(f64::NAN)
     }
+
+    /// Its mean score less the best's, and the ends of the interval.
+    pub fn difference(&self) -> [f64; 3] {
+        let Some(pair) = self.against_best else { return [0.0, f64::NAN, f64::NAN] };
+        let sign = if pair.text("model_a") == self.name() { 1.0 } else { -1.0 };
+        ["difference", "low", "high"].map(|key| sign * pair.number(key).unwrap_or(f64::NAN))
+    }
+
+    fn verdict_against(&self, metric: Metric, best_score: f64) -> Verdict {
+        let score = self.test_score(metric);
+        // The best by median need not have the best mean, which is what the tests compare.
+        let is_behind = (self.difference()[0] < 0.0) == metric.is_higher_better();
+        match self.against_best.and_then(|pair| pair.number("p_adjusted")) {
+            _ if score == best_score => Verdict::Best,
+            Some(p_value) if p_value < LEVEL && is_behind => Verdict::Worse,
+            Some(_) if metric.loss(score) > 2.0 * metric.loss(best_score) => Verdict::Doubtful,
+            Some(_) => Verdict::Close,
+            None => Verdict::Unjudged,
+        }
+    }
 }
 
 /// The models of one dataset, in the spec's order.
@@ -102,13 +125,12 @@ impl<'a> Standings<'a> {
         let rivals: HashMap<&str, Row<'a>> = pairs.iter().filter_map(rival).collect();
         for model in &mut self.models {
             model.against_best = rivals.get(model.name()).copied();
-            model.verdict = match model.against_best.and_then(|pair| pair.number("p_adjusted")) {
-                _ if model.test_score(metric) == score => Verdict::Best,
-                Some(p_value) if p_value >= LEVEL => Verdict::Close,
-                Some(_) => Verdict::Worse,
-                None => Verdict::Unjudged,
-            };
+            model.verdict = model.verdict_against(metric, score);
         }
+    }
+
+    pub fn has_verdict(&self, verdict: Verdict) -> bool {
+        self.models.iter().any(|model| model.verdict == verdict)
     }
 
     pub fn has(&self, column: &str) -> bool {

@@ -3,25 +3,18 @@
 use super::figure::Figure;
 use super::scene::Scene;
 use crate::report::notes::omitted;
-use crate::report::plot::palette::{BLUE, GREY, INK, RED};
+use crate::report::plot::palette::{BLUE, GREY, INK, ORANGE, RED};
 use crate::report::plot::{Axis, Chart, Scale, Shape};
 use crate::report::standings::{Standing, Verdict};
 
 const MOST_MODELS: usize = 20;
-
-/// The model's score less the best's, and the ends of the interval.
-fn difference(model: &Standing<'_>) -> [f64; 3] {
-    let Some(pair) = model.against_best else { return [0.0, f64::NAN, f64::NAN] };
-    let sign = if pair.text("model_a") == model.name() { 1.0 } else { -1.0 };
-    ["difference", "low", "high"].map(|key| sign * pair.number(key).unwrap_or(f64::NAN))
-}
 
 pub fn against_best(scene: &Scene<'_>) -> Option<Figure> {
     let (standings, metric) = (scene.standings, scene.standings.metric.name());
     let best = &standings.models[standings.best?];
     let models: Vec<&Standing<'_>> =
         scene.order.iter().take(MOST_MODELS).map(|&model| &standings.models[model]).collect();
-    let differences: Vec<[f64; 3]> = models.iter().map(|model| difference(model)).collect();
+    let differences: Vec<[f64; 3]> = models.iter().map(|model| model.difference()).collect();
 
     // The scale ends where a model reaches many times further than the one before it.
     let mut reaches: Vec<f64> = differences
@@ -39,6 +32,7 @@ pub fn against_best(scene: &Scene<'_>) -> Option<Figure> {
     let groups = [
         (Verdict::Best, INK, "best"),
         (Verdict::Close, BLUE, "can't be told from it"),
+        (Verdict::Doubtful, ORANGE, "over twice its loss, not significant"),
         (Verdict::Worse, RED, "worse"),
         (Verdict::Unjudged, GREY, "no test"),
     ];

@@ -28,7 +28,7 @@ pub fn on_dataset(standings: &Standings<'_>) -> Markup {
     };
     let (metric, column) = (standings.metric.name(), standings.score_column(standings.metric, true));
     let score = |model: usize| column.as_ref().map(|column| column.cells[model].text());
-    let (close, worse) = (named(Verdict::Close), named(Verdict::Worse));
+    let [close, doubtful, worse] = [Verdict::Close, Verdict::Doubtful, Verdict::Worse].map(named);
     html! {
         @match (standings.best, &standings.models[..]) {
             (Some(best), _) => {
@@ -36,11 +36,12 @@ pub fn on_dataset(standings: &Standings<'_>) -> Markup {
                 @if standings.method().is_none() {
                     "These test splits cannot say whether the lead is real."
                 } @else if !close.is_empty() {
-                    "The test cannot tell it from " (listed(&close))
-                    @if standings.lack_of_power().is_some() { ", though some of these have over twice its loss" }
-                    "."
+                    "The test cannot tell it from " (listed(&close)) ". "
                 }
-                @if !worse.is_empty() { " It beats " (counted(worse.len(), "model")) " significantly." }
+                @if !worse.is_empty() { "It beats " (counted(worse.len(), "model")) " significantly. " }
+                @if !doubtful.is_empty() {
+                    "Its loss is under half that of " (listed(&doubtful)) ", though the test is too weak to confirm it."
+                }
             },
             (None, [only]) if standings.stage() == "test" && column.is_some() => {
                 b { (excerpt(only.name())) } " has a test " (metric) " of " (score(0).unwrap_or_default()) "."

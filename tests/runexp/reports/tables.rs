@@ -25,6 +25,47 @@ fn the_best_model_and_those_near_it_are_marked() {
     assert_eq!(marks, ["*", "≈", ""]);
 }
 
+/// Prints the table of other tools' predictions, given each one's absolute error on each test split.
+fn with_errors(errors: &[(&str, &[f64])], tables: &str) -> (Project, String) {
+    let splits = errors[0].1.len();
+    let rows: String = (0..splits).map(|row| format!("{row},{row},{row}\n")).collect();
+    let project = Project::with_data(format!("x,y,fold\n{rows}"));
+    let mut spec =
+        format!("metrics = ['mae']\n{DATA}task = 'regression'\n[cv]\nscheme = 'none'\n{FOLDS}{tables}");
+    for (name, errors) in errors {
+        let row = |(row, error): (usize, &f64)| format!("{row},{row},{}\n", row as f64 + error);
+        let rows: String = errors.iter().enumerate().map(row).collect();
+        project.write(&format!("{name}.csv"), format!("split,row,prediction\n{rows}"));
+        spec += &format!("[[model]]\nkind = 'predictions'\nname = '{name}'\npath = '{name}.csv'\n");
+    }
+    let printed = project.attempt(&spec).expect(0, &[]).stdout;
+    (project, printed)
+}
+
+#[test]
+fn a_wild_model_is_not_marked_as_near_the_best() {
+    // One large difference among zeros has t = 1 before the correction, whatever its size.
+    let errors: [(_, &[f64]); 3] =
+        [("good", &[1.0; 4]), ("near", &[1.0, 1.0, 1.0, 2.0]), ("wild", &[1.0, 1.0, 1.0, 1000.0])];
+    let (project, printed) = with_errors(&errors, "");
+    assert!(
+        ["good *", "near ≈", "wild ?", "? has over twice"].iter().all(|text| printed.contains(text)),
+        "{printed}"
+    );
+    let phrases = [r"near$^\dagger$", r"wild$^\ddagger$", r"$^\ddagger$Over twice"];
+    project.runexp(&["show", "spec", "--format", "latex"]).expect(0, &phrases);
+}
+
+#[test]
+fn the_best_by_median_does_not_beat_a_model_with_a_better_mean() {
+    // The medians are 10 and 11, but the first is worse by 8 on 20 of 21 splits.
+    let first = [[9.0; 10].as_slice(), &[10.0], &[28.0; 10]].concat();
+    let second = [[1.0; 10].as_slice(), &[11.0], &[20.0; 10]].concat();
+    let (_, printed) =
+        with_errors(&[("first", &first), ("second", &second)], "[report]\nstatistic = 'median'\n");
+    assert!(printed.contains("first *") && printed.contains("second ≈"), "{printed}");
+}
+
 #[test]
 fn without_a_test_nothing_wins() {
     let (project, data) = with_datasets(1);
