@@ -6,7 +6,7 @@ use super::{Report, Style, TextTable};
 use crate::error::excerpt;
 
 /// The width that a terminal's tables aim for.
-const WIDTH: usize = 100;
+const WIDTH: usize = 80;
 /// Settings wrap, but to no less than this.
 const NARROWEST_SETTINGS: usize = 16;
 const GAP: usize = 2;
@@ -23,10 +23,13 @@ impl Report {
     }
 }
 
+fn line_width(style: Style) -> usize {
+    if style == Style::Text { WIDTH } else { usize::MAX }
+}
+
 fn section(title: &str, tables: &[TextTable], notes: &[String], style: Style) -> String {
     let gap = if style == Style::Markdown { "\n" } else { "" };
-    let room = if style == Style::Text { WIDTH } else { usize::MAX };
-    let note = |note: &String| wrapped(style.escape(note).split(' '), room).join("\n") + "\n";
+    let note = |note: &String| wrapped(style.escape(note).split(' '), line_width(style)).join("\n") + "\n";
     let mut blocks: Vec<String> = tables.iter().map(|table| table.render(style)).collect();
     blocks.extend((!notes.is_empty()).then(|| notes.iter().map(note).collect::<Vec<_>>().join(gap)));
     format!("{}\n{gap}{}", style.escape(title), blocks.join("\n"))
@@ -43,37 +46,61 @@ fn dataset(standings: &Standings<'_>, style: Style) -> String {
         format!("{} {}", excerpt(model.name()), model.verdict.mark()).trim_end().to_owned() + model.caveat()
     };
     let names: Vec<String> = standings.models.iter().map(name).collect();
-    let room = if style == Style::Text { WIDTH } else { usize::MAX };
-    let room = room.saturating_sub(widest(names.iter().map(String::as_str).chain(["model"])));
-    let has_settings = standings.models.iter().any(|model| !model.settings.is_empty());
+    let room = line_width(style).saturating_sub(widest(names.iter().map(String::as_str).chain(["model"])));
+    let settings_width = narrowest_settings(standings);
 
-    let (mut first, mut later) = (standings.main_columns(), standings.other_columns(false));
-    let needed = width(&first) + width(&later) + if has_settings { GAP + NARROWEST_SETTINGS } else { 0 };
-    if needed <= room {
-        first.append(&mut later);
+    let (mut main, mut others) = (standings.main_columns(), standings.other_columns(false));
+    if width(&main) + width(&others) + settings_width <= room {
+        main.append(&mut others);
     } else {
-        later = standings.other_columns(true);
+        others = standings.other_columns(true);
     }
-    let settings_room = room.saturating_sub(width(&first) + GAP).max(NARROWEST_SETTINGS);
-    let settings = |model: &Standing<'_>| wrapped(model.settings.iter().map(String::as_str), settings_room);
-    let settings: Vec<Vec<String>> = standings.models.iter().filter(|_| has_settings).map(settings).collect();
+    // The settings join the first table that has room for them, or else get one of their own.
+    let mut groups = [runs_within(&main, room), runs_within(&others, room)].concat();
+    let has_room = |columns: &&[Column]| settings_width == 0 || width(columns) + settings_width <= room;
+    let home = groups.iter().position(has_room).unwrap_or(groups.len());
+    groups.resize(groups.len().max(home + 1), &[]);
+    let settings_room = room.saturating_sub(width(groups[home])).max(settings_width).saturating_sub(GAP);
+    let lines = |model: &Standing<'_>| wrapped(model.settings.iter().map(String::as_str), settings_room);
+    let settings: Vec<Vec<String>> =
+        standings.models.iter().filter(|_| settings_width > 0).map(lines).collect();
 
-    let mut tables = vec![table(&names, &settings, &first)];
-    for columns in [later, standings.truth_columns()] {
-        let mut rest = &columns[..];
-        while !rest.is_empty() {
-            let fitting =
-                (1..=rest.len()).rfind(|&count| width(&rest[..count]) <= room).unwrap_or(rest.len());
-            tables.push(table(&names, &[], &rest[..fitting]));
-            rest = &rest[fitting..];
-        }
-    }
+    let truth = standings.truth_columns();
+    groups.extend(runs_within(&truth, room));
+    let tables: Vec<TextTable> = groups
+        .iter()
+        .enumerate()
+        .map(|(index, columns)| table(&names, if index == home { &settings } else { &[] }, columns))
+        .collect();
     section(
         &format!("{} ({})", standings.data.name, standings.data.shape()),
         &tables,
         &standings.notes(),
         style,
     )
+}
+
+/// The least room that the column of settings takes; 0 if there is none.
+fn narrowest_settings(standings: &Standings<'_>) -> usize {
+    let models = standings.models.iter();
+    match widest(
+        models.flat_map(|model| wrapped(model.settings.iter().map(String::as_str), NARROWEST_SETTINGS)),
+    ) {
+        0 => 0,
+        longest => GAP + longest.max("settings".len()),
+    }
+}
+
+/// Divides columns into runs that fit. Where not even one does, dividing would not help.
+fn runs_within(mut columns: &[Column], room: usize) -> Vec<&[Column]> {
+    let mut runs = Vec::new();
+    while !columns.is_empty() {
+        let count = (1..=columns.len()).rfind(|&count| width(&columns[..count]) <= room);
+        let (run, rest) = columns.split_at(count.unwrap_or(columns.len()));
+        runs.push(run);
+        columns = rest;
+    }
+    runs
 }
 
 /// `settings` has each model's lines, or is empty.
@@ -83,14 +110,14 @@ fn table(names: &[String], settings: &[Vec<String>], columns: &[Column]) -> Text
         .into_iter()
         .take(first_number)
         .chain(columns.iter().map(|column| column.key.as_str()));
-    let mut grid = TextTable { header: keys.map(String::from).collect(), rows: Vec::new(), first_number };
+    let mut table = TextTable { header: keys.map(String::from).collect(), rows: Vec::new(), first_number };
     for (model, name) in names.iter().enumerate() {
         let mut lines = settings.get(model).into_iter().flatten().cloned();
         let numbers = columns.iter().map(|column| column.cells[model].text());
-        grid.rows.push([name.clone()].into_iter().chain(lines.next()).chain(numbers).collect());
-        grid.rows.extend(lines.map(|line| vec![String::new(), line]));
+        table.rows.push([name.clone()].into_iter().chain(lines.next()).chain(numbers).collect());
+        table.rows.extend(lines.map(|line| vec![String::new(), line]));
     }
-    grid
+    table
 }
 
 fn widest(texts: impl Iterator<Item = impl AsRef<str>>) -> usize {

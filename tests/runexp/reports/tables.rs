@@ -91,7 +91,15 @@ fn mixed_models_on_a_simulation_fit_a_terminal() {
     let phrases =
         ["settings", "max_depth=", "relative_risk", "support_f1", "squared_bias", "variance", "noise"];
     let printed = Project::new().attempt(&format!("{data}{models}")).expect(0, &phrases).stdout;
-    assert!(printed.lines().all(|line| line.chars().count() <= 100), "{printed}");
+    assert!(printed.lines().all(|line| line.chars().count() <= 80), "{printed}");
+}
+
+#[test]
+fn the_first_example_fits_a_terminal() {
+    let spec = repository("experiments/polynomial.toml");
+    let phrases = ["nonzero", "train_rmse", "cv_rmse", "test_rmse", "test_mae", "l1_ratio=0.5"];
+    let printed = Project::new().runexp(&[spec.to_str().unwrap()]).expect(0, &phrases).stdout;
+    assert!(printed.lines().all(|line| line.chars().count() <= 80), "{printed}");
 }
 
 #[test]
