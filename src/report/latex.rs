@@ -46,7 +46,7 @@ fn dataset(standings: &Standings<'_>) -> Vec<String> {
         vec![format!("{statistic} (SE){}.", if standings.best.is_some() { "; best in bold" } else { "" })];
     let marks = [
         (Verdict::Close, r"$^\dagger$Not told from the best"),
-        (Verdict::Doubtful, r"$^\ddagger$Over twice the best's loss, not significant"),
+        (Verdict::Doubtful, r"$^\ddagger$Over twice the best loss, unconfirmed"),
     ];
     for (_, meaning) in marks.into_iter().filter(|&(verdict, _)| standings.has_verdict(verdict)) {
         let method = escape(standings.method().unwrap_or_default());

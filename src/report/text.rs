@@ -7,6 +7,8 @@ use crate::error::excerpt;
 
 /// The width that a terminal's tables aim for.
 const WIDTH: usize = 80;
+/// Long names make a table wider, since a table for each column would be harder to read.
+const LEAST_ROOM: usize = 50;
 /// Settings wrap, but to no less than this.
 const NARROWEST_SETTINGS: usize = 16;
 const GAP: usize = 2;
@@ -46,7 +48,9 @@ fn dataset(standings: &Standings<'_>, style: Style) -> String {
         format!("{} {}", excerpt(model.name()), model.verdict.mark()).trim_end().to_owned() + model.caveat()
     };
     let names: Vec<String> = standings.models.iter().map(name).collect();
-    let room = line_width(style).saturating_sub(widest(names.iter().map(String::as_str).chain(["model"])));
+    let room = line_width(style)
+        .saturating_sub(widest(names.iter().map(String::as_str).chain(["model"])))
+        .max(LEAST_ROOM);
     let settings_width = narrowest_settings(standings);
 
     let (mut main, mut others) = (standings.main_columns(), standings.other_columns(false));

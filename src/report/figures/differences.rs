@@ -32,7 +32,7 @@ pub fn against_best(scene: &Scene<'_>) -> Option<Figure> {
     let groups = [
         (Verdict::Best, INK, "best"),
         (Verdict::Close, BLUE, "can't be told from it"),
-        (Verdict::Doubtful, ORANGE, "over twice its loss, not significant"),
+        (Verdict::Doubtful, ORANGE, "over twice its loss, unconfirmed"),
         (Verdict::Worse, RED, "worse"),
         (Verdict::Unjudged, GREY, "no test"),
     ];
