@@ -65,6 +65,8 @@ def penalised(workload: Workload, known: Keys) -> Keys:
     if workload.l1_ratios == (0.0,):
         model["penalty"] = "l2"
         strongest, span = 100.0 * max(known["rows"], known["columns"]), 1e-6
+        # The logistic loss is a mean over the rows, where ridge's is a sum.
+        strongest /= known["rows"] if model["kind"] == "logistic" else 1
     elif workload.l1_ratios == (1.0,):
         model["penalty"] = "l1"
     else:
@@ -103,6 +105,7 @@ def models(workload: Workload, known: Keys) -> dict[str, Keys]:
         "knn": {"kind": "knn", "k": steps},
         "tree": {"kind": "tree", "max_depth": steps},
         "mlp": {"kind": "mlp"} | network,
+        "least-squares": {"penalty": "none"},
         "load": {"kind": "baseline"},
     }
     return {method: others.get(method) or penalised(workload, known)}

@@ -33,15 +33,26 @@ class Workload:
         return "mae" if self.method == "absolute" else "mse"
 
 
+def more_rows(data: Gaussian) -> Gaussian:
+    return replace(data, rows=10 * data.rows)
+
+
+def more_columns(data: Gaussian) -> Gaussian:
+    return replace(data, columns=10 * data.columns)
+
+
 TALL = Gaussian(100_000, 200, 0.7, 10)
 WIDE = Gaussian(500, 10_000, 0.5, 10)
 NARROW = Gaussian(20_000, 20, 0.5, 5)
 HUGE = Gaussian(1_000_000, 200, 0.7, 10)
 SPARSE = Sparse(20_000, 50_000, 0.002, 10)
+BINARY = Gaussian(10_000, 100, 0.5, 5, 2)
+CLASSES = Gaussian(5_000, 100, 0.5, 5, 5)
 
 FOR_TALL = ("scikit-learn", "glmnet", "adelie")
 FOR_WIDE = ("glmnet", "celer", "adelie")
 FOR_CATEGORIES = ("glmnet", "glmnet-sparse")
+FOR_SMOOTH = ("scikit-learn", "glmnet")
 READERS = ("pyarrow", "data.table")
 GLMNET, SKLEARN = ("glmnet",), ("scikit-learn",)
 
@@ -71,9 +82,30 @@ GROUPS = {
     ],
     "models": [
         Workload("wide-logistic", replace(WIDE, classes=2), GLMNET, span=1e-2),
-        Workload("multinomial", Gaussian(5_000, 100, 0.5, 5, 5), GLMNET, count=50),
+        Workload("multinomial", CLASSES, GLMNET, count=50),
         Workload("absolute", Gaussian(2_000, 20, 0.5, 5), SKLEARN, "absolute", 10),
         Workload("mlp", NARROW, SKLEARN, "mlp", 20),
+    ],
+    # Ten times the rows or the columns of a usual job.
+    "scaled": [
+        Workload("logistic-l2", BINARY, FOR_SMOOTH, l1_ratios=(0.0,)),
+        Workload("logistic-l2-rows", more_rows(BINARY), FOR_SMOOTH, l1_ratios=(0.0,)),
+        Workload("logistic-l2-columns", more_columns(BINARY), FOR_SMOOTH, l1_ratios=(0.0,)),
+        Workload("logistic-l2-wide", replace(WIDE, classes=2), FOR_SMOOTH, l1_ratios=(0.0,)),
+        Workload("logistic-rows", more_rows(BINARY), GLMNET),
+        Workload("logistic-columns", more_columns(BINARY), GLMNET),
+        Workload("logistic-enet", more_columns(BINARY), GLMNET, span=1e-2, l1_ratios=(0.5,)),
+        Workload("multinomial-rows", more_rows(CLASSES), GLMNET, count=50),
+        Workload("multinomial-columns", more_columns(CLASSES), GLMNET, count=50, span=1e-2),
+        Workload("lasso-columns", Gaussian(20_000, 2_000, 0.7, 10), ("scikit-learn", "glmnet")),
+        Workload("wide-rows", more_rows(WIDE), GLMNET, span=1e-2),
+        Workload("wide-columns", more_columns(WIDE), ("glmnet", "celer"), span=1e-2),
+        Workload("ridge-columns", Gaussian(20_000, 2_000, 0.7, 10), ("numpy",), l1_ratios=(0.0,)),
+        Workload("least-squares", TALL, ("numpy",), "least-squares"),
+        Workload("knn-rows", Gaussian(200_000, 3, 0.5, 5), SKLEARN, "knn", 30),
+        Workload("knn-columns", more_columns(NARROW), SKLEARN, "knn", 30),
+        Workload("tree-rows", more_rows(NARROW), SKLEARN, "tree", 4, tolerance=0.02),
+        Workload("mlp-columns", more_columns(NARROW), SKLEARN, "mlp", 20),
     ],
     "loading": [
         Workload("load-tall", TALL, READERS, "load"),

@@ -38,6 +38,22 @@ def enet_path(task: Task) -> Predictor:
     return centred(solve)
 
 
+def logistic_ridge(task: Task) -> Predictor:
+    """Warm starts down the path, as `LogisticRegressionCV` does."""
+    from sklearn.linear_model import LogisticRegression
+
+    def log_odds(x: Array, y: Array, test: Array) -> Array:
+        fit, rows = LogisticRegression(warm_start=True), np.ascontiguousarray(x)
+        fits = (fit.set_params(C=1 / (alpha * len(y))).fit(rows, y) for alpha in alphas(task))
+        return np.column_stack([test @ fit.coef_[0] + fit.intercept_ for fit in fits])
+
+    return log_odds
+
+
+def least_squares(_: Task) -> Predictor:
+    return centred(lambda x, y: [np.linalg.solve(x.T @ x, x.T @ y)[:, None]])
+
+
 def celer(task: Task) -> Predictor:
     from celer import celer_path
 
@@ -135,7 +151,8 @@ def knn(task: Task) -> Predictor:
 
 
 MAKERS = {
-    ("scikit-learn", "penalised"): enet_path,
+    ("scikit-learn", "penalised"): lambda task: (logistic_ridge if task["classes"] else enet_path)(task),
+    ("numpy", "least-squares"): least_squares,
     ("celer", "penalised"): celer,
     ("adelie", "penalised"): adelie,
     ("numpy", "penalised"): ridge,

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use super::{Matrix, add_outer_products, add_product, aligned, dots, subtract_combination, vectorised};
+use rayon::prelude::*;
+
+use super::joint::{MOST_VECTORS, add_correlations};
+use super::{Matrix, add_outer_products, aligned, axpy, dots, subtract_combination, vectorised};
 
 /// Column after column, each in rising order of row.
 #[derive(Default)]
@@ -64,17 +67,25 @@ impl Band {
         }
     }
 
-    /// `out[i] += column(columns[i]) · v`.
-    pub fn add_dots(&self, out: &mut [f64], columns: &[usize], v: &[f64]) {
-        let mut out = out.iter_mut();
+    /// Adds each column's products with the `vectors` to `out`, column by column. A sparse band
+    /// takes one vector, and a dense one up to [`MOST_VECTORS`].
+    pub fn add_dots(&self, out: &mut [f64], columns: &[usize], vectors: &[f64]) {
         match self {
-            Self::Dense(matrix) => dots(
-                |j| matrix.col(j),
-                columns,
-                v,
-                |_, product| out.next().into_iter().for_each(|sum| *sum += product),
-            ),
-            Self::Sparse(sparse) => out.zip(columns).for_each(|(sum, &j)| *sum += sparse.dot(j, v)),
+            Self::Dense(matrix) if vectors.len() > matrix.rows() => {
+                add_correlations(out, matrix, columns, vectors)
+            }
+            Self::Dense(matrix) => {
+                let mut out = out.iter_mut();
+                dots(
+                    |j| matrix.col(j),
+                    columns,
+                    vectors,
+                    |_, product| out.next().into_iter().for_each(|sum| *sum += product),
+                );
+            }
+            Self::Sparse(sparse) => {
+                out.iter_mut().zip(columns).for_each(|(sum, &j)| *sum += sparse.dot(j, vectors))
+            }
         }
     }
 
@@ -115,10 +126,14 @@ pub struct Bands {
 
 impl Bands {
     /// `rows(range)` gives those rows.
-    pub fn dense(count: usize, rows: impl Fn(Range<usize>) -> Matrix) -> Self {
+    pub fn dense(count: usize, rows: impl Fn(Range<usize>) -> Matrix + Sync) -> Self {
         let height = if count <= 768 { count } else { 264 };
-        let bands: Vec<Matrix> =
-            (0..count).step_by(height).map(|first| rows(first..count.min(first + height))).collect();
+        let bands: Vec<Matrix> = (0..count)
+            .into_par_iter()
+            .step_by(height)
+            .with_min_len(8)
+            .map(|first| rows(first..count.min(first + height)))
+            .collect();
         Self { cols: bands[0].cols(), bands: bands.into_iter().map(Band::Dense).collect() }
     }
 
@@ -149,6 +164,21 @@ impl Bands {
             *end += band.rows();
             Some((*end - band.rows()..*end, band))
         })
+    }
+
+    /// Bands per section. Threads share a large design by sections, whatever their number.
+    fn section_size(&self) -> usize {
+        self.bands.len().div_ceil(16).max((1 << 17) / (self.bands[0].rows() * self.cols + 1) + 1)
+    }
+
+    /// The rows of each section.
+    pub fn sections(&self) -> impl Iterator<Item = Range<usize>> {
+        let (height, rows) = (self.section_size() * self.bands[0].rows(), self.rows());
+        (0..rows).step_by(height).map(move |first| first..rows.min(first + height))
+    }
+
+    pub(super) fn section(&self, index: usize) -> impl Iterator<Item = (Range<usize>, &Band)> {
+        self.each().skip(index * self.section_size()).take(self.section_size())
     }
 
     /// `Σ coefs[i] · column(columns[i])`.
@@ -199,32 +229,70 @@ impl Bands {
 
     /// `X[:, left]ᵀ · diag(weights) · X[:, right]`. With equal sides the weights must not be negative.
     pub fn cross(&self, left: &[usize], right: &[usize], weights: &[f64]) -> Matrix {
-        let mut products = Matrix::zeros(left.len(), right.len());
-        let mut buffers = [(); 2].map(|()| Matrix::zeros(aligned(self.bands[0].rows()), 0));
-        let ([lefts, rights], is_few) = (&mut buffers, self.is_sparse() || right.len() <= 12);
-        for (rows, band) in self.each() {
-            let (count, weights) = (rows.len(), &weights[rows]);
-            if is_few {
-                for (k, &j) in right.iter().enumerate() {
-                    band.gather(rights, &[j], weights);
-                    band.add_dots(products.col_mut(k), left, &rights.col(0)[..count]);
-                }
-            } else if left == right {
-                band.gather(lefts, left, &weights.iter().map(|weight| weight.sqrt()).collect::<Vec<_>>());
-                add_outer_products(&mut products, 1.0, lefts.view().subrows(0, count).transpose());
-            } else {
-                band.gather(lefts, left, &vec![1.0; count]);
-                band.gather(rights, right, weights);
-                add_product(
-                    &mut products,
-                    lefts.view().subrows(0, count).transpose(),
-                    rights.view().subrows(0, count),
-                );
-            }
-        }
-        if !is_few && left == right {
+        let is_square = left == right && left.len() > 2 * MOST_VECTORS && !self.is_sparse();
+        let over = |bands: Range<usize>| {
+            let bands = self.each().take(bands.end).skip(bands.start);
+            if is_square { square(bands, left, weights) } else { oblong(bands, left, right, weights) }
+        };
+        let (count, is_large) = (self.bands.len(), self.rows() * left.len() * right.len() > 1 << 21);
+        let mut products = if count > 1 && is_large {
+            let (mut first, second) = rayon::join(|| over(0..count / 2), || over(count / 2..count));
+            axpy(first.values_mut(), 1.0, second.values());
+            first
+        } else {
+            over(0..count)
+        };
+        if is_square {
             products.mirror_lower();
         }
         products
     }
+}
+
+/// The lower triangle of some columns' weighted products.
+fn square<'a>(
+    bands: impl Iterator<Item = (Range<usize>, &'a Band)>,
+    columns: &[usize],
+    weights: &[f64],
+) -> Matrix {
+    let (mut products, mut scaled) = (Matrix::zeros(columns.len(), columns.len()), Matrix::default());
+    for (rows, band) in bands {
+        if scaled.rows() < rows.len() {
+            scaled = Matrix::zeros(aligned(rows.len()), 0);
+        }
+        band.gather(
+            &mut scaled,
+            columns,
+            &weights[rows].iter().map(|weight| weight.sqrt()).collect::<Vec<_>>(),
+        );
+        add_outer_products(&mut products, 1.0, scaled.view().subrows(0, band.rows()).transpose());
+    }
+    products
+}
+
+/// Only the right columns are copied, a few at a time.
+fn oblong<'a>(
+    bands: impl Iterator<Item = (Range<usize>, &'a Band)>,
+    left: &[usize],
+    right: &[usize],
+    weights: &[f64],
+) -> Matrix {
+    let (mut sums, mut at_once) = (vec![0.0; left.len() * right.len()], 1);
+    for (rows, band) in bands.filter(|_| !left.is_empty()) {
+        at_once = if let Band::Dense(_) = band { MOST_VECTORS } else { 1 };
+        let mut weighted = Matrix::zeros(rows.len(), 0);
+        for (few, sums) in right.chunks(at_once).zip(sums.chunks_mut(at_once * left.len())) {
+            band.gather(&mut weighted, few, &weights[rows.clone()]);
+            band.add_dots(sums, left, weighted.values());
+        }
+    }
+    let mut products = Matrix::zeros(left.len(), right.len());
+    for first in (0..right.len()).step_by(at_once) {
+        let count = at_once.min(right.len() - first);
+        for k in 0..count {
+            let own = sums.iter().skip(first * left.len() + k).step_by(count);
+            products.col_mut(first + k).iter_mut().zip(own).for_each(|(product, &sum)| *product = sum);
+        }
+    }
+    products
 }

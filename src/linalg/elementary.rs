@@ -36,6 +36,17 @@ pub fn ln_1p_of_fraction(x: f64) -> f64 {
     ratio * polynomial(&SERIES, ratio * ratio)
 }
 
+/// `ln(1 + x)` for a finite `x` that is not far below 0.
+#[inline(always)]
+pub fn ln_1p(x: f64) -> f64 {
+    const FRACTION: u64 = (1 << 52) - 1;
+    let bits = (1.0 + x).to_bits();
+    let exponent = f64::from((bits >> 52) as i32 - 1023);
+    let fraction = f64::from_bits(bits & FRACTION | 1f64.to_bits()) - 1.0;
+    let (exponent, fraction) = if x < 1.0 { (0.0, x) } else { (exponent, fraction) };
+    exponent * std::f64::consts::LN_2 + ln_1p_of_fraction(fraction)
+}
+
 /// The even and the odd terms apart, which halves the chain of dependent steps.
 #[inline(always)]
 fn polynomial<const N: usize>(coefs: &[f64; N], x: f64) -> f64 {
@@ -56,6 +67,7 @@ mod tests {
             let power = x.exp();
             assert!((exp_of_negative(x) / power - 1.0).abs() < 6e-16, "{x}");
             assert!((ln_1p_of_fraction(power) / power.ln_1p() - 1.0).abs() < 8e-16, "{x}");
+            assert!((ln_1p(-x + 1e-9) / (1e-9 - x).ln_1p() - 1.0).abs() < 8e-16, "{x}");
         }
         assert_eq!(exp_of_negative(f64::NEG_INFINITY), 0.0);
         assert!(exp_of_negative(f64::NAN).is_nan());

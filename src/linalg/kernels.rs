@@ -211,6 +211,11 @@ pub fn add_symmetric_product_simd<S: Simd>(simd: S, out: &mut [f64], lower: &sup
     }
 }
 
+/// In several chains at once, which a plain loop may not do.
+pub fn sum(x: &[f64]) -> f64 {
+    x.chunks(256).map(|run| dot(run, &[1.0; 256])).sum()
+}
+
 /// The Euclidean norm, safe from overflow and underflow.
 pub fn norm(x: &[f64]) -> f64 {
     let squares = dot(x, x);

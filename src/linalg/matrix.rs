@@ -142,10 +142,6 @@ pub fn multiply(a: View<'_>, b: View<'_>) -> Matrix {
     product
 }
 
-pub fn add_product(sum: &mut Matrix, a: View<'_>, b: View<'_>) {
-    faer::linalg::matmul::matmul(sum.view_mut(), Accum::Add, a, b, 1.0, Par::Seq);
-}
-
 /// `a · b`, without the work for the zeros that end the columns of `b`. A path's coefficients
 /// have many, when their rows are in order of first use.
 pub fn multiply_staircase(a: View<'_>, b: &Matrix) -> Matrix {

@@ -74,12 +74,15 @@ impl Tridiagonal {
         self.diagonal.iter().zip([0.0].iter().chain(&self.off_diagonal)).try_fold(1.0, pivot).is_some()
     }
 
-    /// One solution per shift, as columns. Each shifted matrix must be positive definite.
-    pub fn solve(&self, rhs: &[f64], shifts: &[f64]) -> Matrix {
-        let size = rhs.len();
-        let mut rotated = Matrix::from_fn(size, 1, |i, _| rhs[i]);
-        self.rotate(&mut rotated, true);
-        let mut solutions = solve_tridiagonal(&self.diagonal, &self.off_diagonal, shifts, rotated.col(0));
+    pub fn size(&self) -> usize {
+        self.diagonal.len()
+    }
+
+    /// One solution per shift, as columns. `rhs` has a column for each, or one for all. Each
+    /// shifted matrix must be positive definite.
+    pub fn solve(&self, mut rhs: Matrix, shifts: &[f64]) -> Matrix {
+        self.rotate(&mut rhs, true);
+        let mut solutions = solve_tridiagonal(&self.diagonal, &self.off_diagonal, shifts, &rhs);
         self.rotate(&mut solutions, false);
         solutions
     }
@@ -112,24 +115,27 @@ impl Tridiagonal {
     }
 }
 
-/// `(T + shift·I)⁻¹rhs` for each shift, as columns. The shifts must make the symmetric tridiagonal
+/// `(T + shift·I)⁻¹rhs` for each shift, as in [`Tridiagonal::solve`]. The shifts must make the symmetric tridiagonal
 /// `T` positive definite. They advance together, since each one's steps wait on a division.
-pub fn solve_tridiagonal(diagonal: &[f64], off_diagonal: &[f64], shifts: &[f64], rhs: &[f64]) -> Matrix {
-    let (mut inverses, mut solutions) =
-        (Matrix::zeros(shifts.len(), rhs.len()), Matrix::zeros(shifts.len(), rhs.len()));
+pub fn solve_tridiagonal(diagonal: &[f64], off_diagonal: &[f64], shifts: &[f64], rhs: &Matrix) -> Matrix {
+    let (size, last) = (rhs.rows(), rhs.cols().saturating_sub(1));
+    let mut inverses = Matrix::zeros(shifts.len(), size);
+    let mut solutions = Matrix::from_fn(shifts.len(), size, |k, i| rhs[(i, k.min(last))]);
     let (mut inverse, mut x) = (vec![0.0; shifts.len()], vec![0.0; shifts.len()]);
     vectorised(
         #[inline(always)]
         || {
-            for (i, &off) in [0.0].iter().chain(off_diagonal).take(rhs.len()).enumerate() {
-                for ((inverse, x), shift) in inverse.iter_mut().zip(&mut x).zip(shifts) {
+            for (i, &off) in [0.0].iter().chain(off_diagonal).take(size).enumerate() {
+                for (((inverse, x), shift), rhs) in
+                    inverse.iter_mut().zip(&mut x).zip(shifts).zip(solutions.col(i))
+                {
                     *inverse = 1.0 / (diagonal[i] + shift - off * (off * *inverse));
-                    *x = (rhs[i] - off * *x) * *inverse;
+                    *x = (rhs - off * *x) * *inverse;
                 }
                 inverses.col_mut(i).copy_from_slice(&inverse);
                 solutions.col_mut(i).copy_from_slice(&x);
             }
-            for (i, off) in off_diagonal[..rhs.len() - 1].iter().enumerate().rev() {
+            for (i, off) in off_diagonal[..size - 1].iter().enumerate().rev() {
                 for ((own, x), inverse) in solutions.col_mut(i).iter_mut().zip(&mut x).zip(inverses.col(i)) {
                     *own -= off * inverse * *x;
                     *x = *own;

@@ -20,8 +20,7 @@ pub fn solve_by_lanczos(
     let mut basis = vec![rhs.iter().map(|x| x / length).collect::<Vec<f64>>()];
     let (mut extras, mut diagonal, mut off_diagonal) = (Vec::new(), Vec::new(), Vec::new());
     let solve = |diagonal: &[f64], off_diagonal: &[f64], shifts: &[f64]| {
-        let mut start = vec![0.0; diagonal.len()];
-        start[0] = length;
+        let start = Matrix::from_fn(diagonal.len(), 1, |i, _| if i == 0 { length } else { 0.0 });
         solve_tridiagonal(diagonal, off_diagonal, shifts, &start)
     };
     for step in 1..=most_steps {

@@ -69,8 +69,8 @@ impl Limits {
         if self.polish { 0.0 } else { self.tol }
     }
 
-    /// The gap beyond which the Cholesky face hands over to the QR face.
-    fn handover(&self) -> f64 {
+    /// The gap that ends a fit. Beyond it, the Cholesky face hands over to the QR face.
+    fn certified(&self) -> f64 {
         if self.polish { self.tol.min(1e-11) } else { self.tol }
     }
 }
@@ -123,5 +123,6 @@ pub trait GeneralPath {
     /// Takes up from a solution of the same problem.
     fn resume(&mut self, start: &Solution);
 
-    fn solve(&mut self, penalty: Penalty) -> Solution;
+    /// One solution per penalty. Another path takes up from the last through [`Self::resume`].
+    fn solve(self: Box<Self>, penalties: &[Penalty]) -> Vec<Solution>;
 }

@@ -101,7 +101,7 @@ pub fn gram_path(
     columns: impl FnOnce() -> Columns,
 ) -> Vec<Solution> {
     let (mut solutions, exhausted) = propose(&mut gram, request);
-    certify_all(&gram, &mut solutions, request.limits.handover());
+    certify_all(&gram, &mut solutions, request.limits.certified());
     let settled = solutions
         .iter()
         .zip(exhausted)

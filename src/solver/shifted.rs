@@ -28,7 +28,7 @@ pub fn solve_shifted(system: &Matrix, rhs: &[f64], shifts: &[f64]) -> Shifted {
         let floor = reduced.largest_bound() / CONDITION_LIMIT;
         let safe =
             shifts.partition_point(|&shift| shift > 0.0 && reduced.is_positive_definite(shift - floor));
-        solutions = reduced.solve(rhs, &shifts[..safe]);
+        solutions = reduced.solve(Matrix::from_fn(size, 1, |i, _| rhs[i]), &shifts[..safe]);
     }
     // A Cholesky factor is indifferent to the columns' scales, so it may succeed where that failed.
     let mut factor = Cholesky::default();

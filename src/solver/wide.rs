@@ -247,7 +247,7 @@ impl<'a, T: WideTraining> Lane<'a, T> {
             match outcome {
                 Ok(mut solution) => {
                     if matches!(self.method, Method::Fast(_)) {
-                        solution.status = certify_on_columns(working, &solution, false, limits.handover());
+                        solution.status = certify_on_columns(working, &solution, false, limits.certified());
                     }
                     if solution.status.converged {
                         self.proposal = solution;

@@ -9,6 +9,7 @@ mod hard_cases;
 mod hash;
 mod inputs;
 mod interruption;
+mod large_logistic;
 mod optimality;
 mod predict;
 mod published;

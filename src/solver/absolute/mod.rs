@@ -176,6 +176,22 @@ impl<'a> AbsolutePath<'a> {
         }
     }
 
+    fn solve_at(&mut self, penalty: Penalty) -> Solution {
+        // At the top of the path, fits on both sides of zero can be optimal. Zero is the simplest.
+        if penalty.l1 >= self.l1 * (1.0 - 1e-9)
+            && self.solution(penalty).columns == self.unpenalised.columns
+            && self.steepest() <= penalty.l1 * (1.0 + 1e-9)
+        {
+            return Solution { penalty, ..self.unpenalised.clone() };
+        }
+        let threshold = (2.0 * penalty.l1 - self.l1).max(0.7 * penalty.l1);
+        let is_working = (0..self.coefs.len())
+            .map(|j| self.coefs[j] != 0.0 || self.gradient[j].abs() >= threshold * self.factors[j])
+            .collect();
+        self.l1 = penalty.l1;
+        self.solve_on(is_working, Some(penalty))
+    }
+
     /// The duality gap, at dual values that are shrunk until they are feasible.
     fn certify(&self, duals: &[f64], penalty: Option<Penalty>) -> Status {
         let Penalty { l1, l2 } = penalty.unwrap_or_default();
@@ -236,19 +252,7 @@ impl GeneralPath for AbsolutePath<'_> {
         self.refresh_residuals();
     }
 
-    fn solve(&mut self, penalty: Penalty) -> Solution {
-        // At the top of the path, fits on both sides of zero can be optimal. Zero is the simplest.
-        if penalty.l1 >= self.l1 * (1.0 - 1e-9)
-            && self.solution(penalty).columns == self.unpenalised.columns
-            && self.steepest() <= penalty.l1 * (1.0 + 1e-9)
-        {
-            return Solution { penalty, ..self.unpenalised.clone() };
-        }
-        let threshold = (2.0 * penalty.l1 - self.l1).max(0.7 * penalty.l1);
-        let is_working = (0..self.coefs.len())
-            .map(|j| self.coefs[j] != 0.0 || self.gradient[j].abs() >= threshold * self.factors[j])
-            .collect();
-        self.l1 = penalty.l1;
-        self.solve_on(is_working, Some(penalty))
+    fn solve(mut self: Box<Self>, penalties: &[Penalty]) -> Vec<Solution> {
+        penalties.iter().map(|&penalty| self.solve_at(penalty)).collect()
     }
 }

@@ -2,13 +2,18 @@
 
 use super::SmoothPath;
 use super::factored::Factored;
+use super::hessian::Hessian;
 use super::loss::Loss;
+use super::pass::Purpose;
+use super::secants::Secant;
 use crate::linalg::{axpy, dot};
 use crate::solver::Penalty;
 use crate::solver::active_set::delete;
 
 /// Of conjugate gradients, in one step.
 const MOST_ITERATIONS: usize = 500;
+/// An unknown may soon enter if its gradient is past this share of its threshold.
+const LIKELY: f64 = 0.6;
 
 /// A change of some unknowns.
 #[derive(Default)]
@@ -22,7 +27,7 @@ pub(super) struct Step {
 impl SmoothPath<'_> {
     /// `expected` guesses the gradient, over the penalty factor, at the optimum. Shrinking the
     /// error to the share `enough` would finish the fit.
-    pub(super) fn direction(
+    pub(super) async fn direction(
         &mut self,
         penalty: Penalty,
         expected: Option<&[f64]>,
@@ -51,7 +56,7 @@ impl SmoothPath<'_> {
             self.factored = None;
             let accuracy = if face.len() > staying { 0.05 } else { enough.clamp(1e-4, 0.1) };
             face.sort_unstable();
-            return self.by_conjugate_gradients(face, penalty, accuracy);
+            return self.by_conjugate_gradients(face, penalty, accuracy).await;
         }
         self.update_factor(face, staying, penalty, is_exact);
         self.by_factor(penalty)
@@ -59,20 +64,21 @@ impl SmoothPath<'_> {
 
     /// Makes the factor that of `face`, whose first `staying` unknowns are in play already.
     fn update_factor(&mut self, face: Vec<usize>, staying: usize, penalty: Penalty, is_exact: bool) {
-        // A new Hessian costs about one pass over the rows per this many unknowns.
-        let per_pass = if self.problem.x.is_sparse() { 4 } else { 16 };
-        let is_due =
-            self.problem.loss != Loss::Squared && (is_exact || self.wasted_passes >= face.len() / per_pass);
-        let mut factored = self.factored.take().filter(|_| !is_due).unwrap_or_else(|| {
-            (self.wasted_passes, self.is_fresh, self.history) = (0, true, Vec::new());
-            Factored::new(
-                &self.problem,
-                &self.state.curvature,
-                face[..staying].to_vec(),
-                penalty.l2,
-                &self.factors,
-            )
-        });
+        let is_due = self.problem.loss != Loss::Squared
+            && (is_exact || self.wasted_passes >= self.hessian_cost(face.len()));
+        let is_bloated = |factored: &Factored| factored.hessian.size() > 2 * face.len() + 1000;
+        let mut factored = match self.factored.take().filter(|factored| !is_due && !is_bloated(factored)) {
+            Some(mut factored) => {
+                self.cover(&mut factored.hessian, &face, penalty);
+                factored
+            }
+            None => {
+                (self.wasted_passes, self.is_fresh, self.history) = (0, true, Vec::new());
+                let mut hessian = Hessian::at(&self.problem, &self.state.curvature);
+                self.cover(&mut hessian, &face, penalty);
+                Factored::new(hessian, face[..staying].to_vec(), penalty.l2, &self.factors)
+            }
+        };
         face.iter().for_each(|&unknown| self.marks[unknown] = true);
         let gone: Vec<usize> = (0..factored.unknowns.len())
             .filter(|&place| !std::mem::take(&mut self.marks[factored.unknowns[place]]))
@@ -96,17 +102,48 @@ impl SmoothPath<'_> {
                 || sign == 0.0
                 || sign * saved > self.factors[unknown] * (1.0 + 1e-9)
         };
-        factored.append(&self.problem, &entering, &self.factors, gains);
+        factored.append(&entering, &self.factors, gains);
         if self.is_fresh {
             let typical = self.problem.mean_curvatures(&self.state.curvature);
             for (&unknown, diagonal) in factored.unknowns.iter().zip(factored.diagonal()) {
-                self.scales[unknown] = (diagonal / typical[unknown / self.problem.x.cols()])
-                    .sqrt()
-                    .min(self.lengths[unknown])
-                    .max(1e-15 * self.lengths[unknown]);
+                self.learn_scale(unknown, diagonal / typical[unknown / self.problem.x.cols()]);
             }
         }
         self.factored = Some(factored);
+    }
+
+    /// In passes over the rows.
+    fn hessian_cost(&self, unknowns: usize) -> usize {
+        match self.problem.units {
+            // Passes are shared with other solvers, and Hessians are not.
+            Some(_) => 8 + unknowns / 10,
+            None => 2 + unknowns / if self.problem.x.is_sparse() { 4 } else { 16 },
+        }
+    }
+
+    /// Extends the Hessian to the `face`. On a large design each extension is a slow pass, so it
+    /// also takes the unknowns that are likely to come next.
+    fn cover(&self, hessian: &mut Hessian, face: &[usize], penalty: Penalty) {
+        let mut new: Vec<usize> = face.iter().copied().filter(|&unknown| !hessian.knows(unknown)).collect();
+        if !new.is_empty() && penalty.l1 > 0.0 && self.is_bound_by_memory() {
+            let mut sorted = new.clone();
+            sorted.sort_unstable();
+            let pressure = |unknown: usize| self.state.gradient[unknown].abs() / self.factors[unknown];
+            let is_other =
+                |unknown: usize| !hessian.knows(unknown) && sorted.binary_search(&unknown).is_err();
+
+            let mut others: Vec<usize> = (0..self.factors.len())
+                .filter(|&unknown| pressure(unknown) > LIKELY * penalty.l1 && is_other(unknown))
+                .collect();
+            others.sort_by(|&a, &b| pressure(b).total_cmp(&pressure(a)));
+            new.extend(others.into_iter().take(16 + face.len() / 3));
+        }
+        hessian.learn(&self.problem, &new);
+    }
+
+    /// From its diagonal entry in the Hessian, per unit of curvature.
+    pub(super) fn learn_scale(&mut self, unknown: usize, diagonal: f64) {
+        self.scales[unknown] = diagonal.sqrt().min(self.lengths[unknown]).max(1e-15 * self.lengths[unknown]);
     }
 
     /// The side of zero that an unknown is on or is heading for; 0 if it has no L1 penalty.
@@ -133,7 +170,7 @@ impl SmoothPath<'_> {
     }
 
     /// The earlier steps that stayed on the `face`, each with its change of gradient.
-    fn secants(&self, face: &[usize], penalty: Penalty) -> Vec<[Vec<f64>; 2]> {
+    fn secants(&self, face: &[usize], penalty: Penalty) -> Vec<Secant> {
         let (places, now): (Vec<usize>, _) = (
             face.iter().filter_map(|unknown| self.working.binary_search(unknown).ok()).collect(),
             self.point(),
@@ -152,14 +189,15 @@ impl SmoothPath<'_> {
     }
 
     /// Heads for the quadratic model's minimiser, dropping each unknown that reaches zero.
-    fn by_factor(&mut self, penalty: Penalty) -> Step {
+    pub(super) fn by_factor(&mut self, penalty: Penalty) -> Step {
         let Some(mut factored) = self.factored.take() else { return Step::default() };
         let ((mut step, mut slopes), coefs) =
             (self.start(factored.unknowns.clone(), penalty), &self.state.coefs);
         let mut secants = self.secants(&step.unknowns, penalty);
+        let flattening = factored.flattening(&self.problem, &self.state.curvature);
         let mut places: Vec<usize> = (0..slopes.len()).collect();
         loop {
-            let changes = factored.solve(&slopes, &secants);
+            let changes = factored.solve(&slopes, &secants, flattening);
             let reach = |(&place, change): (&usize, &f64)| {
                 let (sign, from) = (step.signs[place], coefs[step.unknowns[place]] + step.changes[place]);
                 if sign * change < 0.0 { (-from / change).max(0.0) } else { f64::INFINITY }
@@ -183,9 +221,8 @@ impl SmoothPath<'_> {
     }
 
     /// Shrinks the residual by `accuracy`. The line search stops whatever crosses zero.
-    fn by_conjugate_gradients(&self, face: Vec<usize>, penalty: Penalty, accuracy: f64) -> Step {
-        let problem = &self.problem;
-        let selection = problem.select(&face);
+    async fn by_conjugate_gradients(&mut self, face: Vec<usize>, penalty: Penalty, accuracy: f64) -> Step {
+        let problem = self.problem;
         let (mut step, mut residual) = self.start(face, penalty);
         let typical = problem.mean_curvatures(&self.state.curvature);
         let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
@@ -211,7 +248,10 @@ impl SmoothPath<'_> {
             axpy(&mut next, energy / previous, &direction);
             (direction, previous) = (next, energy);
 
-            let mut image = problem.curve(&self.state.curvature, &selection, &direction);
+            let mut image = self
+                .pass(Purpose::Curve, (step.unknowns.clone(), direction.clone()), step.unknowns.clone())
+                .await
+                .products;
             image
                 .iter_mut()
                 .zip(&ridges)

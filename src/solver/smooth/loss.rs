@@ -1,8 +1,6 @@
-//! The smooth losses, and their passes over the rows.
+//! A sum of smooth losses, and its derivatives.
 
-use std::ops::Range;
-
-use crate::linalg::{Bands, Matrix, dot, exp_of_negative, ln_1p_of_fraction, vectorised};
+use crate::linalg::{Bands, Matrix, axpy, sum};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Loss {
@@ -15,17 +13,26 @@ pub enum Loss {
 }
 
 /// A weighted sum of losses. Unknown `k·columns + j` is the coefficient of column `j` in output `k`.
+#[derive(Clone, Copy)]
 pub struct Problem<'a> {
     pub x: &'a Bands,
+    /// What multiplies each column, if `x` is shared with other problems.
+    pub units: Option<&'a [f64]>,
     pub loss: Loss,
     pub targets: &'a [f64],
+    /// A row of weight 0 takes no part.
     pub weights: &'a [f64],
 }
 
 /// The loss and its derivatives at some coefficients.
+#[derive(Default)]
 pub(super) struct State {
     pub coefs: Vec<f64>,
     pub loss: f64,
+    /// The sum of the weighted, squared residuals.
+    pub squares: f64,
+    /// The weighted sum of the odds against each row's own class.
+    pub odds: f64,
     /// Of the negative loss, by unknown.
     pub gradient: Vec<f64>,
     /// The weighted residuals, a column per output.
@@ -34,10 +41,23 @@ pub(super) struct State {
     pub curvature: Matrix,
 }
 
-/// Some unknowns, sorted by output.
-pub(super) struct Selection {
-    /// Per output, the columns, and their places in the list that was given.
-    parts: Vec<(Vec<usize>, Vec<usize>)>,
+impl State {
+    /// Not yet evaluated.
+    pub fn new(problem: &Problem<'_>, coefs: Vec<f64>) -> Self {
+        let by_row = || Matrix::zeros(problem.targets.len(), problem.outputs());
+        Self {
+            gradient: vec![0.0; coefs.len()],
+            coefs,
+            residuals: by_row(),
+            curvature: by_row(),
+            ..Self::default()
+        }
+    }
+
+    /// Those of `unknowns` that are not zero, and their coefficients.
+    pub fn nonzero(&self, unknowns: &[usize]) -> (Vec<usize>, Vec<f64>) {
+        unknowns.iter().map(|&unknown| (unknown, self.coefs[unknown])).filter(|&(_, b)| b != 0.0).unzip()
+    }
 }
 
 impl Problem<'_> {
@@ -45,121 +65,60 @@ impl Problem<'_> {
         if let Loss::Multinomial(classes) = self.loss { classes } else { 1 }
     }
 
-    pub(super) fn select(&self, unknowns: &[usize]) -> Selection {
-        let (mut parts, width) = (vec![(Vec::new(), Vec::new()); self.outputs()], self.x.cols());
-        for (place, &unknown) in unknowns.iter().enumerate() {
-            let output = if parts.len() == 1 { 0 } else { unknown / width };
-            parts[output].0.push(unknown - output * width);
-            parts[output].1.push(place);
-        }
-        Selection { parts }
+    fn unit(&self, column: usize) -> f64 {
+        self.units.map_or(1.0, |units| units[column])
     }
 
-    /// One pass over the rows. `respond` gets a band's scores at `coefs`, a column per output, and
-    /// overwrites them. Returns the `wanted` products of the columns with what it wrote.
-    pub(super) fn sweep(
-        &self,
-        used: &Selection,
-        coefs: &[f64],
-        wanted: &Selection,
-        mut respond: impl FnMut(Range<usize>, &mut Matrix),
-    ) -> Vec<f64> {
-        let negated: Vec<Vec<f64>> = used
-            .parts
-            .iter()
-            .map(|(_, places)| places.iter().map(|&place| -coefs[place]).collect())
-            .collect();
-        let mut sums: Vec<Vec<f64>> =
-            wanted.parts.iter().map(|(columns, _)| vec![0.0; columns.len()]).collect();
-        for (rows, band) in self.x.each() {
-            let mut scores = Matrix::zeros(rows.len(), self.outputs());
-            (0..self.outputs()).for_each(|k| band.subtract(scores.col_mut(k), &used.parts[k].0, &negated[k]));
-            respond(rows, &mut scores);
-            (0..self.outputs()).for_each(|k| band.add_dots(&mut sums[k], &wanted.parts[k].0, scores.col(k)));
-        }
-        let mut products = vec![0.0; sums.iter().map(Vec::len).sum()];
-        for ((_, places), sums) in wanted.parts.iter().zip(sums) {
-            places.iter().zip(sums).for_each(|(&place, sum)| products[place] = sum);
-        }
-        products
+    /// The columns' lengths, with the rows weighted.
+    pub(super) fn lengths(&self) -> Vec<f64> {
+        self.x
+            .lengths(self.weights)
+            .into_iter()
+            .enumerate()
+            .map(|(j, length)| length * self.unit(j))
+            .collect()
     }
 
-    /// Brings `state` up to date with its coefficients, which are zero outside of `working`. The
-    /// gradient is only written there.
-    pub(super) fn evaluate(&self, state: &mut State, working: &[usize]) {
-        let used: Vec<usize> =
-            working.iter().copied().filter(|&unknown| state.coefs[unknown] != 0.0).collect();
-        let coefs: Vec<f64> = used.iter().map(|&unknown| state.coefs[unknown]).collect();
-        state.loss = 0.0;
-        let gradient = self.sweep(&self.select(&used), &coefs, &self.select(working), |rows, scores| {
-            let (targets, weights, mut losses) =
-                (&self.targets[rows.clone()], &self.weights[rows.clone()], vec![0.0; rows.len()]);
-            match self.loss {
-                Loss::Squared => squared(scores.col_mut(0), targets, weights, &mut losses),
-                Loss::Binary => vectorised(
-                    #[inline(always)]
-                    || {
-                        binary(
-                            scores.col_mut(0),
-                            targets,
-                            weights,
-                            &mut losses,
-                            &mut state.curvature.col_mut(0)[rows.clone()],
-                        )
-                    },
-                ),
-                Loss::Multinomial(_) => vectorised(
-                    #[inline(always)]
-                    || multinomial(scores, targets, weights, &mut losses, &mut state.curvature, rows.start),
-                ),
-            }
-            state.loss += dot(&losses, weights);
-            (0..scores.cols())
-                .for_each(|k| state.residuals.col_mut(k)[rows.clone()].copy_from_slice(scores.col(k)));
-        });
-        working.iter().zip(gradient).for_each(|(&unknown, slope)| state.gradient[unknown] = slope);
-    }
-
-    /// Writes the gradient of some further unknowns.
-    pub(super) fn complete_gradient(&self, state: &mut State, unknowns: &[usize]) {
-        let slopes = self.sweep(&self.select(&[]), &[], &self.select(unknowns), |rows, scores| {
-            (0..scores.cols())
-                .for_each(|k| scores.col_mut(k).copy_from_slice(&state.residuals.col(k)[rows.clone()]));
-        });
-        unknowns.iter().zip(slopes).for_each(|(&unknown, slope)| state.gradient[unknown] = slope);
-    }
-
-    /// The Hessian times `v`, both on the `face`.
-    pub(super) fn curve(&self, curvature: &Matrix, face: &Selection, v: &[f64]) -> Vec<f64> {
-        self.sweep(face, v, face, |rows, scores| {
-            let outputs = 0..scores.cols();
-            let own = |k: usize| &curvature.col(k)[rows.clone()];
-            if let Loss::Multinomial(_) = self.loss {
-                let mut means = vec![0.0; rows.len()];
-                outputs.clone().for_each(|k| {
-                    means
-                        .iter_mut()
-                        .zip(scores.col(k))
-                        .zip(own(k))
-                        .for_each(|((mean, score), share)| *mean += share * score)
-                });
-                outputs.clone().for_each(|k| {
-                    scores
-                        .col_mut(k)
-                        .iter_mut()
-                        .zip(&means)
-                        .zip(&self.weights[rows.clone()])
-                        .for_each(|((score, mean), weight)| *score = weight * (*score - mean))
-                });
-            }
-            outputs.for_each(|k| {
-                scores.col_mut(k).iter_mut().zip(own(k)).for_each(|(score, factor)| *score *= factor)
-            });
+    /// Per output, the columns of some rising unknowns.
+    pub(super) fn columns_by_output(&self, unknowns: &[usize]) -> impl Iterator<Item = Vec<usize>> {
+        let width = self.x.cols();
+        (0..self.outputs()).map(move |k| {
+            let [first, end] = [k, k + 1].map(|k| unknowns.partition_point(|&unknown| unknown < k * width));
+            unknowns[first..end].iter().map(|unknown| unknown - k * width).collect()
         })
     }
 
+    /// The same for unknowns in any order, with their places in that list.
+    fn by_output(&self, unknowns: &[usize]) -> Vec<(Vec<usize>, Vec<usize>)> {
+        let (mut parts, width) = (vec![(Vec::new(), Vec::new()); self.outputs()], self.x.cols());
+        for (place, &unknown) in unknowns.iter().enumerate() {
+            parts[unknown / width].0.push(unknown % width);
+            parts[unknown / width].1.push(place);
+        }
+        parts
+    }
+
+    /// The sum of [`Self::pooled_curvature`].
+    pub(super) fn total_curvature(&self, curvature: &Matrix) -> f64 {
+        let pooled = (self.outputs() > 1).then(|| self.pooled_curvature(curvature));
+        sum(pooled.as_deref().unwrap_or(curvature.values()))
+    }
+
+    /// By row, the mean second derivative along the directions that change its loss.
+    pub(super) fn pooled_curvature(&self, curvature: &Matrix) -> Vec<f64> {
+        let mut pooled = vec![0.0; self.weights.len()];
+        for k in 0..self.outputs() {
+            axpy(
+                &mut pooled,
+                1.0 / (self.outputs() - 1).max(1) as f64,
+                &self.second_derivatives(curvature, k, k),
+            );
+        }
+        pooled
+    }
+
     /// The second derivative of each row's loss by two of its outputs.
-    pub(super) fn second_derivatives(&self, curvature: &Matrix, k: usize, m: usize) -> Vec<f64> {
+    fn second_derivatives(&self, curvature: &Matrix, k: usize, m: usize) -> Vec<f64> {
         if self.outputs() == 1 {
             return curvature.col(0).to_vec();
         }
@@ -172,23 +131,17 @@ impl Problem<'_> {
 
     /// By output, the second derivative per unit of weight.
     pub(super) fn mean_curvatures(&self, curvature: &Matrix) -> Vec<f64> {
-        let total: f64 = self.weights.iter().sum();
-        (0..self.outputs())
-            .map(|k| self.second_derivatives(curvature, k, k).iter().sum::<f64>() / total)
-            .collect()
+        let total = sum(self.weights);
+        (0..self.outputs()).map(|k| sum(&self.second_derivatives(curvature, k, k)) / total).collect()
     }
 
     /// A block of the Hessian.
     pub(super) fn hessian(&self, curvature: &Matrix, left: &[usize], right: &[usize]) -> Matrix {
         let (mut block, is_square) = (Matrix::zeros(left.len(), right.len()), left == right);
-        let (lefts, rights) = (self.select(left), self.select(right));
-        for (k, (left, left_places)) in lefts.parts.iter().enumerate().filter(|(_, part)| !part.0.is_empty())
-        {
-            for (m, (right, right_places)) in rights
-                .parts
-                .iter()
-                .enumerate()
-                .filter(|(m, part)| !part.0.is_empty() && (!is_square || *m <= k))
+        let (lefts, rights) = (self.by_output(left), self.by_output(right));
+        for (k, (left, left_places)) in lefts.iter().enumerate().filter(|(_, part)| !part.0.is_empty()) {
+            for (m, (right, right_places)) in
+                rights.iter().enumerate().filter(|(m, part)| !part.0.is_empty() && (!is_square || *m <= k))
             {
                 // Between two outputs the derivatives are negative.
                 let sign = if k == m { 1.0 } else { -1.0 };
@@ -202,10 +155,10 @@ impl Problem<'_> {
                         .collect::<Vec<_>>(),
                 );
                 for (b, &column) in right_places.iter().enumerate() {
-                    for (&row, product) in left_places.iter().zip(products.col(b)) {
-                        block[(row, column)] = sign * product;
+                    for ((&row, &j), product) in left_places.iter().zip(left).zip(products.col(b)) {
+                        block[(row, column)] = sign * product * self.unit(j) * self.unit(right[b]);
                         if is_square && k != m {
-                            block[(column, row)] = sign * product;
+                            block[(column, row)] = block[(row, column)];
                         }
                     }
                 }
@@ -223,104 +176,6 @@ impl Problem<'_> {
         if cut > 1e-2 {
             return cut * state.loss;
         }
-        // Only the own class's residual is positive, but for the sign that a binary model gives it.
-        let missed = |residual: f64| {
-            if self.loss == Loss::Binary {
-                residual.abs()
-            } else if residual > 0.0 {
-                residual
-            } else {
-                0.0
-            }
-        };
-        let mut odds = state.residuals.clone();
-        vectorised(
-            #[inline(always)]
-            || {
-                for k in 0..odds.cols() {
-                    for (entry, weight) in odds.col_mut(k).iter_mut().zip(self.weights) {
-                        *entry = missed(*entry) / (weight - missed(*entry)).abs();
-                    }
-                }
-            },
-        );
-        (cut * state.loss)
-            .min(cut * cut * (0..odds.cols()).map(|k| dot(odds.col(k), self.weights)).sum::<f64>())
-    }
-}
-
-/// Like the others, it turns scores into weighted residuals.
-fn squared(scores: &mut [f64], targets: &[f64], weights: &[f64], losses: &mut [f64]) {
-    for (((score, target), weight), loss) in scores.iter_mut().zip(targets).zip(weights).zip(losses) {
-        let residual = target - *score;
-        (*loss, *score) = (0.5 * residual * residual, weight * residual);
-    }
-}
-
-#[inline(always)]
-fn binary(scores: &mut [f64], targets: &[f64], weights: &[f64], losses: &mut [f64], curvature: &mut [f64]) {
-    for ((((score, target), weight), loss), curvature) in
-        scores.iter_mut().zip(targets).zip(weights).zip(losses).zip(curvature)
-    {
-        let sign = 2.0 * target - 1.0;
-        let (margin, odds) = (sign * *score, exp_of_negative(-score.abs()));
-        let likelier = 1.0 / (1.0 + odds);
-        *loss = ln_1p_of_fraction(odds) - if margin < 0.0 { margin } else { 0.0 };
-        *curvature = weight * odds * likelier * likelier;
-        *score = weight * sign * if margin > 0.0 { odds * likelier } else { likelier };
-    }
-}
-
-#[inline(always)]
-fn multinomial(
-    scores: &mut Matrix,
-    targets: &[f64],
-    weights: &[f64],
-    losses: &mut [f64],
-    shares: &mut Matrix,
-    first: usize,
-) {
-    let count = targets.len();
-    // The other classes' part is summed apart, so that a tiny one keeps its digits.
-    let (mut highest, mut own, mut others) = (vec![f64::MIN; count], vec![0.0; count], vec![0.0; count]);
-    for k in 0..scores.cols() {
-        for (highest, &score) in highest.iter_mut().zip(scores.col(k)) {
-            *highest = if score > *highest { score } else { *highest };
-        }
-    }
-    for k in 0..scores.cols() {
-        let (scores, highest, own, others, losses) = (
-            &mut scores.col_mut(k)[..count],
-            &highest[..count],
-            &mut own[..count],
-            &mut others[..count],
-            &mut losses[..count],
-        );
-        for i in 0..count {
-            let (shortfall, is_own) = (highest[i] - scores[i], f64::from(targets[i] == k as f64));
-            scores[i] = exp_of_negative(-shortfall);
-            losses[i] += is_own * shortfall;
-            own[i] += is_own * scores[i];
-            others[i] += (1.0 - is_own) * scores[i];
-        }
-    }
-    let inverses: Vec<f64> = own.iter().zip(&others).map(|(own, others)| 1.0 / (own + others)).collect();
-    losses
-        .iter_mut()
-        .zip(own.iter().zip(&others))
-        .for_each(|(loss, (own, others))| *loss += (own - 1.0 + others).ln_1p());
-    for k in 0..scores.cols() {
-        let (scores, shares, inverses, others, weights) = (
-            &mut scores.col_mut(k)[..count],
-            &mut shares.col_mut(k)[first..][..count],
-            &inverses[..count],
-            &others[..count],
-            &weights[..count],
-        );
-        for i in 0..count {
-            shares[i] = scores[i] * inverses[i];
-            scores[i] =
-                weights[i] * if targets[i] == k as f64 { others[i] * inverses[i] } else { -shares[i] };
-        }
+        (cut * state.loss).min(cut * cut * state.odds)
     }
 }

@@ -18,7 +18,7 @@ const MOST_FACTORED_IN_NEED: usize = 2500;
 /// How far the current point is from the optimum on the working set.
 #[derive(Clone, Copy)]
 pub(super) struct Verdict {
-    objective: f64,
+    pub objective: f64,
     /// The duality gap over the objective, unless nothing is penalised.
     gap: Option<f64>,
     /// The worst violation of an optimality condition, as a cosine with the residual.
@@ -29,7 +29,7 @@ pub(super) struct Verdict {
 
 impl Verdict {
     /// With a ridge part the gap falls as the square of the error, so the cosine must be small too.
-    fn meets(self, tol: f64) -> bool {
+    pub fn meets(self, tol: f64) -> bool {
         self.objective.is_finite() && (self.is_round_off || self.distance() <= tol)
     }
 
@@ -53,9 +53,8 @@ impl SmoothPath<'_> {
     }
 
     /// The gap is taken at the rescaled residual, with the ridge part as extra rows.
-    fn judge(&mut self, penalty: Penalty) -> Verdict {
-        let (state, residual) =
-            (&self.state, self.residual_length(self.state.residuals.values().iter().copied()));
+    pub(super) fn judge(&mut self, penalty: Penalty) -> Verdict {
+        let (state, residual) = (&self.state, self.state.squares.sqrt());
         let terms: f64 =
             self.working.iter().map(|&unknown| self.scales[unknown] * state.coefs[unknown].abs()).sum();
         let reach = if self.problem.loss == Loss::Squared {
@@ -104,7 +103,7 @@ impl SmoothPath<'_> {
 
     /// Iterates until the verdict meets `aim`, or can't. An exact Hessian at every step shows
     /// separation soonest.
-    pub(super) fn minimise(
+    pub(super) async fn minimise(
         &mut self,
         penalty: Penalty,
         aim: f64,
@@ -131,9 +130,10 @@ impl SmoothPath<'_> {
             }
             self.wasted_passes += usize::from(iteration >= UNAVOIDABLE_PASSES);
             let was_guess = expected.is_some();
-            let step = self.direction(penalty, expected.take(), is_exact, 0.3 * aim / verdict.distance());
+            let step =
+                self.direction(penalty, expected.take(), is_exact, 0.3 * aim / verdict.distance()).await;
             let (share, was_fresh) =
-                (self.advance(&step, penalty, verdict.objective), std::mem::take(&mut self.is_fresh));
+                (self.advance(&step, penalty, verdict.objective).await, std::mem::take(&mut self.is_fresh));
             if self.factored.is_none() {
                 // Conjugate gradients fail on dependent unknowns, which a factor sorts out.
                 self.damping = if share < 1.0 { (10.0 * self.damping).max(1e-4) } else { self.damping / 4.0 };
@@ -150,12 +150,16 @@ impl SmoothPath<'_> {
         verdict
     }
 
+    /// The objective can't show a gain that is smaller than this, its own round-off.
+    pub(super) fn blur(&self, objective: f64) -> f64 {
+        64.0 * f64::EPSILON * objective + self.noise * self.state.loss.sqrt()
+    }
+
     /// Takes as much of the step as lowers the objective, and returns that share.
-    fn advance(&mut self, step: &Step, penalty: Penalty, objective: f64) -> f64 {
+    async fn advance(&mut self, step: &Step, penalty: Penalty, objective: f64) -> f64 {
         let (before, mut share) = (self.point(), 1.0);
         let start: Vec<f64> = step.unknowns.iter().map(|&unknown| self.state.coefs[unknown]).collect();
-        // The objective can't show a gain that is smaller than its own round-off.
-        let blur = 64.0 * f64::EPSILON * objective + self.noise * self.state.loss.sqrt();
+        let blur = self.blur(objective);
         loop {
             for (((&unknown, sign), change), &from) in
                 step.unknowns.iter().zip(&step.signs).zip(&step.changes).zip(&start)
@@ -163,7 +167,7 @@ impl SmoothPath<'_> {
                 let b = if share > 0.0 { from + share * change } else { from };
                 self.state.coefs[unknown] = if sign * b < 0.0 { 0.0 } else { b };
             }
-            self.problem.evaluate(&mut self.state, &self.working);
+            self.evaluate().await;
             if share == 0.0 || self.objective(penalty) <= objective + blur {
                 break;
             }
@@ -189,6 +193,6 @@ impl SmoothPath<'_> {
     /// Whether every row's own class has over half of the probability.
     pub(super) fn fits_every_row(&self) -> bool {
         self.problem.loss != Loss::Squared
-            && self.problem.weights.iter().all(|weight| self.state.loss < 0.69 * weight)
+            && self.problem.weights.iter().all(|&weight| weight == 0.0 || self.state.loss < 0.69 * weight)
     }
 }

@@ -8,7 +8,7 @@ use crate::models::frequencies::softmax;
 use crate::models::linear::Fit;
 
 /// The logarithm of a class's probability, but for a term that all classes share.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum ClassScore<T> {
     /// No training row has the class.

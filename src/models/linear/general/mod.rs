@@ -1,15 +1,21 @@
 //! Linear models that need the general solvers: logistic and absolute loss, penalty factors, and
-//! sparse terms. Each fold is solved on its own scaled copy of its rows.
+//! sparse terms.
 
+mod adjust;
+mod alone;
 mod basis;
+mod grid;
+mod in_step;
+mod lane;
 mod logistic;
-mod problem;
 mod terms;
 
 use std::sync::Mutex;
 
+use rayon::prelude::*;
+
+use self::lane::{LaneProblem, Solved};
 pub use self::logistic::Logistic;
-use self::problem::LaneProblem;
 use super::{Loss, Path, PenaltyKind};
 use crate::error::Mistake;
 use crate::models::automatic::AutomaticGrid;
@@ -45,17 +51,19 @@ pub(super) fn penalty_factors(path: &Path, shape: &Shape<'_>) -> Result<Vec<f64>
     Ok(factors)
 }
 
+/// One per class, but one for two classes or none.
+fn outputs(shape: &Shape<'_>) -> usize {
+    shape
+        .data
+        .classes
+        .as_ref()
+        .map(|classes| classes.levels.len())
+        .filter(|&classes| classes > 2)
+        .unwrap_or(1)
+}
+
 pub(super) fn bytes(path: &Path, shape: &Shape<'_>, fits: usize) -> usize {
-    let (rows, outputs) = (
-        shape.splits.rows(),
-        shape
-            .data
-            .classes
-            .as_ref()
-            .map(|classes| classes.levels.len())
-            .filter(|&classes| classes > 2)
-            .unwrap_or(1),
-    );
+    let (rows, outputs) = (shape.splits.rows(), outputs(shape));
     let unknowns = outputs * shape.width();
     let (terms, factored) = match stays_sparse(path, shape) {
         true => ((12.0 * shape.expansion.density(&shape.data.cells) * shape.cells() as f64) as usize, 400),
@@ -66,8 +74,15 @@ pub(super) fn bytes(path: &Path, shape: &Shape<'_>, fits: usize) -> usize {
         ),
     };
     let nonzero = if path.l1_ratio > 0.0 { unknowns.min(rows) / 4 } else { unknowns };
-    fits * (terms + 24 * factored * factored + 200 * unknowns + 64 * rows * outputs + 3000 * nonzero)
+    // Ridge has two dozen penalties under way.
+    let per_row = if path.l1_ratio == 0.0 { 400 } else { 64 };
+    let lanes =
+        if in_step::suits(path, shape) { in_step::MOST_LANES.min(shape.splits.count() + 1) } else { fits };
+    fits * terms
+        + lanes * (24 * factored * factored + 200 * unknowns + per_row * rows * outputs + 3000 * nonzero)
 }
+
+const ALL_ROWS: Lane = Lane { fold: None, keeps: false };
 
 pub(super) struct GeneralJob<'a> {
     path: &'a Path,
@@ -83,30 +98,63 @@ impl<'a> GeneralJob<'a> {
         let factors = penalty_factors(path, &work.shape).expect("the plan has found these terms");
         Self { path, lanes: work.lanes.iter().map(|&lane| (lane, None)).collect(), work, factors, grid: None }
     }
+
+    /// By lane, its outcome and its end, if it can go in step with others.
+    fn run_in_step(&self, positions: &[f64]) -> Vec<Option<(Outcome, Option<Solution>)>> {
+        let is_plain = self.work.variants.is_empty() && !self.path.rescale && !positions.contains(&0.0);
+        if !is_plain || self.lanes.len() < 3 || !in_step::suits(self.path, &self.work.shape) {
+            return self.lanes.iter().map(|_| None).collect();
+        }
+        let all_rows = TrainingSet::new(&self.work, ALL_ROWS);
+        let host = LaneProblem::new(self.path, &all_rows, &self.factors);
+        let x = host.copy(Default::default());
+        let run_group = |lanes: &[(Lane, Option<Solution>)]| {
+            let trainings: Vec<_> =
+                lanes.iter().map(|(lane, _)| TrainingSet::new(&self.work, *lane)).collect();
+            let starts = trainings.par_iter().zip(lanes).with_max_len(1);
+            let mut problems: Vec<_> = starts
+                .map(|(training, (_, start))| {
+                    (LaneProblem::new(self.path, training, &self.factors), start.as_ref())
+                })
+                .collect();
+            let all = in_step::solve(&host, &x, &mut problems, positions);
+            let conclude = |((problem, _), solved): (&(LaneProblem<'_>, _), Option<Solved>)| {
+                solved.map(|solved| (problem.outcome(&solved), solved.end))
+            };
+            problems.par_iter().zip(all).with_max_len(1).map(conclude).collect::<Vec<_>>()
+        };
+        let size = self.lanes.len().div_ceil(self.lanes.len().div_ceil(in_step::MOST_LANES));
+        self.lanes.chunks(size).flat_map(run_group).collect()
+    }
 }
 
 impl Job for GeneralJob<'_> {
     fn automatic(&mut self, extension: usize) -> Vec<f64> {
-        let all_rows = TrainingSet::new(&self.work, Lane { fold: None, keeps: false });
-        self.grid
-            .get_or_insert_with(|| {
-                LaneProblem::new(self.path, &all_rows, &self.factors, Default::default()).automatic_grid()
-            })
-            .values(extension)
+        let grid = self.grid.get_or_insert_with(|| {
+            let all_rows = TrainingSet::new(&self.work, ALL_ROWS);
+            let problem = LaneProblem::new(self.path, &all_rows, &self.factors);
+            problem.automatic_grid(&problem.copy(Default::default()))
+        });
+        grid.values(extension)
     }
 
     fn run(&mut self, positions: &[f64]) -> Vec<Outcome> {
+        let mut done = self.run_in_step(positions);
         // Lanes hand on their storage, which an allocator would be slow to reuse.
         let spares = Mutex::new(Vec::new());
         let spares = || spares.lock().expect("no holder of the lock has panicked");
-        let solve = |(lane, start): &(Lane, Option<Solution>)| {
-            let (training, spare) = (TrainingSet::new(&self.work, *lane), spares().pop());
-            let problem = LaneProblem::new(self.path, &training, &self.factors, spare.unwrap_or_default());
-            let solved = problem.run(positions, start.as_ref());
-            spares().extend(problem.x.into_sparse());
-            solved
+        let run_alone = |&index: &usize| {
+            let (lane, start) = &self.lanes[index];
+            let training = TrainingSet::new(&self.work, *lane);
+            let (problem, spare) = (LaneProblem::new(self.path, &training, &self.factors), spares().pop());
+            let x = problem.copy(spare.unwrap_or_default());
+            let solved = problem.solve(&x, positions, start.as_ref());
+            spares().extend(x.into_sparse());
+            (problem.outcome(&solved), solved.end)
         };
-        let (outcomes, ends): (Vec<_>, Vec<_>) = map_few_at_once(&self.lanes, solve).into_iter().unzip();
+        let left: Vec<usize> = (0..done.len()).filter(|&index| done[index].is_none()).collect();
+        left.iter().zip(map_few_at_once(&left, run_alone)).for_each(|(&index, own)| done[index] = Some(own));
+        let (outcomes, ends): (Vec<_>, Vec<_>) = done.into_iter().flatten().unzip();
         self.lanes.iter_mut().zip(ends).for_each(|((_, start), end)| *start = end);
         outcomes
     }

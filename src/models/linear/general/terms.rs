@@ -82,6 +82,22 @@ impl ScaledTerms {
         Self { standardiser, spreads, intercept, is_sparse }
     }
 
+    /// Takes the centres of `other`, and returns what turns its columns into these. `None` if that
+    /// would cost digits, as when it has an outlier that these rows lack.
+    pub fn adopt_centres(&mut self, other: &Self) -> Option<Vec<f64>> {
+        let (own, theirs) = (&mut self.standardiser, &other.standardiser);
+        let is_near =
+            |k: usize| (own.centres[k] - theirs.centres[k]).abs() <= 4.0 * self.spreads[own.terms[k]];
+        let is_alike = |&j: &usize| other.spreads[j] <= 1e3 * self.spreads[j];
+        (own.terms == theirs.terms && (0..own.terms.len()).all(is_near) && own.terms.iter().all(is_alike))
+            .then(|| {
+                own.centres.clone_from(&theirs.centres);
+                let units =
+                    own.inverse_scales.iter().zip(&theirs.inverse_scales).map(|(own, theirs)| own / theirs);
+                units.chain(self.intercept.then_some(1.0)).collect()
+            })
+    }
+
     /// The terms that vary.
     pub fn count(&self) -> usize {
         self.standardiser.terms.len()

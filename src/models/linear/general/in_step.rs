@@ -1,0 +1,72 @@
+//! Large lanes share one copy of the terms, and each pass over it.
+//!
+//! A lane gives the rows outside its training set no weight, and scales the columns in its own way.
+//! It takes the copy's centres, for which its intercept makes up exactly.
+
+use rayon::prelude::*;
+
+use super::lane::{LaneProblem, Solved};
+use crate::linalg::Bands;
+use crate::models::family::{Shape, TrainingSet};
+use crate::models::linear::{Loss, Path};
+use crate::solver::{GeneralPath, SmoothPath, SmoothProblem, Solution};
+
+/// Lanes that go down the path together.
+pub(super) const MOST_LANES: usize = 12;
+
+/// Small designs stay in the cache, wide ones use other columns in each lane, and ridge shares its
+/// passes among penalties.
+pub(super) fn suits(path: &Path, shape: &Shape<'_>) -> bool {
+    path.loss != Loss::Absolute
+        && path.l1_ratio > 0.0
+        && !super::stays_sparse(path, shape)
+        && shape.cells() >= 400_000 * super::outputs(shape)
+        && shape.splits.fewest_training_rows() >= (shape.splits.rows() / 2).max(1000).max(shape.width() / 2)
+}
+
+/// A lane in the terms of the shared copy.
+struct Guest {
+    units: Vec<f64>,
+    targets: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+/// `host` is the problem on all rows, and `x` its terms. Gives `None` for a lane that is too unlike it.
+pub(super) fn solve(
+    host: &LaneProblem<'_>,
+    x: &Bands,
+    lanes: &mut [(LaneProblem<'_>, Option<&Solution>)],
+    positions: &[f64],
+) -> Vec<Option<Solved>> {
+    let admit = |lane: &mut LaneProblem<'_>| {
+        let units = (lane.scores == host.scores).then(|| lane.terms.adopt_centres(&host.terms))??;
+        let [targets, weights] = [&lane.targets, &lane.weights].map(|values| spread(lane.training, values));
+        Some(Guest { units, targets, weights })
+    };
+    let guests: Vec<Option<Guest>> = lanes.iter_mut().map(|(lane, _)| admit(lane)).collect();
+
+    let penalties: Vec<_> = lanes.iter().map(|(lane, _)| lane.penalties(positions)).collect();
+    let begin = |index: usize| {
+        let (Guest { units, targets, weights }, (lane, start)) = (guests[index].as_ref()?, &lanes[index]);
+        let problem = SmoothProblem { x, units: Some(units), loss: lane.smooth_loss(), targets, weights };
+        let mut path = SmoothPath::new(problem, &lane.factors, lane.limits());
+        start.iter().for_each(|start| path.resume(start));
+        Some((path, &penalties[index][..]))
+    };
+    let paths: Vec<_> = (0..lanes.len()).into_par_iter().with_max_len(1).map(begin).collect();
+    let separations: Vec<Option<bool>> =
+        paths.iter().map(|path| Some(path.as_ref()?.0.is_separated())).collect();
+    let mut all = SmoothPath::solve_in_step(paths.into_iter().flatten()).into_iter();
+    let solved = |is_separated: Option<bool>| {
+        let (is_separated, solutions) = (is_separated?, all.next()?);
+        Some(Solved { end: solutions.last().cloned(), solutions, is_separated, deficiency: None })
+    };
+    separations.into_iter().map(solved).collect()
+}
+
+/// Values of the training rows, at their places among all rows. The others get zeros.
+fn spread(training: &TrainingSet<'_>, values: &[f64]) -> Vec<f64> {
+    let mut all = vec![0.0; training.work.shape.splits.rows()];
+    training.rows.iter().zip(values).for_each(|(&row, &value)| all[row as usize] = value);
+    all
+}
