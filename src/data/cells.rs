@@ -121,11 +121,16 @@ impl Cells {
 /// A fast digest of some rows, and each column's largest absolute value and count of gaps.
 fn scan(rows: &[f64], width: usize) -> (u128, Vec<f64>, Vec<usize>) {
     let (mut largest, mut missing) = (vec![0.0; width], vec![0; width]);
-    for row in rows.chunks_exact(width) {
-        for ((largest, missing), value) in largest.iter_mut().zip(&mut missing).zip(row) {
-            *largest = if value.abs() > *largest { value.abs() } else { *largest };
-            *missing += usize::from(value.is_nan());
-        }
-    }
+    crate::linalg::vectorised(
+        #[inline(always)]
+        || {
+            for row in rows.chunks_exact(width) {
+                for ((largest, missing), value) in largest.iter_mut().zip(&mut missing).zip(row) {
+                    *largest = if value.abs() > *largest { value.abs() } else { *largest };
+                    *missing += usize::from(value.is_nan());
+                }
+            }
+        },
+    );
     (XxHash3_128::oneshot(bytemuck::cast_slice(rows)), largest, missing)
 }

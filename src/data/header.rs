@@ -1,6 +1,6 @@
 //! The names of a file's columns.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -45,16 +45,16 @@ impl Header {
 
 /// A column's name without letter case or spacing.
 pub fn simplified(name: &str) -> String {
-    essence(name).collect()
-}
-
-pub fn essence(name: &str) -> impl Iterator<Item = char> {
-    name.nfc().filter(|&c| !c.is_whitespace() && c != '_').flat_map(char::to_lowercase)
+    let is_kept = |c: &char| !c.is_whitespace() && *c != '_';
+    if name.is_ascii() {
+        return name.chars().filter(is_kept).map(|c| c.to_ascii_lowercase()).collect();
+    }
+    name.nfc().filter(is_kept).flat_map(char::to_lowercase).collect()
 }
 
 /// Finds columns by name: exactly or, if that is unambiguous, apart from letter case and spacing.
 pub fn find_column(header: &[String]) -> impl Fn(&str) -> Result<usize, Mistake> {
-    let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+    let mut by_name: HashMap<String, Vec<usize>> = HashMap::default();
     for (index, name) in header.iter().enumerate().filter(|(_, name)| !name.is_empty()) {
         by_name.entry(simplified(name)).or_default().push(index);
     }

@@ -137,7 +137,7 @@ impl Engine<'_> {
                 jobs.iter().map(|(_, job)| job.path.cost(&sample.shape(job.path))).sum::<f64>() as u128
             )
         });
-        let has_few_splits = sample.dataset.test.count() * sample.dataset.test_shape.replicates <= FEW_SPLITS;
+        let has_few_splits = sample.dataset.test_splits() <= FEW_SPLITS;
         let run_group = |(group, jobs): &(_, Vec<(&TuningJob<'_>, &PathJob<'_>)>)| {
             let shared = fitter.share(jobs[0].1);
             let fitted = map_few_at_once(jobs, |(_, job)| {

@@ -6,7 +6,16 @@ use rayon::prelude::*;
 
 use super::{Expansion, Learnt};
 use crate::data::{Cells, Dataset};
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, vectorised};
+
+/// How one term is centred and scaled.
+#[derive(Clone, Copy)]
+pub struct Shift {
+    pub term: usize,
+    pub origin: f64,
+    pub offset: f64,
+    pub inverse: f64,
+}
 
 /// Some rows of a table under an expansion. Rows outside it, such as test rows, are out of reach.
 #[derive(Clone)]
@@ -102,6 +111,33 @@ impl<'a> Design<'a> {
         self.expansion.density(self.cells)
     }
 
+    /// Writes a column per shift, with a row per position.
+    pub fn scaled_columns(&self, positions: &[u32], shifts: &[Shift], out: &mut Matrix) {
+        /// A cache line of each column is written at once.
+        const AT_ONCE: usize = 8;
+        let mut scratch = [const { Vec::new() }; AT_ONCE];
+        for (first, few) in (0..).step_by(AT_ONCE).zip(positions.chunks(AT_ONCE)) {
+            let mut slots = scratch.iter_mut().zip(0..);
+            let rows: [&[f64]; AT_ONCE] = std::array::from_fn(|_| {
+                slots.next().map_or(&[][..], |(scratch, k)| {
+                    &self.row(few[(few.len() - 1).min(k)], scratch)[..=self.width()]
+                })
+            });
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (k, &Shift { term, origin, offset, inverse }) in shifts.iter().enumerate() {
+                        let values = rows.map(|row| (row[term] - origin - offset) * inverse);
+                        match out.col_mut(k)[first..].first_chunk_mut() {
+                            Some(line) => *line = values,
+                            None => out.col_mut(k)[first..].copy_from_slice(&values[..few.len()]),
+                        }
+                    }
+                },
+            );
+        }
+    }
+
     /// The terms and then the target, each contiguous.
     pub fn columns(&self) -> Matrix {
         self.columns_at(&(0..self.rows() as u32).collect::<Vec<_>>())
@@ -115,7 +151,7 @@ impl<'a> Design<'a> {
                 .map_or_else(|| Cow::Owned(self.row(position, &mut Vec::new()).to_vec()), Cow::Borrowed)
         };
         let rows: Vec<Cow<'_, [f64]>> = positions.par_iter().with_min_len(256).map(expand).collect();
-        let mut columns = Matrix::zeros(rows.len(), self.width() + 1);
+        let mut columns = Matrix::blank(rows.len(), self.width() + 1);
         columns.values_mut().par_chunks_mut(AT_ONCE * rows.len().max(1)).enumerate().for_each(
             |(chunk, few)| {
                 for (first, eight) in (0..).step_by(8).zip(rows.chunks(8)) {

@@ -6,7 +6,7 @@ mod learnt;
 mod moments;
 mod scaling;
 
-pub use design::Design;
+pub use design::{Design, Shift};
 pub use expansion::{Encoding, Expansion, Terms};
 pub use learnt::{Learnt, weighted_median};
 pub use moments::Moments;

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Design;
 use super::moments::{Moments, unit_for};
+use super::{Design, Shift};
 use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply_staircase, vectorised};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
@@ -103,6 +103,15 @@ impl Scaling {
             centres,
             inverse_scales: terms.iter().map(|&j| self.inverse_scales[j]).collect(),
             terms,
+        }
+    }
+
+    pub fn shift(&self, term: usize) -> Shift {
+        Shift {
+            term,
+            origin: self.origin[term],
+            offset: self.offset[term],
+            inverse: self.inverse_scales[term],
         }
     }
 
@@ -236,25 +245,16 @@ impl Standardiser {
 
     /// The same with a column per term, followed by `ones` columns of ones.
     pub fn columns(&self, design: &Design<'_>, positions: &[u32], ones: usize) -> Matrix {
-        /// A cache line of each column is written at once.
-        const AT_ONCE: usize = 8;
-        let (mut columns, mut scratch) =
-            (Matrix::zeros(positions.len(), self.terms.len() + ones), [const { Vec::new() }; AT_ONCE]);
-        for (first, few) in (0..).step_by(AT_ONCE).zip(positions.chunks(AT_ONCE)) {
-            let rows: Vec<&[f64]> = few
-                .iter()
-                .zip(&mut scratch)
-                .map(|(&position, scratch)| design.row(position, scratch))
-                .collect();
-            for (k, ((&j, centre), inverse)) in
-                self.terms.iter().zip(&self.centres).zip(&self.inverse_scales).enumerate()
-            {
-                columns.col_mut(k)[first..]
-                    .iter_mut()
-                    .zip(&rows)
-                    .for_each(|(entry, row)| *entry = (row[j] - centre) * inverse);
-            }
-        }
+        let shift = |((&term, &origin), &inverse): ((&usize, &f64), &f64)| Shift {
+            term,
+            origin,
+            offset: 0.0,
+            inverse,
+        };
+        let shifts: Vec<Shift> =
+            self.terms.iter().zip(&self.centres).zip(&self.inverse_scales).map(shift).collect();
+        let mut columns = Matrix::blank(positions.len(), self.terms.len() + ones);
+        design.scaled_columns(positions, &shifts, &mut columns);
         columns.values_mut()[positions.len() * self.terms.len()..].fill(1.0);
         columns
     }

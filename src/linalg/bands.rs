@@ -4,41 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::joint::{MOST_VECTORS, add_correlations};
-use super::{Matrix, add_outer_products, aligned, axpy, dots, subtract_combination, vectorised};
-
-/// Column after column, each in rising order of row.
-#[derive(Default)]
-pub struct SparseColumns {
-    pub rows: usize,
-    /// Where each column starts, and where the last one ends.
-    pub starts: Vec<usize>,
-    pub indices: Vec<u32>,
-    pub values: Vec<f64>,
-}
-
-impl SparseColumns {
-    #[inline(always)]
-    fn column(&self, j: usize) -> (&[u32], &[f64]) {
-        let range = self.starts[j]..self.starts[j + 1];
-        (&self.indices[range.clone()], &self.values[range])
-    }
-
-    #[inline(always)]
-    fn dot(&self, j: usize, v: &[f64]) -> f64 {
-        let (indices, values) = self.column(j);
-        let ((index_fours, index_rest), (value_fours, value_rest)) =
-            (indices.as_chunks::<4>(), values.as_chunks::<4>());
-        let mut sums = [0.0; 4];
-        for (indices, values) in index_fours.iter().zip(value_fours) {
-            (0..4).for_each(|k| sums[k] += values[k] * v[indices[k] as usize]);
-        }
-        index_rest
-            .iter()
-            .zip(value_rest)
-            .fold((sums[0] + sums[1]) + (sums[2] + sums[3]), |sum, (&i, value)| sum + value * v[i as usize])
-    }
-}
+use super::cross::{gather, oblong, square};
+use super::joint::{MOST_VECTORS, Strip, add_correlations};
+use super::{Matrix, SparseColumns, axpy, dots, subtract_combination};
 
 /// Consecutive rows of a design.
 pub enum Band {
@@ -58,12 +26,7 @@ impl Band {
     pub fn subtract(&self, out: &mut [f64], columns: &[usize], factors: &[f64]) {
         match self {
             Self::Dense(matrix) => subtract_combination(out, |j| matrix.col(j), columns, factors),
-            Self::Sparse(sparse) => {
-                for (&j, factor) in columns.iter().zip(factors) {
-                    let (indices, values) = sparse.column(j);
-                    indices.iter().zip(values).for_each(|(&i, value)| out[i as usize] -= factor * value);
-                }
-            }
+            Self::Sparse(sparse) => sparse.subtract(out, columns, factors),
         }
     }
 
@@ -71,8 +34,8 @@ impl Band {
     /// takes one vector, and a dense one up to [`MOST_VECTORS`].
     pub fn add_dots(&self, out: &mut [f64], columns: &[usize], vectors: &[f64]) {
         match self {
-            Self::Dense(matrix) if vectors.len() > matrix.rows() => {
-                add_correlations(out, matrix, columns, vectors)
+            Self::Dense(matrix) if vectors.len() > matrix.rows() || matrix.rows() >= 128 => {
+                add_correlations(out, Strip::whole(matrix), columns, vectors)
             }
             Self::Dense(matrix) => {
                 let mut out = out.iter_mut();
@@ -83,38 +46,26 @@ impl Band {
                     |_, product| out.next().into_iter().for_each(|sum| *sum += product),
                 );
             }
-            Self::Sparse(sparse) => {
-                out.iter_mut().zip(columns).for_each(|(sum, &j)| *sum += sparse.dot(j, vectors))
-            }
+            Self::Sparse(sparse) => sparse.add_dots(out, columns, vectors),
         }
     }
 
     /// Makes `out` hold some columns, each multiplied by `factors` row by row.
     fn gather(&self, out: &mut Matrix, columns: &[usize], factors: &[f64]) {
-        out.set_cols(columns.len());
-        vectorised(
-            #[inline(always)]
-            || {
+        match self {
+            Self::Dense(matrix) => gather(out, Strip::whole(matrix), columns, factors),
+            Self::Sparse(sparse) => {
+                out.set_cols(0);
+                out.set_cols(columns.len());
                 for (k, &j) in columns.iter().enumerate() {
-                    let out = out.col_mut(k);
-                    match self {
-                        Self::Dense(matrix) => out
-                            .iter_mut()
-                            .zip(matrix.col(j))
-                            .zip(factors)
-                            .for_each(|((out, x), factor)| *out = x * factor),
-                        Self::Sparse(sparse) => {
-                            let (indices, values) = sparse.column(j);
-                            out.fill(0.0);
-                            indices
-                                .iter()
-                                .zip(values)
-                                .for_each(|(&i, x)| out[i as usize] = x * factors[i as usize]);
-                        }
-                    }
+                    let (indices, values) = sparse.column(j);
+                    indices
+                        .iter()
+                        .zip(values)
+                        .for_each(|(&i, x)| out[(i as usize, k)] = x * factors[i as usize]);
                 }
-            },
-        );
+            }
+        }
     }
 }
 
@@ -229,70 +180,33 @@ impl Bands {
 
     /// `X[:, left]ᵀ · diag(weights) · X[:, right]`. With equal sides the weights must not be negative.
     pub fn cross(&self, left: &[usize], right: &[usize], weights: &[f64]) -> Matrix {
-        let is_square = left == right && left.len() > 2 * MOST_VECTORS && !self.is_sparse();
+        if let [band @ Band::Sparse(_)] = &self.bands[..] {
+            let (mut products, mut column) =
+                (Matrix::zeros(left.len(), right.len()), Matrix::zeros(band.rows(), 0));
+            for (k, &j) in right.iter().enumerate() {
+                band.gather(&mut column, &[j], weights);
+                band.add_dots(products.col_mut(k), left, column.col(0));
+            }
+            return products;
+        }
         let over = |bands: Range<usize>| {
-            let bands = self.each().take(bands.end).skip(bands.start);
-            if is_square { square(bands, left, weights) } else { oblong(bands, left, right, weights) }
+            let strips =
+                self.each().take(bands.end).skip(bands.start).filter_map(|(rows, band)| match band {
+                    Band::Dense(matrix) => Some((Strip::whole(matrix), &weights[rows])),
+                    Band::Sparse(_) => None,
+                });
+            if left == right && left.len() > 2 * MOST_VECTORS {
+                square(strips, left)
+            } else {
+                oblong(strips, left, right)
+            }
         };
-        let (count, is_large) = (self.bands.len(), self.rows() * left.len() * right.len() > 1 << 21);
-        let mut products = if count > 1 && is_large {
-            let (mut first, second) = rayon::join(|| over(0..count / 2), || over(count / 2..count));
-            axpy(first.values_mut(), 1.0, second.values());
-            first
-        } else {
-            over(0..count)
-        };
-        if is_square {
-            products.mirror_lower();
+        let count = self.bands.len();
+        if count == 1 || self.rows() * left.len() * right.len() < 1 << 21 {
+            return over(0..count);
         }
-        products
+        let (mut first, second) = rayon::join(|| over(0..count / 2), || over(count / 2..count));
+        axpy(first.values_mut(), 1.0, second.values());
+        first
     }
-}
-
-/// The lower triangle of some columns' weighted products.
-fn square<'a>(
-    bands: impl Iterator<Item = (Range<usize>, &'a Band)>,
-    columns: &[usize],
-    weights: &[f64],
-) -> Matrix {
-    let (mut products, mut scaled) = (Matrix::zeros(columns.len(), columns.len()), Matrix::default());
-    for (rows, band) in bands {
-        if scaled.rows() < rows.len() {
-            scaled = Matrix::zeros(aligned(rows.len()), 0);
-        }
-        band.gather(
-            &mut scaled,
-            columns,
-            &weights[rows].iter().map(|weight| weight.sqrt()).collect::<Vec<_>>(),
-        );
-        add_outer_products(&mut products, 1.0, scaled.view().subrows(0, band.rows()).transpose());
-    }
-    products
-}
-
-/// Only the right columns are copied, a few at a time.
-fn oblong<'a>(
-    bands: impl Iterator<Item = (Range<usize>, &'a Band)>,
-    left: &[usize],
-    right: &[usize],
-    weights: &[f64],
-) -> Matrix {
-    let (mut sums, mut at_once) = (vec![0.0; left.len() * right.len()], 1);
-    for (rows, band) in bands.filter(|_| !left.is_empty()) {
-        at_once = if let Band::Dense(_) = band { MOST_VECTORS } else { 1 };
-        let mut weighted = Matrix::zeros(rows.len(), 0);
-        for (few, sums) in right.chunks(at_once).zip(sums.chunks_mut(at_once * left.len())) {
-            band.gather(&mut weighted, few, &weights[rows.clone()]);
-            band.add_dots(sums, left, weighted.values());
-        }
-    }
-    let mut products = Matrix::zeros(left.len(), right.len());
-    for first in (0..right.len()).step_by(at_once) {
-        let count = at_once.min(right.len() - first);
-        for k in 0..count {
-            let own = sums.iter().skip(first * left.len() + k).step_by(count);
-            products.col_mut(first + k).iter_mut().zip(own).for_each(|(product, &sum)| *product = sum);
-        }
-    }
-    products
 }

@@ -1,5 +1,7 @@
 //! Products of some columns with several vectors at once, which read each column once.
 
+use std::ops::Range;
+
 use pulp::Simd;
 
 use super::Matrix;
@@ -10,9 +12,33 @@ pub(super) const MOST_VECTORS: usize = 6;
 /// How many columns ahead memory is asked for.
 const AHEAD: usize = 8;
 
+/// Consecutive rows of a matrix.
+#[derive(Clone, Copy)]
+pub(super) struct Strip<'a> {
+    matrix: &'a Matrix,
+    first: usize,
+    pub rows: usize,
+}
+
+impl<'a> Strip<'a> {
+    pub fn new(matrix: &'a Matrix, rows: Range<usize>) -> Self {
+        Self { matrix, first: rows.start, rows: rows.len() }
+    }
+
+    pub fn whole(matrix: &'a Matrix) -> Self {
+        Self::new(matrix, 0..matrix.rows())
+    }
+
+    #[inline(always)]
+    pub fn col(self, j: usize) -> &'a [f64] {
+        &self.matrix.col(j)[self.first..][..self.rows]
+    }
+}
+
 macro_rules! for_count {
     ($count:expr, $kernel:ident $arguments:tt) => {
         match $count {
+            1 => $kernel::<S, 1> $arguments,
             2 => $kernel::<S, 2> $arguments,
             3 => $kernel::<S, 3> $arguments,
             4 => $kernel::<S, 4> $arguments,
@@ -28,11 +54,11 @@ macro_rules! for_count {
 pub(super) fn add_combinations_simd<S: Simd>(
     simd: S,
     out: &mut [f64],
-    x: &Matrix,
+    x: Strip<'_>,
     columns: &[usize],
     coefs: &[f64],
 ) {
-    for_count!(out.len() / x.rows(), combine(simd, out, x, columns, coefs))
+    for_count!(out.len() / x.rows, combine(simd, out, x, columns, coefs))
 }
 
 /// Adds each column's product with each of the `vectors` to `sums`, column by column.
@@ -41,17 +67,17 @@ pub(super) fn add_combinations_simd<S: Simd>(
 pub(super) fn add_correlations_simd<S: Simd>(
     simd: S,
     sums: &mut [f64],
-    x: &Matrix,
+    x: Strip<'_>,
     columns: &[usize],
     vectors: &[f64],
 ) {
-    for_count!(vectors.len() / x.rows(), correlate(simd, sums, x, columns, vectors))
+    for_count!(vectors.len() / x.rows, correlate(simd, sums, x, columns, vectors))
 }
 
 /// `C` of the `columns`, from `first` on. The last one stands in for any past the end.
 #[inline(always)]
 fn split<'a, S: Simd, const C: usize>(
-    x: &'a Matrix,
+    x: Strip<'a>,
     columns: &[usize],
     first: usize,
     count: usize,
@@ -65,8 +91,14 @@ fn split<'a, S: Simd, const C: usize>(
 }
 
 #[inline(always)]
-fn combine<S: Simd, const V: usize>(simd: S, out: &mut [f64], x: &Matrix, columns: &[usize], coefs: &[f64]) {
-    let count = x.rows() / (size_of::<S::f64s>() / size_of::<f64>());
+fn combine<S: Simd, const V: usize>(
+    simd: S,
+    out: &mut [f64],
+    x: Strip<'_>,
+    columns: &[usize],
+    coefs: &[f64],
+) {
+    let count = x.rows / (size_of::<S::f64s>() / size_of::<f64>());
     let prefetcher = Prefetcher::new();
     for (first, coefs) in (0..).step_by(4).zip(coefs.as_chunks::<V>().0.chunks(4)) {
         let ((lanes, tails), (later, _)) =
@@ -78,7 +110,7 @@ fn combine<S: Simd, const V: usize>(simd: S, out: &mut [f64], x: &Matrix, column
             }
         }
         let mut outs: [&mut [S::f64s]; V] = std::array::from_fn(|_| &mut [][..]);
-        for (v, vector) in out.chunks_exact_mut(x.rows()).enumerate().take(V) {
+        for (v, vector) in out.chunks_exact_mut(x.rows).enumerate().take(V) {
             let (whole, rest) = S::as_mut_simd_f64s(vector);
             for (tail, coefs) in tails.iter().zip(coefs) {
                 rest.iter_mut().zip(*tail).for_each(|(out, x)| *out += coefs[v] * x);
@@ -104,7 +136,7 @@ fn combine<S: Simd, const V: usize>(simd: S, out: &mut [f64], x: &Matrix, column
 fn correlate<S: Simd, const V: usize>(
     simd: S,
     sums: &mut [f64],
-    x: &Matrix,
+    x: Strip<'_>,
     columns: &[usize],
     vectors: &[f64],
 ) {
@@ -119,14 +151,14 @@ fn correlate<S: Simd, const V: usize>(
 fn correlate_by<S: Simd, const V: usize, const C: usize>(
     simd: S,
     sums: &mut [f64],
-    x: &Matrix,
+    x: Strip<'_>,
     columns: &[usize],
     vectors: &[f64],
 ) {
-    let count = x.rows() / (size_of::<S::f64s>() / size_of::<f64>());
+    let count = x.rows / (size_of::<S::f64s>() / size_of::<f64>());
     let (mut wholes, mut rests): ([&[S::f64s]; V], [&[f64]; V]) = ([&[]; V], [&[]; V]);
     for v in 0..V {
-        let (whole, rest) = S::as_simd_f64s(&vectors[v * x.rows()..][..x.rows()]);
+        let (whole, rest) = S::as_simd_f64s(&vectors[v * x.rows..][..x.rows]);
         (wholes[v], rests[v]) = (&whole[..count], rest);
     }
     let prefetcher = Prefetcher::new();

@@ -18,7 +18,17 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    /// The zeros are written: on Linux, a fresh page that is read before it is written faults twice,
+    /// and interrupts every other thread.
     pub fn zeros(rows: usize, cols: usize) -> Self {
+        let mut matrix = Self { values: Vec::new(), rows, cols: 0 };
+        matrix.reserve_cols(cols);
+        matrix.set_cols(cols);
+        matrix
+    }
+
+    /// Zeros whose pages are left for the threads that will overwrite them to fault in.
+    pub fn blank(rows: usize, cols: usize) -> Self {
         let mut values = vec![0.0; rows * cols];
         prefer_huge(&mut values);
         Self { values, rows, cols }

@@ -4,18 +4,21 @@
 
 mod bands;
 mod cholesky;
+mod cross;
 mod elementary;
 mod householder;
 mod joint;
 mod kernels;
 mod matrix;
 mod nearest;
+mod panel;
 mod prefetch;
-mod single;
+mod shorts;
+mod sparse;
 mod spectral;
 mod sweep;
 
-pub use bands::{Bands, SparseColumns};
+pub use bands::Bands;
 pub use cholesky::Cholesky;
 pub use elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
 pub use householder::{PivotedQr, Triangle};
@@ -24,7 +27,8 @@ pub use kernels::{
     rotate, subtract_combination, sum, vectorised,
 };
 pub use matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
-pub use nearest::{CELL, CELLS, TRIO, cell_minima};
+pub use nearest::{CELL, CELLS, PARTY, cell_minima, member_of};
+pub use panel::{PANEL, RUN, correlate_panel};
+pub use shorts::{LONGEST_SHORTS, pair, unpair};
+pub use sparse::SparseColumns;
 pub use spectral::{Svd, Tridiagonal, eigenvalues, solve_tridiagonal};
-
-pub use single::{PANEL, correlate_panel};

@@ -1,58 +1,84 @@
-//! Single-precision scores of many points against a few queries, reduced to minima at once.
+//! Scores of many points against a few queries, in 16-bit pairs of coordinates, reduced to minima at once.
 
-use pulp::Simd;
+use super::shorts::{Shorts, with_shorts};
 
 /// Points that share one minimum.
 pub const CELL: usize = 8;
-/// Cells per chunk. A chunk holds each coordinate in turn, by member and then by cell.
+/// Cells per chunk. A chunk holds each point's level and then each pair in turn, by member and then by cell.
 pub const CELLS: usize = 16;
-/// Queries that are scored together. They are interleaved, coordinate by coordinate.
-pub const TRIO: usize = 3;
+/// Queries that are interleaved, pair by pair.
+pub const PARTY: usize = 6;
 
-/// Writes each cell's smallest inner product with each query, a row of `minima` per query.
-#[pulp::with_simd(cell_minima = pulp::Arch::new())]
+/// The member of its cell that a minimum belongs to.
+pub fn member_of(minimum: i32) -> usize {
+    minimum as usize % CELL
+}
+
+/// A score is a point's level plus its product with a query. Writes each cell's lowest to `minima`,
+/// and its next to `seconds`, with a row per query. Their last bits give way to [`member_of`].
+pub fn cell_minima(chunks: &[i32], queries: &[i32], pairs: usize, minima: &mut [i32], seconds: &mut [i32]) {
+    with_shorts!(scan(chunks, queries, pairs, minima, seconds));
+}
+
 #[inline(always)]
-pub fn cell_minima_simd<S: Simd>(
+fn scan<S: Shorts>(
     simd: S,
-    chunks: &[f32],
-    queries: &[f32],
-    coordinates: usize,
-    minima: &mut [f32],
+    chunks: &[i32],
+    queries: &[i32],
+    pairs: usize,
+    minima: &mut [i32],
+    seconds: &mut [i32],
 ) {
     let (vectors, stride) =
-        (CELLS * size_of::<f32>() / size_of::<S::f32s>(), chunks.len() / (CELL * coordinates));
-    for (index, chunk) in chunks.chunks_exact(CELL * CELLS * coordinates).enumerate() {
-        let chunk = S::as_simd_f32s(chunk).0;
-        for (trio, rows) in
-            queries.chunks_exact(TRIO * coordinates).zip(minima.chunks_exact_mut(TRIO * stride))
-        {
+        (CELLS * size_of::<i32>() / size_of::<S::i32s>(), chunks.len() / (CELL * (pairs + 1)));
+    for (index, chunk) in chunks.chunks_exact(CELL * CELLS * (pairs + 1)).enumerate() {
+        let chunk = S::as_simd_i32s(chunk).0;
+        for (first, party) in (0..).step_by(PARTY).zip(queries.chunks_exact(PARTY * pairs)) {
             for vector in 0..vectors {
-                let mut lowest = [simd.splat_f32s(f32::INFINITY); TRIO];
-                // Four members by three queries fill the registers.
-                for half in [0, 4] {
-                    let mut sums = [[simd.splat_f32s(0.0); 4]; TRIO];
-                    for (members, entries) in
-                        chunk.chunks_exact(CELL * vectors).zip(trio.as_chunks::<TRIO>().0)
-                    {
-                        for (sums, &entry) in sums.iter_mut().zip(entries) {
-                            for m in 0..4 {
-                                sums[m] = simd.mul_add_e_f32s(
-                                    simd.splat_f32s(entry),
-                                    members[(half + m) * vectors + vector],
-                                    sums[m],
-                                );
-                            }
-                        }
-                    }
-                    for (lowest, [a, b, c, d]) in lowest.iter_mut().zip(sums) {
-                        *lowest =
-                            simd.min_f32s(*lowest, simd.min_f32s(simd.min_f32s(a, b), simd.min_f32s(c, d)));
-                    }
+                let mut lowest = [[simd.splat_i32s(i32::MAX); 2]; PARTY];
+                // So many members by all of the queries fill the registers.
+                if S::REGISTER_COUNT >= 32 {
+                    score::<S, 4>(simd, chunk, party, vector, &mut lowest);
+                } else {
+                    score::<S, 2>(simd, chunk, party, vector, &mut lowest);
                 }
-                for (query, lowest) in lowest.into_iter().enumerate() {
-                    S::as_mut_simd_f32s(&mut rows[query * stride + index * CELLS..][..CELLS]).0[vector] =
-                        lowest;
+                for (query, [minimum, second]) in (first..).zip(lowest) {
+                    let start = query * stride + index * CELLS;
+                    S::as_mut_simd_i32s(&mut minima[start..][..CELLS]).0[vector] = minimum;
+                    S::as_mut_simd_i32s(&mut seconds[start..][..CELLS]).0[vector] = second;
                 }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn score<S: Shorts, const M: usize>(
+    simd: S,
+    chunk: &[S::i32s],
+    party: &[i32],
+    vector: usize,
+    lowest: &mut [[S::i32s; 2]; PARTY],
+) {
+    let vectors = CELLS * size_of::<i32>() / size_of::<S::i32s>();
+    let (levels, pairs) = chunk.split_at(CELL * vectors);
+    for first in (0..CELL).step_by(M) {
+        let mut sums = [std::array::from_fn::<_, M, _>(|m| levels[(first + m) * vectors + vector]); PARTY];
+        for (members, entries) in pairs.chunks_exact(CELL * vectors).zip(party.as_chunks::<PARTY>().0) {
+            for q in 0..PARTY {
+                for m in 0..M {
+                    let products = simd
+                        .multiply_pairs(simd.splat_i32s(entries[q]), members[(first + m) * vectors + vector]);
+                    sums[q][m] = simd.add_i32s(sums[q][m], products);
+                }
+            }
+        }
+        for q in 0..PARTY {
+            for m in 0..M {
+                let [minimum, second] = lowest[q];
+                let kept = simd.and_u32s(bytemuck::cast(sums[q][m]), simd.splat_u32s(!(CELL as u32 - 1)));
+                let own = bytemuck::cast(simd.or_u32s(kept, simd.splat_u32s((first + m) as u32)));
+                lowest[q] = [simd.min_i32s(minimum, own), simd.min_i32s(second, simd.max_i32s(minimum, own))];
             }
         }
     }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::axpy;
 use super::bands::{Band, Bands};
-use super::joint::{MOST_VECTORS, add_combinations};
+use super::joint::{MOST_VECTORS, Strip, add_combinations};
 
 /// With fewer rows, finding the columns that vectors share costs more than it saves.
 const FEWEST_JOINT_ROWS: usize = 512;
@@ -104,7 +104,9 @@ impl Bands {
                 for Group { vectors, columns, values, .. } in &combinations {
                     let out = &mut buffer[stretch(vectors)];
                     match band {
-                        Band::Dense(x) if vectors.len() > 1 => add_combinations(out, x, columns, values),
+                        Band::Dense(x) if vectors.len() > 1 => {
+                            add_combinations(out, Strip::whole(x), columns, values)
+                        }
                         _ => band.subtract(out, columns, values),
                     }
                 }

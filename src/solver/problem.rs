@@ -146,23 +146,7 @@ impl Problem for Columns {
     }
 
     fn cross(&self, left: &[usize], right: &[usize]) -> Matrix {
-        let mut products = Matrix::zeros(left.len(), right.len());
-        // A few left columns stay in the cache while all the right ones pass.
-        for (chunk, few) in left.chunks(4).enumerate() {
-            for (k, &j) in right.iter().enumerate() {
-                let mut row = 4 * chunk;
-                dots(
-                    |i| self.x.col(i),
-                    few,
-                    self.x.col(j),
-                    |_, product| {
-                        products[(row, k)] = product;
-                        row += 1;
-                    },
-                );
-            }
-        }
-        products
+        self.x.cross(left, right)
     }
 
     fn gradient(&mut self, columns: &[usize], coefs: &[f64], wanted: &[usize], gradient: &mut [f64]) {

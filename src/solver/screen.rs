@@ -1,81 +1,124 @@
-//! A single-precision copy of a wide design, which bounds the gradients of many folds in one
-//! pass. It only decides which columns are looked at exactly, never a coefficient.
+//! A 16-bit copy of a wide design, which bounds the gradients of many folds in one pass. It only
+//! decides which columns are looked at exactly, never a coefficient.
 
 use rayon::prelude::*;
 
-use crate::linalg::{Matrix, PANEL, correlate_panel, norm};
+use crate::linalg::{LONGEST_SHORTS, PANEL, RUN, correlate_panel, norm, pair, vectorised};
 
 /// Panels per unit of parallel work.
-const PANELS_AT_ONCE: usize = 32;
+const PANELS_AT_ONCE: usize = 16;
 
 pub struct Screen {
-    /// Unit-length columns. Within a panel, each row is contiguous.
-    panels: Vec<f32>,
-    rows: usize,
-    /// The length that each column had.
+    panels: Vec<i32>,
+    /// Pairs of rows.
+    pairs: usize,
+    /// What one step of each column stands for.
+    steps: Vec<f64>,
     pub(super) lengths: Vec<f64>,
+    /// The largest share of a column's length that rounding may have changed.
+    error: f64,
+}
+
+/// Writes an even number of values as pairs of steps, and returns the size of a step.
+fn round(values: &[f64], out: &mut [i32]) -> f64 {
+    let step = values.chunks(2 * RUN).map(norm).fold(0.0, f64::max) / LONGEST_SHORTS;
+    let inverse = if step > f64::MIN_POSITIVE { 1.0 / step } else { 0.0 };
+    vectorised(
+        #[inline(always)]
+        || {
+            for (out, [first, second]) in out.iter_mut().zip(values.as_chunks().0) {
+                *out = pair(first * inverse, second * inverse);
+            }
+        },
+    );
+    step
+}
+
+/// Each of the values was moved by at most half a step.
+fn rounding_error(pairs: usize, step: f64, length: f64) -> f64 {
+    if length > 0.0 { 0.5 * (2.0 * pairs as f64).sqrt() * step / length } else { 0.0 }
 }
 
 impl Screen {
     /// `centred(j, out)` writes column `j`, for all rows of the sample.
     pub fn new(rows: usize, width: usize, centred: impl Fn(usize, &mut [f64]) + Sync) -> Self {
-        let mut panels = vec![0.0; width.next_multiple_of(PANEL) * rows];
+        let (pairs, mut sizes) = (rows.div_ceil(2), vec![(0.0, 0.0); width]);
+        let mut panels = vec![0; width.next_multiple_of(PANEL) * pairs];
         crate::pages::prefer_huge(&mut panels);
-        let mut lengths = vec![0.0; width];
-        let fill = |few: &mut Matrix, (index, (panel, lengths)): (usize, (&mut [f32], &mut [f64]))| {
-            let mut inverses = [0.0; PANEL];
-            for (k, length) in lengths.iter_mut().enumerate() {
-                centred(index * PANEL + k, few.col_mut(k));
-                *length = norm(few.col(k));
-                inverses[k] = if *length > f64::MIN_POSITIVE { 1.0 / *length } else { 0.0 };
+        let fill = |(column, rounded): &mut (Vec<f64>, Vec<i32>),
+                    (index, (panel, sizes)): (usize, (&mut [i32], &mut [(f64, f64)]))| {
+            for (k, (size, rounded)) in sizes.iter_mut().zip(rounded.chunks_mut(pairs)).enumerate() {
+                centred(index * PANEL + k, &mut column[..rows]);
+                *size = (round(column, rounded), norm(column));
             }
             for (i, row) in panel.chunks_exact_mut(PANEL).enumerate() {
-                (0..PANEL).for_each(|k| row[k] = (few[(i, k)] * inverses[k]) as f32);
+                (0..PANEL).for_each(|k| row[k] = rounded[k * pairs + i]);
             }
         };
-        let work = panels.par_chunks_mut(PANEL * rows).zip(lengths.par_chunks_mut(PANEL)).enumerate();
-        work.with_min_len(PANELS_AT_ONCE).for_each_init(|| Matrix::zeros(rows, PANEL), fill);
-        Self { panels, rows, lengths }
+        let work = panels.par_chunks_mut(PANEL * pairs).zip(sizes.par_chunks_mut(PANEL)).enumerate();
+        work.with_min_len(PANELS_AT_ONCE)
+            .for_each_init(|| (vec![0.0; 2 * pairs], vec![0; PANEL * pairs]), fill);
+        let error =
+            sizes.iter().map(|&(step, length)| rounding_error(pairs, step, length)).fold(0.0, f64::max);
+        let (steps, lengths) = sizes.into_iter().unzip();
+        Self { panels, pairs, steps, lengths, error }
     }
 
-    pub(super) fn rows(&self) -> usize {
-        self.rows
-    }
-
-    /// The most by which a cosine can be wrong (Higham 2002, section 3.1).
-    pub(super) fn error(&self) -> f64 {
-        (self.rows + 4) as f64 * f64::from(f32::EPSILON)
-    }
-
-    /// Correlates every column with each of `directions`: unit vectors, interleaved.
-    pub(super) fn correlate(&self, directions: &[f32], cosines: &mut Cosines) {
-        cosines.directions = directions.len() / self.rows;
-        cosines.values.resize(self.lengths.len().next_multiple_of(PANEL) * cosines.directions, 0.0);
-        let work = cosines
-            .values
-            .par_chunks_mut(PANEL * cosines.directions)
-            .zip(self.panels.par_chunks(PANEL * self.rows));
+    /// Correlates every column with some residuals, each after the rows that it is for.
+    pub(super) fn correlate(&self, residuals: &[(&[u32], &[f64])], products: &mut Products) {
+        let (count, mut rounded) = (residuals.len(), vec![0; self.pairs]);
+        let mut directions = vec![0; count * self.pairs];
+        products.sizes.clear();
+        for (index, (rows, residual)) in residuals.iter().enumerate() {
+            let mut spread = vec![0.0; 2 * self.pairs];
+            rows.iter().zip(*residual).for_each(|(&row, &value)| spread[row as usize] = value);
+            let (step, length) = (round(&spread, &mut rounded), norm(residual));
+            directions[index..].iter_mut().step_by(count).zip(&rounded).for_each(|(out, &pair)| *out = pair);
+            // Both sides were rounded, and so was each run's sum.
+            let (own, sums) = (
+                rounding_error(self.pairs, step, length),
+                (2 + self.pairs / RUN) as f64 * f64::from(f32::EPSILON),
+            );
+            products.sizes.push((step, length * ((1.0 + self.error) * (1.0 + own) * (1.0 + sums) - 1.0)));
+        }
+        products.values.resize(self.lengths.len().next_multiple_of(PANEL) * count, 0.0);
+        let work =
+            products.values.par_chunks_mut(PANEL * count).zip(self.panels.par_chunks(PANEL * self.pairs));
         work.with_min_len(PANELS_AT_ONCE)
             .with_max_len(PANELS_AT_ONCE)
-            .for_each(|(out, panel)| correlate_panel(panel, directions, out));
+            .for_each(|(out, panel)| correlate_panel(panel, &directions, out));
+    }
+
+    /// Writes one residual's products, each times its entry of `factors`. Returns how far they may
+    /// be off, per unit of a column's length.
+    pub(super) fn read(&self, products: &Products, index: usize, factors: &[f64], out: &mut [f64]) -> f64 {
+        let (size, error) = products.sizes[index];
+        let panels = products
+            .values
+            .chunks(PANEL * products.sizes.len())
+            .map(|panel| &panel[index * PANEL..][..PANEL]);
+        vectorised(
+            #[inline(always)]
+            || {
+                for (((out, factors), steps), products) in
+                    out.chunks_mut(PANEL).zip(factors.chunks(PANEL)).zip(self.steps.chunks(PANEL)).zip(panels)
+                {
+                    for (((out, factor), step), &product) in
+                        out.iter_mut().zip(factors).zip(steps).zip(products)
+                    {
+                        *out = size * (factor * step) * f64::from(product);
+                    }
+                }
+            },
+        );
+        error
     }
 }
 
 #[derive(Default)]
-pub(super) struct Cosines {
+pub(super) struct Products {
+    /// In steps, by panel and then by residual.
     values: Vec<f32>,
-    directions: usize,
-}
-
-impl Cosines {
-    /// Writes one direction's cosines, each times `size` and its entry of `factors`.
-    pub fn scaled(&self, direction: usize, size: f64, factors: &[f64], out: &mut [f64]) {
-        let panels =
-            self.values.chunks(PANEL * self.directions).map(|panel| &panel[direction * PANEL..][..PANEL]);
-        for ((out, factors), cosines) in out.chunks_mut(PANEL).zip(factors.chunks(PANEL)).zip(panels) {
-            for ((out, factor), &cosine) in out.iter_mut().zip(factors).zip(cosines) {
-                *out = size * factor * f64::from(cosine);
-            }
-        }
-    }
+    /// Each residual's step and error.
+    sizes: Vec<(f64, f64)>,
 }

@@ -12,9 +12,9 @@ use super::dual_newton::DualNewton;
 use super::path::{Forecast, certify_on_columns, next_stop, solve_carefully};
 use super::problem::{Columns, Problem};
 use super::qr_face::QrFace;
-use super::screen::{Cosines, Screen};
+use super::screen::{Products, Screen};
 use super::{PathRequest, Penalty, Solution};
-use crate::linalg::{Matrix, norm};
+use crate::linalg::{Matrix, vectorised};
 
 /// A column joins the working set when its expected gradient passes this share of `l1`...
 const ADMIT: f64 = 0.92;
@@ -27,7 +27,7 @@ pub trait WideTraining: Sync {
     fn rows(&self) -> &[u32];
     /// What each of the screen's columns is multiplied by.
     fn inverse_scales(&self) -> &[f64];
-    /// Writes column `j`. The one after the last feature is the target.
+    /// Writes column `j` to the start of `out`. The one after the last feature is the target.
     fn column(&self, j: usize, out: &mut [f64]);
     fn max_rank(&self) -> usize;
 }
@@ -36,23 +36,19 @@ pub trait WideTraining: Sync {
 pub fn wide_paths<T: WideTraining>(screen: &Screen, folds: &[(&T, PathRequest<'_>)]) -> Vec<Vec<Solution>> {
     let mut lanes: Vec<Lane<'_, T>> =
         folds.par_iter().map(|&(training, request)| Lane::new(screen, training, request)).collect();
-    let (mut directions, mut cosines) = (Vec::new(), Cosines::default());
+    let mut products = Products::default();
     loop {
         let mut running: Vec<_> = lanes.iter_mut().filter(|lane| !lane.is_done()).collect();
         if running.is_empty() {
             return lanes.into_iter().map(|lane| lane.solutions).collect();
         }
-        directions.clear();
-        directions.resize(running.len() * screen.rows(), 0.0);
-        for (index, lane) in running.iter().enumerate() {
-            lane.write_direction(&mut directions[index..], running.len());
-        }
-        screen.correlate(&directions, &mut cosines);
-        running
-            .par_iter_mut()
-            .with_max_len(1)
-            .enumerate()
-            .for_each(|(index, lane)| lane.advance(&cosines, index, screen.error()));
+        let residuals: Vec<_> =
+            running.iter().map(|lane| (lane.training.rows(), &lane.working.residual[..])).collect();
+        screen.correlate(&residuals, &mut products);
+        running.par_iter_mut().with_max_len(1).enumerate().for_each(|(index, lane)| {
+            let error = screen.read(&products, index, lane.training.inverse_scales(), &mut lane.gradient);
+            lane.advance(error);
+        });
     }
 }
 
@@ -70,8 +66,8 @@ struct Lane<'a, T> {
     column_in: Vec<usize>,
     is_working: Vec<bool>,
     vacant: Vec<usize>,
-    /// Turns a cosine with a unit residual into a gradient.
-    factors: Vec<f64>,
+    /// The scaled columns' lengths, over all rows.
+    lengths: Vec<f64>,
     gradient: Vec<f64>,
     forecast: Option<Forecast>,
     method: Method,
@@ -85,7 +81,8 @@ struct Lane<'a, T> {
 impl<'a, T: WideTraining> Lane<'a, T> {
     fn new(screen: &Screen, training: &'a T, request: PathRequest<'a>) -> Self {
         let width = screen.lengths.len();
-        let mut target = Matrix::zeros(training.rows().len(), 1);
+        // Rows of zeros change nothing, and align the columns.
+        let mut target = Matrix::zeros(training.rows().len().next_multiple_of(8), 1);
         training.column(width, target.col_mut(0));
         target.reserve_cols(width.min(8 * target.rows()));
         let mut lane = Self {
@@ -95,7 +92,7 @@ impl<'a, T: WideTraining> Lane<'a, T> {
             column_in: Vec::new(),
             is_working: vec![false; width],
             vacant: Vec::new(),
-            factors: screen
+            lengths: screen
                 .lengths
                 .iter()
                 .zip(training.inverse_scales())
@@ -128,13 +125,6 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         self.working.gradient(&self.proposal.columns, &self.proposal.coefs, &[], &mut []);
     }
 
-    fn write_direction(&self, direction: &mut [f32], stride: usize) {
-        let length = norm(&self.working.residual).max(f64::MIN_POSITIVE);
-        for (&row, residual) in self.training.rows().iter().zip(&self.working.residual) {
-            direction[row as usize * stride] = (residual / length) as f32;
-        }
-    }
-
     fn admit(&mut self, j: usize) -> usize {
         let slot = self.vacant.pop().unwrap_or(self.column_in.len());
         self.column_in.resize(self.column_in.len().max(slot + 1), 0);
@@ -144,30 +134,31 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         slot
     }
 
-    /// Admits each column whose gradient, moved by `error` cosines, passes `threshold`.
+    /// Admits each column whose gradient, moved by `error` per unit of length, passes `threshold`.
     fn admit_above(&mut self, threshold: f64, error: f64) -> bool {
-        let (mut any, width) = (false, self.gradient.len());
-        // Most runs of columns have none above it, which a vectorised test shows.
-        for first in (0..width).step_by(8) {
-            let run = first..width.min(first + 8);
-            let passes = |(slope, factor): (&f64, &f64)| slope.abs() + error * factor > threshold;
-            let marks = self.gradient[run.clone()]
-                .iter()
-                .zip(&self.factors[run.clone()])
-                .zip(&self.is_working[run.clone()]);
-            if marks.fold(false, |any, (column, is_working)| any | (passes(column) & !is_working)) {
-                for j in run {
-                    if passes((&self.gradient[j], &self.factors[j])) && !self.is_working[j] {
-                        self.admit(j);
-                        any = true;
+        const RUN: usize = 16;
+        let mut passing = Vec::new();
+        let passes = |((slope, length), is_working): ((&f64, &f64), &bool)| {
+            (slope.abs() + error * length > threshold) & !is_working
+        };
+        let runs = self.gradient.chunks(RUN).zip(self.lengths.chunks(RUN)).zip(self.is_working.chunks(RUN));
+        vectorised(
+            #[inline(always)]
+            || {
+                for (first, ((slopes, lengths), marks)) in (0..).step_by(RUN).zip(runs) {
+                    // Most runs have none, which a vectorised test shows.
+                    let run = || slopes.iter().zip(lengths).zip(marks).map(passes);
+                    if run().fold(false, |any, passes| any | passes) {
+                        passing.extend((first..).zip(run()).filter(|&(_, passes)| passes).map(|(j, _)| j));
                     }
                 }
-            }
-        }
-        any
+            },
+        );
+        passing.iter().for_each(|&j| _ = self.admit(j));
+        !passing.is_empty()
     }
 
-    fn evict_below(&mut self, threshold: f64) {
+    fn evict_below(&mut self, threshold: f64, error: f64) {
         let mut needed = vec![false; self.column_in.len()];
         let active = match &self.method {
             Method::Fast(set) => &set.support.columns,
@@ -178,7 +169,7 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         for slot in self.working.occupied() {
             let j = self.column_in[slot];
             let in_kernel = matches!(&self.method, Method::Dual(dual) if dual.uses(slot));
-            if !needed[slot] && !in_kernel && self.gradient[j].abs() < threshold {
+            if !needed[slot] && !in_kernel && self.gradient[j].abs() + error * self.lengths[j] < threshold {
                 self.working.vacate(slot);
                 self.is_working[j] = false;
                 self.vacant.push(slot);
@@ -186,16 +177,14 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         }
     }
 
-    /// Judges the proposal by its cosines, then makes the next one.
-    fn advance(&mut self, cosines: &Cosines, index: usize, error: f64) {
-        let size = norm(&self.working.residual);
-        cosines.scaled(index, size, &self.factors, &mut self.gradient);
+    /// Judges the proposal by its gradient, which may be off by `error` per unit of length, then makes the next one.
+    fn advance(&mut self, error: f64) {
         let goal = self.request.penalties[self.solutions.len()];
         let reached = self.proposal.penalty;
         let forecast = match self.forecast.take() {
             None => Forecast::new(self.gradient.clone(), self.request.start),
             Some(mut forecast) => {
-                if self.proposal.status.converged && self.admit_above(reached.l1, error * size) {
+                if self.proposal.status.converged && self.admit_above(reached.l1, error) {
                     self.forecast = Some(forecast);
                     return self.propose(reached);
                 }
@@ -211,8 +200,8 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         if let Some(&goal) = self.request.penalties.get(self.solutions.len()) {
             let penalty = next_stop(forecast.l1, goal);
             forecast.at(penalty.l1, &mut self.gradient);
-            self.evict_below(EVICT * penalty.l1);
-            self.admit_above(ADMIT * penalty.l1, 0.0);
+            self.evict_below(EVICT * penalty.l1, 0.5 * error);
+            self.admit_above(ADMIT * penalty.l1, 0.5 * error);
             self.propose(penalty);
         }
         self.forecast = Some(forecast);
@@ -220,7 +209,7 @@ impl<'a, T: WideTraining> Lane<'a, T> {
 
     fn suits_dual(&self) -> bool {
         self.proposal.penalty.l2 > 0.0
-            && self.proposal.columns.len() >= self.working.y.len()
+            && self.proposal.columns.len() >= self.training.rows().len()
             && !self.dual_failed
     }
 

@@ -12,20 +12,28 @@ struct Fit(Vec<Vec<f64>>);
 impl Fit {
     fn read(paths: &Table, classes: usize, width: usize) -> Self {
         let mut coefs = vec![vec![0.0; width + 1]; classes];
-        for ((class, term), estimate) in paths.numbers("class").into_iter().zip(paths.texts("term")).zip(paths.numbers("estimate")) {
-            coefs[class as usize][term.strip_prefix('x').map_or(0, |j| j.parse::<usize>().unwrap() + 1)] = estimate;
+        for ((class, term), estimate) in
+            paths.numbers("class").into_iter().zip(paths.texts("term")).zip(paths.numbers("estimate"))
+        {
+            coefs[class as usize][term.strip_prefix('x').map_or(0, |j| j.parse::<usize>().unwrap() + 1)] =
+                estimate;
         }
         Self(coefs)
     }
 
     fn probabilities(&self, data: &Data, i: usize) -> Vec<f64> {
-        let score = |b: &Vec<f64>| b[0] + data.columns.iter().zip(&b[1..]).map(|(x, b)| x[i] * b).sum::<f64>();
+        let score =
+            |b: &Vec<f64>| b[0] + data.columns.iter().zip(&b[1..]).map(|(x, b)| x[i] * b).sum::<f64>();
         let odds: Vec<f64> = self.0.iter().map(|b| score(b).exp()).collect();
         odds.iter().map(|own| own / odds.iter().sum::<f64>()).collect()
     }
 
     fn log_loss(&self, data: &Data) -> f64 {
-        mean(&(0..data.y.len()).map(|i| -self.probabilities(data, i)[data.y[i] as usize].ln()).collect::<Vec<_>>())
+        mean(
+            &(0..data.y.len())
+                .map(|i| -self.probabilities(data, i)[data.y[i] as usize].ln())
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// Of the mean loss plus `l1·‖b‖₁ + l2·‖b‖²/2`, with `b` on the scaled columns.
@@ -33,11 +41,17 @@ impl Fit {
         let chances: Vec<Vec<f64>> = (0..data.y.len()).map(|i| self.probabilities(data, i)).collect();
         // With two classes, the first has no coefficients.
         for (class, coefs) in self.0.iter().enumerate().skip(usize::from(self.0.len() == 2)) {
-            let residuals: Vec<f64> = data.y.iter().zip(&chances).map(|(&y, own)| f64::from(y == class as f64) - own[class]).collect();
+            let residuals: Vec<f64> = data
+                .y
+                .iter()
+                .zip(&chances)
+                .map(|(&y, own)| f64::from(y == class as f64) - own[class])
+                .collect();
             assert!(mean(&residuals).abs() < 1e-10, "the intercept at {l1}, {l2}");
             for (column, b) in data.columns.iter().zip(&coefs[1..]) {
                 let (centre, sd) = (mean(column), population_sd(column));
-                let products: Vec<f64> = column.iter().zip(&residuals).map(|(x, r)| (x - centre) / sd * r).collect();
+                let products: Vec<f64> =
+                    column.iter().zip(&residuals).map(|(x, r)| (x - centre) / sd * r).collect();
                 let pull = mean(&products) - l2 * b * sd;
                 let excess = if *b == 0.0 { pull.abs() - l1 } else { (pull - l1.copysign(*b)).abs() };
                 assert!(excess < 1e-10, "off by {excess:e} at {l1}, {l2}");
@@ -52,7 +66,8 @@ fn assert_folds_match_refits(rows: usize, width: usize, classes: usize, l1_ratio
     data.columns[0].iter_mut().step_by(FOLDS).for_each(|x| *x = 2.0 * *x + 1.0);
     data.columns[1].iter_mut().for_each(|x| *x = 50.0 * *x + 300.0);
     data.columns[width - 1][1] = 1e6;
-    let penalty = if l1_ratio == 0.0 { "'l2'".into() } else { format!("'elasticnet'\nl1_ratio = {l1_ratio}") };
+    let penalty =
+        if l1_ratio == 0.0 { "'l2'".into() } else { format!("'elasticnet'\nl1_ratio = {l1_ratio}") };
     let spec = format!(
         "metrics = ['log_loss']\n{DATA}task = 'classification'\n[[model]]\nkind = 'logistic'\npenalty = {penalty}\nalpha = {alphas}\n[report]\npaths = true\n[cv]\n"
     );
@@ -60,13 +75,17 @@ fn assert_folds_match_refits(rows: usize, width: usize, classes: usize, l1_ratio
     let by_fold = format!("{spec}scheme = 'column'\ncolumn = 'fold'");
     let whole = project.run_with(&by_fold, &["--no-cache", "--threads", "3"]);
     let files = whole.files();
-    assert_eq!(files, project.run_with(&by_fold, &["--no-cache", "--threads", "1", "--out", "other"]).files());
+    assert_eq!(
+        files,
+        project.run_with(&by_fold, &["--no-cache", "--threads", "1", "--out", "other"]).files()
+    );
 
     let optimal_fits = |run: &Run, data: &Data| {
         let (grid, paths) = (run.table("grid"), run.table("paths"));
         assert!(grid.only("converged", false).rows.is_empty());
         let fit = |alpha: &str| {
-            let (fit, alpha) = (Fit::read(&paths.only("alpha", alpha), classes, width), alpha.parse::<f64>().unwrap());
+            let (fit, alpha) =
+                (Fit::read(&paths.only("alpha", alpha), classes, width), alpha.parse::<f64>().unwrap());
             fit.assert_optimal(data, alpha * l1_ratio, alpha * (1.0 - l1_ratio));
             fit
         };

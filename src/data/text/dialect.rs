@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use csv::{ByteRecord, ReaderBuilder, Terminator, Trim};
 
 use crate::data::Format;
-use crate::data::header::{Header, ROWS_SEARCHED, essence, simplified};
+use crate::data::header::{Header, ROWS_SEARCHED, simplified};
 use crate::data::place::Place;
 use crate::error::Mistake;
 
@@ -146,7 +146,7 @@ impl Layout {
         let body = &text[after_lines(skipped)..after_lines(skipped.saturating_add(2 * ROWS_SEARCHED))];
         let anchor = anchor.map(simplified);
         let is_anchor = |field: &[u8]| {
-            anchor.as_ref().is_some_and(|anchor| essence(&String::from_utf8_lossy(field)).eq(anchor.chars()))
+            anchor.as_ref().is_some_and(|anchor| simplified(&String::from_utf8_lossy(field)) == *anchor)
         };
         let mut best: Option<(_, Dialect, Vec<Record>)> = None;
         for delimiter in format.delimiter.map_or(DELIMITERS.to_vec(), |given| vec![given]) {

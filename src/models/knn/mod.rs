@@ -1,6 +1,7 @@
 //! Nearest neighbours. The path runs over `k`, and one search serves all of it.
 
 mod kd_tree;
+mod nearest;
 mod points;
 mod scan;
 
@@ -11,7 +12,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::kd_tree::KdTree;
-use self::points::{Nearest, Neighbour, Points, gather};
+use self::nearest::{Nearest, Neighbour};
+use self::points::{Points, gather};
 use self::scan::Scan;
 use super::family::{Family, Job, Outcome, Shape, TrainingSet, Work, lane_by_lane};
 use super::{Fitted, Predict};
@@ -113,47 +115,73 @@ impl Knn {
 impl Memory {
     /// The predictions for each of the falling `ks`.
     fn predict(&self, design: &Design<'_>, positions: &[u32], ks: &[usize]) -> Vec<Vec<f64>> {
-        let (points, dimensions) = (&self.points, self.points.dimensions());
+        const AT_ONCE: usize = 192;
+        let (points, dimensions, terms) =
+            (&self.points, self.points.dimensions(), &self.points.standardiser.terms);
         let index = self.index.get_or_init(|| {
-            if dimensions < 16 && points.count >= 200 << dimensions {
+            if (1..16).contains(&dimensions) && points.count >= 300 << dimensions {
                 Index::Tree(KdTree::new(points))
             } else {
                 Index::Scan(Scan::new(points))
             }
         });
-        let of_chunk = |positions: &[u32]| {
-            let queries = gather(design, positions, &points.standardiser.terms);
-            let mut all: Vec<Nearest> = positions
-                .iter()
-                .map(|_| Nearest { found: Vec::with_capacity(ks[0]), wanted: ks[0] })
-                .collect();
-            match index {
-                Index::Tree(tree) => all.iter_mut().enumerate().for_each(|(q, nearest)| {
-                    tree.search(points, &queries[q * dimensions..][..dimensions], nearest)
-                }),
-                Index::Scan(scan) => scan.search(points, &queries, &mut all),
+        let (mut order, outputs) = ((0..positions.len()).collect::<Vec<_>>(), self.classes.unwrap_or(1));
+        if let Index::Tree(tree) = index {
+            let leaves_of = |positions: &[u32]| {
+                gather(design, positions, terms)
+                    .chunks(dimensions)
+                    .map(|query| tree.leaf_of(query) as u32)
+                    .collect::<Vec<_>>()
+            };
+            let leaves: Vec<u32> = positions.par_chunks(4096).flat_map_iter(leaves_of).collect();
+            order.sort_unstable_by_key(|&i| leaves[i]);
+        }
+        // By query in that order, then by rising k.
+        let mut votes = vec![0.0; positions.len() * ks.len() * outputs];
+        votes.par_chunks_mut(AT_ONCE * ks.len() * outputs).zip(order.par_chunks(AT_ONCE)).for_each(
+            |(votes, few)| {
+                let queries = gather(design, &few.iter().map(|&i| positions[i]).collect::<Vec<_>>(), terms);
+                let (nearest, mut votes) = (&mut Nearest::new(ks[0]), votes.chunks_mut(ks.len() * outputs));
+                let vote = |neighbours: &[Neighbour]| {
+                    votes.next().into_iter().for_each(|own| self.vote(neighbours, ks, own))
+                };
+                match index {
+                    Index::Tree(tree) => tree.search(&queries, nearest, vote),
+                    Index::Scan(scan) => scan.search(points, &queries, few.len(), nearest, vote),
+                }
+            },
+        );
+        let mut places = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &i)| places[i] = place);
+        let mut predictions: Vec<Vec<f64>> =
+            ks.iter().map(|_| Vec::with_capacity(places.len() * outputs)).collect();
+        for few in places.chunks(256) {
+            for (k, predictions) in predictions.iter_mut().rev().enumerate() {
+                for place in few {
+                    (0..outputs).for_each(|output| {
+                        predictions.push(votes[(place * ks.len() + k) * outputs + output])
+                    });
+                }
             }
-            let mut predictions =
-                vec![Vec::with_capacity(positions.len() * self.classes.unwrap_or(1)); ks.len()];
-            all.iter().for_each(|nearest| self.vote(&nearest.found, ks, &mut predictions));
-            predictions
-        };
-        let chunks: Vec<Vec<Vec<f64>>> = positions.par_chunks(48).map(of_chunk).collect();
-        (0..ks.len()).map(|k| chunks.iter().flat_map(|chunk| &chunk[k]).copied().collect()).collect()
+        }
+        predictions
     }
 
-    fn vote(&self, neighbours: &[Neighbour], ks: &[usize], predictions: &mut [Vec<f64>]) {
+    /// Writes the predictions for rising k.
+    fn vote(&self, neighbours: &[Neighbour], ks: &[usize], predictions: &mut [f64]) {
         let (mut sums, mut total, mut counted) = (vec![0.0; self.classes.unwrap_or(1)], 0.0, 0);
-        for (&k, predictions) in ks.iter().zip(predictions).rev() {
-            for &(distance, index) in neighbours.iter().take(k).skip(counted) {
+        for (&k, predictions) in ks.iter().rev().zip(predictions.chunks_mut(sums.len())) {
+            for neighbour in neighbours.iter().take(k).skip(counted) {
                 let nearness = match self.weighting {
                     Weighting::Uniform => 1.0,
                     // Rows that coincide with the query outweigh all others.
-                    Weighting::Distance if neighbours[0].0 == 0.0 => f64::from(distance == 0.0),
-                    Weighting::Distance => 1.0 / distance.sqrt(),
+                    Weighting::Distance if neighbours[0].distance() == 0.0 => {
+                        f64::from(neighbour.distance() == 0.0)
+                    }
+                    Weighting::Distance => 1.0 / neighbour.distance().sqrt(),
                 };
                 let (weight, target) =
-                    (nearness * self.weights[index as usize], self.targets[index as usize]);
+                    (nearness * self.weights[neighbour.index()], self.targets[neighbour.index()]);
                 if self.classes.is_some() {
                     sums[target as usize] += weight
                 } else {
@@ -162,7 +190,7 @@ impl Memory {
                 total += weight;
             }
             counted = k;
-            predictions.extend(sums.iter().map(|sum| sum / total));
+            predictions.iter_mut().zip(&sums).for_each(|(prediction, sum)| *prediction = sum / total);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Exact distances, and the nearest points so far.
+//! The training rows, and exact distances to them.
 
 use serde::{Deserialize, Serialize};
 
@@ -36,43 +36,17 @@ impl Points {
     /// Squared, and summed in the same order on every CPU.
     #[inline(always)]
     pub fn distance(&self, a: &[f64], b: &[f64]) -> f64 {
-        let ((a_fours, a_rest), (b_fours, b_rest), (inverse_fours, inverse_rest)) =
-            (a.as_chunks::<4>(), b.as_chunks::<4>(), self.standardiser.inverse_scales.as_chunks::<4>());
-        let mut sums = [0.0; 4];
-        for ((a, b), inverses) in a_fours.iter().zip(b_fours).zip(inverse_fours) {
-            for k in 0..4 {
+        let ((a_runs, a_rest), (b_runs, b_rest), (inverse_runs, inverse_rest)) =
+            (a.as_chunks::<8>(), b.as_chunks::<8>(), self.standardiser.inverse_scales.as_chunks::<8>());
+        let mut sums = [0.0; 8];
+        for ((a, b), inverses) in a_runs.iter().zip(b_runs).zip(inverse_runs) {
+            for k in 0..8 {
                 let step = (a[k] - b[k]) * inverses[k];
                 sums[k] += step * step;
             }
         }
         let rest = a_rest.iter().zip(b_rest).zip(inverse_rest).map(|((a, b), inverse)| (a - b) * inverse);
-        rest.fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |sum, step| sum + step * step)
-    }
-}
-
-/// A squared distance and a point. Of two at one distance, the earlier is the nearer.
-pub(super) type Neighbour = (f64, u32);
-
-/// The nearest so far, in order.
-pub(super) struct Nearest {
-    pub found: Vec<Neighbour>,
-    pub wanted: usize,
-}
-
-impl Nearest {
-    /// What a point must come before.
-    #[inline(always)]
-    pub fn bar(&self) -> Neighbour {
-        if self.found.len() < self.wanted { (f64::INFINITY, u32::MAX) } else { self.found[self.wanted - 1] }
-    }
-
-    #[inline(always)]
-    pub fn offer(&mut self, neighbour: Neighbour) {
-        if neighbour < self.bar() {
-            self.found.truncate(self.wanted - 1);
-            let place =
-                self.found.iter().rposition(|&other| other < neighbour).map_or(0, |before| before + 1);
-            self.found.insert(place, neighbour);
-        }
+        let [a, b, c, d] = std::array::from_fn(|k| sums[k] + sums[k + 4]);
+        rest.fold((a + c) + (b + d), |sum, step| sum + step * step)
     }
 }

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::fit::{Fit, Fits};
 use super::score::{errors_from_products, errors_on};
-use super::statistics::{Group, Layout, Statistics};
+use super::statistics::{Group, Layout, Statistics, folds_in_step};
 use super::training::Training;
 use super::{Path, Subset, leave_one_out, ridge};
 use crate::metrics::{Errors, Tally};
@@ -17,9 +17,6 @@ use crate::resample::Fold;
 use crate::solver::{
     Columns, Gram, Limits, PathRequest, Penalty, Solution, Status, WideTraining, gram_path, wide_paths,
 };
-
-/// How many wide folds go down the path together.
-const FOLDS_IN_STEP: usize = 12;
 
 /// One training set's progress. The vectors cover the latest run of alphas.
 #[derive(Default)]
@@ -86,7 +83,9 @@ impl<'a> SquaredJob<'a> {
             }
         }
         if run.has_l1() && statistics.layout == Layout::Columns {
-            let size = pending.len().div_ceil(pending.len().div_ceil(FOLDS_IN_STEP));
+            let size = pending.len().div_ceil(
+                pending.len().div_ceil(folds_in_step(statistics.splits.rows(), rayon::current_num_threads())),
+            );
             pending.chunks_mut(size).for_each(|lanes| run.solve_in_step(lanes));
         } else {
             pending

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::fit::Fits;
 use super::training::Training;
-use crate::features::{Design, error_weights};
+use crate::features::{Design, Shift, error_weights};
 use crate::linalg::{Matrix, multiply_staircase};
 use crate::metrics::Errors;
 
@@ -19,29 +19,19 @@ pub(super) fn errors_from_products(training: &Training<'_>, fits: &Fits) -> Opti
 /// Gathers rows of the scaled target, followed by some scaled terms.
 pub(super) struct Tiler<'a> {
     design: &'a Design<'a>,
-    /// Each one's index, origin, offset and inverse scale.
-    columns: Vec<(usize, f64, f64, f64)>,
+    shifts: Vec<Shift>,
 }
 
 impl<'a> Tiler<'a> {
     pub fn new(training: &'a Training<'_>, terms: &[usize]) -> Self {
-        let scaling = &training.scaling;
-        let column = |&j: &usize| (j, scaling.origin[j], scaling.offset[j], scaling.inverse_scales[j]);
-        Self {
-            design: &training.statistics.design,
-            columns: [training.width()].iter().chain(terms).map(column).collect(),
-        }
+        let shifts = [training.width()].iter().chain(terms).map(|&j| training.scaling.shift(j)).collect();
+        Self { design: &training.statistics.design, shifts }
     }
 
     pub fn tile(&self, rows: &[u32]) -> Matrix {
-        let (mut tile, mut scratch) = (Matrix::zeros(self.columns.len(), rows.len()), Vec::new());
-        for (k, &position) in rows.iter().enumerate() {
-            let row = self.design.row(position, &mut scratch);
-            for (out, &(j, origin, offset, inverse)) in tile.col_mut(k).iter_mut().zip(&self.columns) {
-                *out = (row[j] - origin - offset) * inverse;
-            }
-        }
-        Matrix::copy_of(tile.view().transpose())
+        let mut tile = Matrix::blank(rows.len(), self.shifts.len());
+        self.design.scaled_columns(rows, &self.shifts, &mut tile);
+        tile
     }
 }
 

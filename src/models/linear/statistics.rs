@@ -40,10 +40,18 @@ impl Layout {
             + match self {
                 Self::Products => 8 * threads.min(fits) * width * (2 * width + 512),
                 Self::Columns => {
-                    12 * rows * width + 8 * fits.min(12) * (3 * rows * rows.min(width) + 12 * width)
+                    10 * rows * width
+                        + 8 * fits.min(folds_in_step(rows, threads))
+                            * (3 * rows * rows.min(width) + 12 * width)
                 }
             }
     }
+}
+
+/// How many wide folds go down the path together. They share passes over the screen, but each holds
+/// its working columns, which for many rows cost more. The number changes no result.
+pub(super) fn folds_in_step(rows: usize, threads: usize) -> usize {
+    if rows <= 1500 { 12 } else { (2 * threads).min(12) }
 }
 
 /// With many folds, as in leave-one-out, neighbouring blocks are summarised together.
