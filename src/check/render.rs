@@ -82,26 +82,46 @@ impl Comparison {
             .into_iter()
             .flat_map(largest)
             .collect();
-        let cells = |moved: &&Move| {
-            let change = moved.change.map_or(String::new(), |change| format!("{change:.1e}"));
-            vec![
-                moved.table.into(),
-                moved.row.clone(),
-                moved.column.clone(),
-                moved.old.rounded(9),
-                moved.new.rounded(9),
-                change,
-            ]
-        };
-        let header = ["table", "row", "column", "old", "new", "change"].map(String::from).into();
-        let table =
-            TextTable { header, rows: shown.iter().map(cells).collect(), first_number: 3 }.render(style);
+        let table = table_of(&shown, style);
         let more = match self.moves.len() - shown.len() {
             0 => String::new(),
             more => format!("\nand {more} smaller moves; --json lists them all\n"),
         };
         format!("{notes}\n{table}{more}")
     }
+}
+
+/// In a terminal, each row's name gets a line of its own, so that the numbers fit.
+fn table_of(moves: &[&Move], style: Style) -> String {
+    let skipped = if style == Style::Text { 2 } else { 0 };
+    let cells = |moved: &&Move| {
+        let change = moved.change.map_or(String::new(), |change| format!("{change:.1e}"));
+        [
+            moved.table.into(),
+            moved.row.clone(),
+            moved.column.clone(),
+            moved.old.rounded(9),
+            moved.new.rounded(9),
+            change,
+        ][skipped..]
+            .to_vec()
+    };
+    let header = ["table", "row", "column", "old", "new", "change"].map(String::from)[skipped..].to_vec();
+    let table = TextTable { header, rows: moves.iter().map(cells).collect(), first_number: 3 - skipped }
+        .render(style);
+    if style == Style::Markdown {
+        return table;
+    }
+    let lines: Vec<String> = table.lines().map(|line| format!("    {line}\n")).collect();
+    let (head, mut sections) = (lines.len() - moves.len(), Vec::<(String, String)>::new());
+    for (moved, line) in moves.iter().zip(&lines[head..]) {
+        let title = format!("  {}: {}\n", moved.table, style.escape(&moved.row));
+        match sections.iter_mut().find(|(known, _)| *known == title) {
+            Some((_, body)) => body.push_str(line),
+            None => sections.push((title, line.clone())),
+        }
+    }
+    lines[..head].concat() + &sections.into_iter().map(|(title, body)| title + &body).collect::<String>()
 }
 
 fn first_of(lines: &[String]) -> impl Iterator<Item = String> {

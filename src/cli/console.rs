@@ -40,13 +40,18 @@ pub fn warn(warnings: &[Warning], quiet: bool) {
         return;
     }
     for Warning { dataset, model, message, remedy, .. } in warnings {
-        complain(
-            "warning",
-            &format!(
-                "{}: {message}\n  help: {remedy}",
-                printable(format!("{dataset}/{model}").trim_end_matches('/'))
-            ),
-        );
+        let subject = printable(format!("{dataset}/{model}").trim_end_matches('/'));
+        let text = format!("warning: {subject}: {message}\n  help: {remedy}");
+        // Logs keep whole lines, for grep.
+        let width = if io::stderr().is_terminal() { textwrap::termwidth() } else { usize::MAX };
+        for line in text.lines().map(printable) {
+            let options = textwrap::Options::new(width).subsequent_indent("    ").break_words(false);
+            let _ = writeln!(
+                io::stderr(),
+                "{}",
+                textwrap::fill(&line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
+            );
+        }
     }
 }
 

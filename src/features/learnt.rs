@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Expansion;
 use crate::data::Dataset;
+use crate::linalg::{first_largest, weighted_median};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 pub struct Learnt {
@@ -59,26 +60,9 @@ impl Learnt {
     }
 }
 
-/// Of values with their weights; the midpoint where the halves balance, and 0 of none.
-pub fn weighted_median(values: &mut [(f64, f64)]) -> f64 {
-    values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let half = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
-    let first_past = |limit: f64| {
-        let mut below = 0.0;
-        values
-            .iter()
-            .find(|(_, weight)| {
-                below += weight;
-                below > limit
-            })
-            .map_or(0.0, |&(value, _)| value)
-    };
-    first_past(half * (1.0 - 1e-12)).midpoint(first_past(half * (1.0 + 1e-12)))
-}
-
 /// The heaviest level, or the first of several.
 fn mode(values: impl Iterator<Item = (f64, f64)>, levels: usize) -> f64 {
     let mut totals = vec![0.0; levels];
     values.for_each(|(level, weight)| totals[level as usize] += weight);
-    crate::linalg::first_largest(&totals) as f64
+    first_largest(&totals) as f64
 }

@@ -5,9 +5,11 @@ mod expansion;
 mod learnt;
 mod moments;
 mod scaling;
+mod standardiser;
 
 pub use design::{Design, Shift};
 pub use expansion::{Encoding, Expansion, Terms};
-pub use learnt::{Learnt, weighted_median};
+pub use learnt::Learnt;
 pub use moments::Moments;
-pub use scaling::{Scale, Scaling, Standardiser, error_weights};
+pub use scaling::{Scale, Scaling, error_weights};
+pub use standardiser::Standardiser;

@@ -82,6 +82,20 @@ impl Cholesky {
         outcome.is_ok()
     }
 
+    /// The same for a matrix's lower triangle, with `shift(j)` added to each diagonal entry.
+    pub fn factor_shifted(&mut self, lower: &Matrix, shift: impl Fn(usize) -> f64) -> bool {
+        self.factor(lower.cols(), |j, column| {
+            column.copy_from_slice(&lower.col(j)[j..]);
+            column[0] += shift(j);
+        })
+    }
+
+    /// The same, but also false if the inverse of the matrix, scaled to a unit diagonal, has a norm above `limit`.
+    pub fn factor_within(&mut self, lower: &Matrix, shift: f64, limit: f64) -> bool {
+        let lengths: Vec<f64> = (0..lower.cols()).map(|j| (lower[(j, j)] + shift).sqrt()).collect();
+        self.factor_shifted(lower, |_| shift) && self.inverse_norm(&lengths).powi(2) <= limit
+    }
+
     /// Adds a last row to `L`.
     pub fn push_row(&mut self, row: &[f64], diagonal: f64) {
         let last = self.size;

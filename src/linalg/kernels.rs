@@ -288,8 +288,3 @@ pub fn exact_residual(target: f64, intercept: f64, x: &[f64], b: &[f64]) -> f64 
         },
     )
 }
-
-/// The index of the largest value, or of the first of several.
-pub fn first_largest(values: &[f64]) -> usize {
-    (1..values.len()).fold(0, |best, i| if values[i] > values[best] { i } else { best })
-}

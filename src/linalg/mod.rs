@@ -9,6 +9,7 @@ mod elementary;
 mod householder;
 mod joint;
 mod kernels;
+mod lists;
 mod matrix;
 mod nearest;
 mod panel;
@@ -23,9 +24,10 @@ pub use cholesky::Cholesky;
 pub use elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
 pub use householder::{PivotedQr, Triangle};
 pub use kernels::{
-    add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, first_largest, norm, power_sums,
-    rotate, subtract_combination, sum, vectorised,
+    add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, norm, power_sums, rotate,
+    subtract_combination, sum, vectorised,
 };
+pub use lists::{delete, first_largest, normalise, softmax, weighted_median};
 pub use matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
 pub use nearest::{CELL, CELLS, PARTY, cell_minima, member_of};
 pub use panel::{PANEL, RUN, correlate_panel};

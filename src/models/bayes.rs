@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::family::{Family, Job, Outcome, TrainingSet, Work, in_chunks, lane_by_lane};
-use super::frequencies::softmax;
 use super::{Failure, Fitted, Predict};
 use crate::data::Task;
 use crate::features::{Design, Moments, Scale, Scaling, Standardiser};
+use crate::linalg::softmax;
 use crate::solver::Status;
 
 #[derive(Clone, Debug, Serialize)]

@@ -5,25 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::family::{Family, Job, Work, lane_by_lane};
 use super::{Fitted, Predict};
 use crate::features::Design;
+use crate::linalg::normalise;
 
 pub(super) struct Frequencies;
 
 /// Each class's share of the training rows.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Shares(Vec<f64>);
-
-/// Divides by their sum.
-pub(super) fn normalise(weights: &mut [f64]) {
-    let total: f64 = weights.iter().sum();
-    weights.iter_mut().for_each(|weight| *weight /= total);
-}
-
-/// Turns scores into probabilities in proportion to their exponentials.
-pub(super) fn softmax(scores: &mut [f64]) {
-    let highest = scores.iter().copied().fold(f64::MIN, f64::max);
-    scores.iter_mut().for_each(|score| *score = crate::linalg::exp_of_negative(*score - highest));
-    normalise(scores);
-}
 
 impl Family for Frequencies {
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {

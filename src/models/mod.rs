@@ -28,7 +28,7 @@ use crate::features::Design;
 #[derive(Clone, Debug, Serialize)]
 pub enum Method {
     Baseline,
-    Linear(linear::Path),
+    Linear(linear::Linear),
     Subset(linear::Subset),
     Knn(knn::Knn),
     Tree(tree::Tree),

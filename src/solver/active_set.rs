@@ -3,9 +3,10 @@
 //! Between calls, every active coefficient has the sign stored beside it, and the face's factor
 //! holds exactly the active columns, in order.
 
+use super::budget::{Budget, Halt};
 use super::problem::Problem;
 use super::{Penalty, Solution};
-use crate::linalg::axpy;
+use crate::linalg::{axpy, delete};
 
 /// The columns allowed to be non-zero.
 #[derive(Default)]
@@ -35,23 +36,6 @@ pub(super) trait Face<P>: Default {
     /// Writes the `wanted` entries of `Xᵀr` at the last minimiser. Returns their round-off per
     /// unit of column length.
     fn gradient(&self, problem: &mut P, support: &Support, wanted: &[usize], gradient: &mut [f64]) -> f64;
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Halt {
-    OutOfIterations,
-    /// Round-off prevents progress.
-    Stuck,
-}
-
-/// Linear solves left for the current fit.
-pub(super) struct Budget(pub usize);
-
-impl Budget {
-    pub fn spend(&mut self) -> Result<(), Halt> {
-        self.0 = self.0.checked_sub(1).ok_or(Halt::OutOfIterations)?;
-        Ok(())
-    }
 }
 
 /// For this many rounds per fit, every coefficient that would change sign is dropped at once. That
@@ -282,14 +266,5 @@ impl<F> ActiveSet<F> {
             return Ok(Some(j));
         }
         Ok(None)
-    }
-}
-
-/// Removes the items at rising `positions`, some of which may lie past the end.
-pub(super) fn delete<T>(items: &mut Vec<T>, positions: &[usize]) {
-    for &position in positions.iter().rev() {
-        if position < items.len() {
-            items.remove(position);
-        }
     }
 }

@@ -3,9 +3,9 @@
 //! When the ridge weight changes, the old factor preconditions conjugate gradients until the
 //! extra solves cost more than a new factor.
 
-use super::active_set::{Face, Support, delete};
+use super::active_set::{Face, Support};
 use super::problem::Problem;
-use crate::linalg::{Cholesky, axpy, dot};
+use crate::linalg::{Cholesky, axpy, delete, dot};
 
 /// A column is dependent if less than this share of its squared length is new.
 const DEPENDENT: f64 = 1e-11;

@@ -4,7 +4,7 @@
 //! It minimises `½‖θ − y‖² + ‖S(Xᵀθ)‖²/(2·l2)`, with `S` the soft threshold; then `b = S(Xᵀθ)/l2`.
 //! The duality gap of that pair is half the squared mismatch between θ and the residual of `b`.
 
-use super::active_set::{Budget, Halt};
+use super::budget::{Budget, Halt};
 use super::problem::Columns;
 use super::{Limits, Penalty, Solution, Status};
 use crate::linalg::{
@@ -196,11 +196,7 @@ impl DualNewton {
         let rows = mismatch.len();
         if self.preconditioner.size() == 0 || self.iterations_since_factor > 8 + rows / 16 {
             self.iterations_since_factor = 0;
-            let factored = self.preconditioner.factor(rows, |j, column| {
-                column.copy_from_slice(&self.kernel.col(j)[j..]);
-                column[0] += l2;
-            });
-            if !factored {
+            if !self.preconditioner.factor_shifted(&self.kernel, |_| l2) {
                 return Err(Halt::Stuck);
             }
         }

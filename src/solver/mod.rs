@@ -11,9 +11,11 @@
 
 mod absolute;
 mod active_set;
+mod budget;
 mod certificate;
 mod cholesky_face;
 mod dual_newton;
+mod forecast;
 mod lanczos;
 mod least_squares;
 mod path;
@@ -35,6 +37,8 @@ pub use shifted::{CONDITION_LIMIT, eigenvalue_range, solve_shifted};
 pub use smooth::{Loss as SmoothLoss, Problem as SmoothProblem, SmoothPath};
 pub use subsets::{Subsets, largest_exact_size};
 pub use wide::{WideTraining, wide_paths};
+
+use crate::linalg::Matrix;
 
 /// Above this condition number of the equilibrated columns, round-off reaches a fit's sixth digit.
 pub const UNSTABLE_CONDITION: f64 = 1e9;
@@ -99,6 +103,24 @@ pub struct Solution {
     pub status: Status,
 }
 
+impl Solution {
+    /// The columns that any solution uses, in order of first use, and each solution's coefficients on them.
+    pub fn stack(solutions: &[Self], width: usize) -> (Vec<usize>, Matrix) {
+        let (mut support, mut position) = (Vec::new(), vec![usize::MAX; width]);
+        for &j in solutions.iter().flat_map(|solution| &solution.columns) {
+            if position[j] == usize::MAX {
+                position[j] = support.len();
+                support.push(j);
+            }
+        }
+        let mut coefs = Matrix::zeros(support.len(), solutions.len());
+        for (k, solution) in solutions.iter().enumerate() {
+            solution.columns.iter().zip(&solution.coefs).for_each(|(&j, &b)| coefs[(position[j], k)] = b);
+        }
+        (support, coefs)
+    }
+}
+
 /// A sequence of fits to make, from strong penalties to weak ones. Each has `l1 > 0`.
 #[derive(Clone, Copy)]
 pub struct PathRequest<'a> {
@@ -123,6 +145,6 @@ pub trait GeneralPath {
     /// Takes up from a solution of the same problem.
     fn resume(&mut self, start: &Solution);
 
-    /// One solution per penalty. Another path takes up from the last through [`Self::resume`].
+    /// One solution per penalty.
     fn solve(self: Box<Self>, penalties: &[Penalty]) -> Vec<Solution>;
 }

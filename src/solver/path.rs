@@ -1,61 +1,14 @@
-//! Walks an L1 path from cross-products, and holds what all paths share.
+//! Walks an L1 path from cross-products, or from columns where those lose digits.
 
-use super::active_set::{ActiveSet, Budget, Halt};
+use super::active_set::ActiveSet;
+use super::budget::{Budget, Halt};
 use super::certificate::{Evidence, certify};
 use super::cholesky_face::CholeskyFace;
+use super::forecast::{Forecast, next_stop};
 use super::problem::{Columns, Gram, Problem};
 use super::qr_face::QrFace;
 use super::{Limits, PathRequest, Penalty, Solution, Status, UNSTABLE_CONDITION};
 use crate::linalg::{Matrix, aligned, dot, multiply_staircase};
-
-/// The next penalty on the way from `l1` to `goal`. Long jumps are slower than a few short ones.
-pub(super) fn next_stop(l1: f64, goal: Penalty) -> Penalty {
-    // Far below the top of the path the active set hardly changes.
-    let ratio = if goal.l1 < 1e-9 * l1 { 0.01 } else { 0.7 };
-    if goal.l1 < 0.95 * ratio * l1 { Penalty { l1: ratio * l1, ..goal } } else { goal }
-}
-
-/// Extrapolates the gradient along the path, on which it is piecewise linear in `l1`.
-pub(super) struct Forecast {
-    pub l1: f64,
-    last: Vec<f64>,
-    before: Option<(f64, Vec<f64>)>,
-}
-
-impl Forecast {
-    /// Starts from the gradient at `start`, or at zero coefficients.
-    pub fn new(gradient: Vec<f64>, start: Option<&Solution>) -> Self {
-        let steepest = gradient.iter().fold(0.0, |a: f64, b| a.max(b.abs()));
-        Self {
-            l1: start.map_or(steepest, |start| start.penalty.l1.min(steepest)),
-            last: gradient,
-            before: None,
-        }
-    }
-
-    pub fn record(&mut self, l1: f64, gradient: &[f64]) {
-        if l1 < self.l1 {
-            let (before_l1, before) = self.before.get_or_insert_default();
-            std::mem::swap(before, &mut self.last);
-            *before_l1 = std::mem::replace(&mut self.l1, l1);
-            self.last.clear();
-            self.last.extend_from_slice(gradient);
-        }
-    }
-
-    pub fn at(&self, l1: f64, expected: &mut Vec<f64>) {
-        expected.clear();
-        match &self.before {
-            Some((before_l1, before)) => {
-                let reach = ((self.l1 - l1) / (before_l1 - self.l1)).clamp(0.0, 8.0);
-                expected.extend(
-                    self.last.iter().zip(before).map(|(last, before)| last + reach * (last - before)),
-                );
-            }
-            None => expected.extend_from_slice(&self.last),
-        }
-    }
-}
 
 /// Solves one penalty on the QR face and certifies it.
 pub(super) fn solve_carefully(
@@ -175,23 +128,5 @@ fn certify_all(gram: &Gram, solutions: &mut [Solution], tol: f64) {
             &Evidence { outline, gradient: &gradient, residual_squares, projected: false },
             tol,
         );
-    }
-}
-
-impl Solution {
-    /// The columns that any solution uses, in order of first use, and each solution's coefficients on them.
-    pub fn stack(solutions: &[Self], width: usize) -> (Vec<usize>, Matrix) {
-        let (mut support, mut position) = (Vec::new(), vec![usize::MAX; width]);
-        for &j in solutions.iter().flat_map(|solution| &solution.columns) {
-            if position[j] == usize::MAX {
-                position[j] = support.len();
-                support.push(j);
-            }
-        }
-        let mut coefs = Matrix::zeros(support.len(), solutions.len());
-        for (k, solution) in solutions.iter().enumerate() {
-            solution.columns.iter().zip(&solution.coefs).for_each(|(&j, &b)| coefs[(position[j], k)] = b);
-        }
-        (support, coefs)
     }
 }

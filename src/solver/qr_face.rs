@@ -1,9 +1,9 @@
 //! The careful face: a thin QR factor of the active columns, which never squares their condition
 //! number (Daniel, Gragg, Kaufman and Stewart 1976). The ridge part is one extra row per column.
 
-use super::active_set::{Face, Support, delete};
+use super::active_set::{Face, Support};
 use super::problem::Columns;
-use crate::linalg::{Cholesky, axpy, dot, norm, rotate};
+use crate::linalg::{Cholesky, axpy, delete, dot, norm, rotate};
 
 /// A column is dependent if less than this share of its length is new.
 const DEPENDENT: f64 = 1e-13;

@@ -33,12 +33,7 @@ pub fn solve_shifted(system: &Matrix, rhs: &[f64], shifts: &[f64]) -> Shifted {
     // A Cholesky factor is indifferent to the columns' scales, so it may succeed where that failed.
     let mut factor = Cholesky::default();
     for (k, &shift) in shifts.iter().enumerate().skip(solutions.cols()) {
-        let factored = factor.factor(size, |j, column| {
-            column.copy_from_slice(&system.col(j)[j..]);
-            column[0] += shift;
-        });
-        let lengths: Vec<f64> = diagonal().map(|entry| (entry + shift).sqrt()).collect();
-        if !factored || factor.inverse_norm(&lengths).powi(2) > CONDITION_LIMIT {
+        if !factor.factor_within(system, shift, CONDITION_LIMIT) {
             break;
         }
         solutions.set_cols(k + 1);

@@ -6,10 +6,12 @@
 
 use rayon::prelude::*;
 
-use super::active_set::{ActiveSet, Budget, Halt};
+use super::active_set::ActiveSet;
+use super::budget::{Budget, Halt};
 use super::cholesky_face::CholeskyFace;
 use super::dual_newton::DualNewton;
-use super::path::{Forecast, certify_on_columns, next_stop, solve_carefully};
+use super::forecast::{Forecast, next_stop};
+use super::path::{certify_on_columns, solve_carefully};
 use super::problem::{Columns, Problem};
 use super::qr_face::QrFace;
 use super::screen::{Products, Screen};

@@ -189,11 +189,23 @@ fn a_hopeless_subset_search_is_refused_with_a_size_that_would_do() {
 #[test]
 fn neighbours_are_those_of_a_full_sort() {
     // Few dimensions use a tree and many a scan. Rounding makes ties, and the offset tests precision.
-    for (rows, width, grid) in
-        [(3000, 2, 4.0), (3000, 3, 1e6), (700, 25, 1.0), (700, 25, 1e6), (40, 300, 1e6)]
-    {
+    for (rows, width, grid) in [
+        (3000, 2, 4.0),
+        (3000, 3, 1e6),
+        (20_000, 6, 3.0),
+        (20_000, 6, 99.0),
+        (700, 25, 1.0),
+        (700, 25, 99.0),
+        (700, 25, 1e6),
+        (40, 300, 1e6),
+    ] {
         let mut data = Data::draw(1, rows + 60, width, 0.4);
         data.columns.iter_mut().flatten().for_each(|x| *x = (*x * grid).round());
+        if grid == 99.0 {
+            // A far cluster, too small to set the scale, and some farther outliers.
+            data.columns[1].iter_mut().step_by(30).for_each(|x| *x += 1e5);
+            data.columns[2].iter_mut().step_by(47).for_each(|x| *x *= 1e4);
+        }
         data.columns[0].iter_mut().for_each(|x| *x += 1.7e9);
         let (training, queries) = (data.rows(|i| i < rows), data.rows(|i| i >= rows));
         let project = Project::with_data(training.csv());

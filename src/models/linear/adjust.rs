@@ -9,7 +9,7 @@ use crate::solver::Status;
 impl Fits {
     /// One fit per alpha becomes one per alpha and value of `relax`, if there are any.
     pub(super) fn adjusted(mut self, training: &Training<'_>, alphas: &[f64], relax: &[f64]) -> Self {
-        if training.path.rescale {
+        if training.model.rescale {
             for (k, &alpha) in alphas.iter().enumerate() {
                 let l2 = training.penalty(alpha).l2;
                 self.coefs

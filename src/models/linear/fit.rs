@@ -93,7 +93,7 @@ fn polish(
         .map(|&j| (sums[j] - scaling.offset[j] * sums[width]) * scaling.inverse_scales[j])
         .collect();
     inverse(&mut step);
-    if training.path.intercept {
+    if training.model.intercept {
         *intercept += sums[width] / scaling.weight;
     }
     let (mut moved, mut size) = (0.0, f64::MIN_POSITIVE);

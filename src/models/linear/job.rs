@@ -8,7 +8,7 @@ use super::fit::{Fit, Fits};
 use super::score::{errors_from_products, errors_on};
 use super::statistics::{Group, Layout, Statistics, folds_in_step};
 use super::training::Training;
-use super::{Path, Subset, leave_one_out, ridge};
+use super::{Linear, Subset, leave_one_out, ridge};
 use crate::metrics::{Errors, Tally};
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Job, Outcome, Work};
@@ -43,7 +43,7 @@ pub(super) struct SquaredJob<'a> {
 
 impl<'a> SquaredJob<'a> {
     pub fn new(
-        path: &'a Path,
+        model: &'a Linear,
         subset: Option<&'a Subset>,
         statistics: &'a Statistics<'a>,
         work: Work<'a>,
@@ -54,7 +54,7 @@ impl<'a> SquaredJob<'a> {
             .map(|lane| Lane { fold: lane.fold, keeps: lane.keeps, ..Lane::default() })
             .collect();
         Self {
-            all_rows: Training::new(statistics, path, statistics.first_groups(), None),
+            all_rows: Training::new(statistics, model, statistics.first_groups(), None),
             subset,
             work,
             lanes,
@@ -124,7 +124,8 @@ impl Job for SquaredJob<'_> {
     fn run(&mut self, positions: &[f64]) -> Vec<Outcome> {
         let mut outcomes: Vec<Outcome> = self.lanes.iter().map(|_| Outcome::default()).collect();
         // Without a penalty the lasso is least squares, which has its own solver.
-        let penalised = positions.partition_point(|&alpha| alpha > 0.0 || self.all_rows.path.l1_ratio == 0.0);
+        let penalised =
+            positions.partition_point(|&alpha| alpha > 0.0 || self.all_rows.model.l1_ratio == 0.0);
         self.solve(&positions[..penalised], &mut outcomes);
         self.solve(&positions[penalised..], &mut outcomes);
         if let Some((lane, outcome)) = self
@@ -136,7 +137,7 @@ impl Job for SquaredJob<'_> {
             let statistics = self.all_rows.statistics;
             outcome.full_summary = ridge::full_summary(&Training::new(
                 statistics,
-                self.all_rows.path,
+                self.all_rows.model,
                 &statistics.groups(lane.partition()),
                 lane.fold,
             ));
@@ -172,13 +173,13 @@ impl<'a> Run<'a> {
     }
 
     fn training(&self, lane: &Lane, groups: &'a [Group]) -> (Training<'a>, Vec<Penalty>) {
-        let training = Training::new(self.all_rows.statistics, self.all_rows.path, groups, lane.fold);
+        let training = Training::new(self.all_rows.statistics, self.all_rows.model, groups, lane.fold);
         let penalties = self.alphas.iter().map(|&alpha| training.penalty(alpha)).collect();
         (training, penalties)
     }
 
     fn request<'r>(&self, lane: &'r Lane, penalties: &'r [Penalty]) -> PathRequest<'r> {
-        let Path { tol, max_iter, .. } = *self.all_rows.path;
+        let Linear { tol, max_iter, .. } = *self.all_rows.model;
         PathRequest {
             penalties,
             start: lane.last.as_ref(),
@@ -198,7 +199,7 @@ impl<'a> Run<'a> {
                 let careful = || Columns::new(training.matrix(), training.max_rank());
                 lane.take_path(gram_path(gram, self.request(lane, &penalties), careful), &training)
             } else {
-                let is_adjusted = training.path.rescale || !self.work.variants.is_empty();
+                let is_adjusted = training.model.rescale || !self.work.variants.is_empty();
                 ridge::solve(&training, self.alphas, lane.keeps || is_adjusted)
             };
             let mut fits = fits.adjusted(&training, self.alphas, self.work.variants);
@@ -229,7 +230,7 @@ impl<'a> Run<'a> {
 
     fn solve_in_step(&self, lanes: &mut [&mut Lane]) {
         let statistics = self.all_rows.statistics;
-        let screen = statistics.screen(self.all_rows.path.intercept, &self.all_rows.scaling.origin);
+        let screen = statistics.screen(self.all_rows.model.intercept, &self.all_rows.scaling.origin);
         let first = lanes[0].partition();
         let groups: Vec<Cow<'_, [Group]>> = (first..=lanes[lanes.len() - 1].partition())
             .map(|partition| statistics.groups(partition))

@@ -17,17 +17,17 @@ const SMALLEST_COMPLEMENT: f64 = 1e-3;
 /// For each row, its error at each of the falling `alphas`, or `None` where it needs a refit.
 /// Empty if the shortcut does not hold.
 pub(super) fn errors(all_rows: &Training<'_>, alphas: &[f64]) -> Vec<Option<Vec<Errors>>> {
-    let (path, count) = (all_rows.path, all_rows.scaling.count);
+    let (model, count) = (all_rows.model, all_rows.scaling.count);
     // A penalty must not depend on what is learnt from the row that is left out.
-    let is_fixed = path.l1_ratio == 0.0
-        && path.scale == Scale::None
-        && path.convention != Convention::Glmnet
-        && !path.rescale;
+    let is_fixed = model.l1_ratio == 0.0
+        && model.scale == Scale::None
+        && model.convention != Convention::Glmnet
+        && !model.rescale;
     if all_rows.statistics.design.is_weighted() || (alphas[0] > 0.0 && !is_fixed) {
         return Vec::new();
     }
     let shifts: Vec<f64> =
-        alphas.iter().map(|&alpha| path.penalty(alpha, (count - 1) as f64, 1.0).l2).collect();
+        alphas.iter().map(|&alpha| model.penalty(alpha, (count - 1) as f64, 1.0).l2).collect();
     let terms = all_rows.scaling.varying();
     let Some(spectrum) = all_rows.least_squares(&terms).spectrum(shifts[shifts.len() - 1]) else {
         return Vec::new();

@@ -63,8 +63,9 @@ pub enum Loss {
     },
 }
 
+/// Everything about a linear model but the strength of its penalty.
 #[derive(Clone, Debug, Serialize)]
-pub struct Path {
+pub struct Linear {
     pub loss: Loss,
     pub penalty: PenaltyKind,
     /// The L1 share of the penalty, whatever its kind.
@@ -80,7 +81,7 @@ pub struct Path {
     pub max_iter: usize,
 }
 
-pub static LEAST_SQUARES: Path = Path {
+pub static LEAST_SQUARES: Linear = Linear {
     loss: Loss::Squared,
     penalty: PenaltyKind::None,
     l1_ratio: 0.0,
@@ -93,7 +94,7 @@ pub static LEAST_SQUARES: Path = Path {
     max_iter: 100_000,
 };
 
-impl Path {
+impl Linear {
     pub(super) fn is_least_squares(&self) -> bool {
         self.loss == Loss::Squared && self.penalty == PenaltyKind::None
     }
@@ -128,7 +129,7 @@ impl Path {
     }
 }
 
-impl Family for Path {
+impl Family for Linear {
     fn suits(&self, task: Task) -> bool {
         matches!(self.loss, Loss::Logistic { .. }) == (task == Task::Classification)
     }

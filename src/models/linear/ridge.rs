@@ -52,7 +52,7 @@ pub(super) fn full_summary(training: &Training<'_>) -> Option<(f64, usize)> {
     let squares =
         errors_on(training, &fits, &training.statistics.splits.training(training.fold)).first()?.squares();
     let rank = fits.deficiency.map_or(fits.support.len(), |deficiency| deficiency.rank);
-    Some((squares / training.scaling.weight, rank + usize::from(training.path.intercept)))
+    Some((squares / training.scaling.weight, rank + usize::from(training.model.intercept)))
 }
 
 /// The smallest non-zero and the largest eigenvalue of `XᵀX`, unless no term varies.
@@ -63,7 +63,7 @@ pub(super) fn eigenvalues(training: &Training<'_>) -> Option<(f64, f64)> {
     } else {
         varying_products(training, &varying).0
     };
-    eigenvalue_range(&system, training.path.scale == Scale::Sd)
+    eigenvalue_range(&system, training.model.scale == Scale::Sd)
         .or_else(|| training.least_squares(&varying).eigenvalue_range())
 }
 
@@ -145,7 +145,7 @@ fn kernel(training: &Training<'_>, terms: &[usize], others: &[u32]) -> (Matrix, 
     let trace: f64 = (0..size).map(|i| all[(i, i)]).sum();
     let root = |i: usize| training.statistics.design.weight(rows[i]).sqrt();
     let lift =
-        if training.path.intercept { trace / (training.scaling.weight * (size - 1) as f64) } else { 0.0 };
+        if training.model.intercept { trace / (training.scaling.weight * (size - 1) as f64) } else { 0.0 };
     (
         Matrix::from_fn(size, size, |i, j| all[(i, j)] + lift * root(i) * root(j)),
         Matrix::copy_of(all.view().submatrix(size, 0, others.len(), size)),

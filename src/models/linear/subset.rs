@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Path;
+use super::Linear;
 use super::fit::Fits;
 use super::job::SquaredJob;
 use super::refit::Refit;
@@ -29,7 +29,7 @@ pub struct Subset {
     /// The names of the terms that are always in.
     pub keep: Vec<String>,
     /// The unpenalised fit on a subset.
-    pub fit: Path,
+    pub fit: Linear,
 }
 
 impl Subset {

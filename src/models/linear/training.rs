@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::Path;
+use super::Linear;
 use super::statistics::{Group, Layout, Statistics};
 use crate::features::{Moments, Scaling};
 use crate::linalg::{Cholesky, Matrix, add_outer_products, dot};
@@ -13,7 +13,7 @@ use crate::solver::{CONDITION_LIMIT, LeastSquares, Penalty, WideTraining};
 
 pub(super) struct Training<'a> {
     pub statistics: &'a Statistics<'a>,
-    pub path: &'a Path,
+    pub model: &'a Linear,
     /// `None` trains on all rows.
     pub fold: Option<Fold>,
     pub scaling: Scaling,
@@ -28,7 +28,7 @@ impl<'a> Training<'a> {
     /// `groups` are those of the fold's partition.
     pub fn new(
         statistics: &'a Statistics<'a>,
-        path: &'a Path,
+        model: &'a Linear,
         groups: &'a [Group],
         fold: Option<Fold>,
     ) -> Self {
@@ -50,12 +50,12 @@ impl<'a> Training<'a> {
                 }
             }
         }
-        let scaling = Scaling::learn(&moments_of(&parts), path.scale, path.intercept);
+        let scaling = Scaling::learn(&moments_of(&parts), model.scale, model.intercept);
         let is_wide = statistics.layout == Layout::Columns;
         let rows = if is_wide { statistics.splits.training(fold) } else { Vec::new() };
         Self {
             statistics,
-            path,
+            model,
             fold,
             scaling,
             parts,
@@ -69,7 +69,7 @@ impl<'a> Training<'a> {
     }
 
     pub fn penalty(&self, alpha: f64) -> Penalty {
-        self.path.penalty(alpha, self.scaling.weight, self.scaling.sds[self.width()])
+        self.model.penalty(alpha, self.scaling.weight, self.scaling.sds[self.width()])
     }
 
     pub fn held_out(&self) -> &'a [u32] {
@@ -159,11 +159,8 @@ impl<'a> Training<'a> {
     /// A matrix with those cross-products: their Cholesky factor, where that keeps enough digits.
     pub fn square_root_of(&self, terms: &[usize]) -> Matrix {
         if terms.len() < self.max_rank() {
-            let (products, mut factor) = (self.products_of(terms), Cholesky::default());
-            let lengths: Vec<f64> = (0..=terms.len()).map(|j| products[(j, j)].sqrt()).collect();
-            if factor.factor(lengths.len(), |j, column| column.copy_from_slice(&products.col(j)[j..]))
-                && factor.inverse_norm(&lengths).powi(2) <= CONDITION_LIMIT
-            {
+            let mut factor = Cholesky::default();
+            if factor.factor_within(&self.products_of(terms), 0.0, CONDITION_LIMIT) {
                 return factor.upper();
             }
         }
@@ -209,6 +206,6 @@ impl WideTraining for Training<'_> {
     }
 
     fn max_rank(&self) -> usize {
-        self.scaling.count - usize::from(self.path.intercept)
+        self.scaling.count - usize::from(self.model.intercept)
     }
 }

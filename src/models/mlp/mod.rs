@@ -1,31 +1,25 @@
 //! A multi-layer perceptron. The path runs over `epochs`, along one training run.
 
+mod descent;
 mod network;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::descent::Descent;
+pub use self::descent::Optimizer;
 pub use self::network::Activation;
 use self::network::{Batch, Layer, Network};
 use super::family::{Family, Job, Outcome, Shape, TrainingSet, Work, in_chunks, lane_by_lane};
 use super::{Failure, Fitted, Predict};
 use crate::error::Mistake;
 use crate::features::{Design, Scale, Scaling, Standardiser};
-use crate::linalg::{Matrix, dot, vectorised};
+use crate::linalg::{Matrix, dot};
 use crate::random::{shuffle, stream};
 use crate::solver::Status;
 
 const MOST_WEIGHTS: usize = 100_000_000;
 /// A run has diverged if an epoch's loss is this many times that of the untrained network.
 const BLOW_UP: f64 = 10.0;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Optimizer {
-    #[default]
-    Adam,
-    Sgd,
-}
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Mlp {
@@ -113,7 +107,8 @@ impl Mlp {
                 weights: rows.iter().map(|&i| share * weights[i]).collect(),
             }
         };
-        let (mut order, mut descent): (Vec<usize>, _) = ((0..count).collect(), Descent::default());
+        let (mut order, mut descent): (Vec<usize>, _) =
+            ((0..count).collect(), Descent::new(self.optimizer, self.learning_rate, self.momentum));
         let mut loss: f64 = order
             .chunks(self.batch_size)
             .map(|rows| {
@@ -131,7 +126,7 @@ impl Mlp {
                 for rows in order.chunks(self.batch_size) {
                     let (own, gradients) =
                         network.gradient(&batch_of(rows), self.weight_decay, self.dropout, &mut masks);
-                    descent.step(self, &mut network.layers, &gradients);
+                    descent.step(&mut network.layers, &gradients);
                     loss += rows.len() as f64 * own;
                 }
             }
@@ -152,62 +147,6 @@ impl Mlp {
             outcome.kept.extend(reached.kept);
         }
         outcome
-    }
-}
-
-/// An optimiser's memory: two running means per parameter.
-#[derive(Default)]
-struct Descent {
-    steps: f64,
-    means: Vec<[Vec<f64>; 2]>,
-}
-
-/// Unused weights decay without end, and arithmetic on subnormal numbers is very slow.
-#[inline(always)]
-fn flushed(x: f64) -> f64 {
-    if x.abs() < 1e-100 { 0.0 } else { x }
-}
-
-impl Descent {
-    /// Adam is that of Kingma and Ba (2015), with their constants.
-    fn step(&mut self, settings: &Mlp, layers: &mut [Layer], gradients: &[Layer]) {
-        self.steps += 1.0;
-        let (rate, momentum) = (settings.learning_rate, settings.momentum);
-        let corrected =
-            rate * (1.0 - libm::pow(0.999, self.steps)).sqrt() / (1.0 - libm::pow(0.9, self.steps));
-        let blocks = layers.iter_mut().zip(gradients).flat_map(|(layer, gradient)| {
-            [
-                (layer.weights.values_mut(), gradient.weights.values()),
-                (&mut layer.biases[..], &gradient.biases[..]),
-            ]
-        });
-        for (index, (values, slopes)) in blocks.enumerate() {
-            if index == self.means.len() {
-                self.means.push([vec![0.0; values.len()], vec![0.0; values.len()]]);
-            }
-            let [firsts, seconds] = &mut self.means[index];
-            let entries = values.iter_mut().zip(slopes).zip(firsts.iter_mut().zip(seconds));
-            vectorised(
-                #[inline(always)]
-                || match settings.optimizer {
-                    Optimizer::Adam => {
-                        for ((value, slope), (first, second)) in entries {
-                            (*first, *second) = (
-                                flushed(0.9 * *first + 0.1 * slope),
-                                flushed(0.999 * *second + 0.001 * slope * slope),
-                            );
-                            *value = flushed(*value - corrected * *first / (second.sqrt() + 1e-8));
-                        }
-                    }
-                    Optimizer::Sgd => {
-                        for ((value, slope), (velocity, _)) in entries {
-                            *velocity = flushed(momentum * *velocity - rate * slope);
-                            *value = flushed(*value + momentum * *velocity - rate * slope);
-                        }
-                    }
-                },
-            );
-        }
     }
 }
 

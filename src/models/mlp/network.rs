@@ -4,8 +4,7 @@ use ndarray_rand::rand::{Rng, RngCore};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::linalg::{Matrix, axpy, exp_of_negative, multiply, vectorised};
-use crate::models::frequencies::softmax;
+use crate::linalg::{Matrix, axpy, exp_of_negative, multiply, softmax, vectorised};
 use crate::random::Stream;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]

@@ -6,8 +6,7 @@ use rayon::prelude::*;
 
 use super::impurity::{Impurity, sortable};
 use super::{Criterion, Node, Pruned, Tree};
-use crate::features::weighted_median;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, weighted_median};
 use crate::models::family::TrainingSet;
 
 /// Costs this close, as a share of their node's, tie: the first column wins, then the lowest threshold.

@@ -6,7 +6,7 @@
 use crate::linalg::{
     Cholesky, Matrix, add_outer_products, dot, dots, norm, subtract_combination, vectorised,
 };
-use crate::solver::active_set::Budget;
+use crate::solver::budget::Budget;
 
 /// Caps the rows' weights in the normal equations, which would otherwise drown the ridge part. It
 /// is a proximal term on the dual values, so it does not move the optimum.
@@ -105,10 +105,7 @@ impl Reduced {
             .zip(&weights[self.y.len()..])
             .for_each(|(j, weight)| normal[(j, j)] += weight * self.l1[j].powi(2));
         let succeeds = |damping: f64| {
-            factor.factor(size, |j, column| {
-                column.copy_from_slice(&normal.col(j)[j..]);
-                column[0] += self.l2[j] + damping * column[0].max(1e-280);
-            })
+            factor.factor_shifted(&normal, |j| self.l2[j] + damping * normal[(j, j)].max(1e-280))
         };
         [0.0, 1e-14, 1e-11, 1e-8].into_iter().any(succeeds).then_some(factor)
     }

@@ -7,7 +7,7 @@
 mod interior;
 
 use self::interior::Reduced;
-use super::active_set::Budget;
+use super::budget::Budget;
 use super::{GeneralPath, Limits, Penalty, Solution, Status};
 use crate::linalg::{Bands, Matrix, dot};
 

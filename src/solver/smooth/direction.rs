@@ -6,9 +6,8 @@ use super::hessian::Hessian;
 use super::loss::Loss;
 use super::pass::Purpose;
 use super::secants::Secant;
-use crate::linalg::{axpy, dot};
+use crate::linalg::{axpy, delete, dot};
 use crate::solver::Penalty;
-use crate::solver::active_set::delete;
 
 /// Of conjugate gradients, in one step.
 const MOST_ITERATIONS: usize = 500;

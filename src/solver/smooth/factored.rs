@@ -3,8 +3,7 @@
 use super::hessian::Hessian;
 use super::loss::Problem;
 use super::secants::{Correction, Secant};
-use crate::linalg::{Cholesky, Matrix, dot};
-use crate::solver::active_set::delete;
+use crate::linalg::{Cholesky, Matrix, delete, dot};
 
 /// Added to the diagonal, as a share of it, so that dependent unknowns need no special case. It
 /// shortens steps but does not move the optimum.

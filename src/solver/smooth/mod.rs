@@ -25,8 +25,8 @@ pub use self::loss::{Loss, Problem};
 use self::pass::{Pass, Purpose};
 use self::together::Tray;
 use self::trail::Trail;
-use super::active_set::Budget;
-use super::path::Forecast;
+use super::budget::Budget;
+use super::forecast::Forecast;
 use super::{GeneralPath, Limits, Penalty, Solution};
 use crate::linalg::Matrix;
 

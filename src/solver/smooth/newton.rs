@@ -3,7 +3,7 @@
 use super::SmoothPath;
 use super::direction::Step;
 use super::loss::Loss;
-use crate::solver::active_set::Budget;
+use crate::solver::budget::Budget;
 use crate::solver::{Penalty, Status};
 
 /// Earlier points that correct a stale Hessian.

@@ -2,8 +2,8 @@
 
 use super::trail::Trail;
 use super::{SmoothPath, together};
-use crate::solver::active_set::Budget;
-use crate::solver::path::{Forecast, next_stop};
+use crate::solver::budget::Budget;
+use crate::solver::forecast::{Forecast, next_stop};
 use crate::solver::{Penalty, Solution};
 
 /// An unknown joins the working set when its expected gradient passes this share of its threshold.

@@ -21,7 +21,7 @@ fn setting<T: DeserializeOwned>(settings: &Params, key: &str) -> Option<T> {
 pub(super) fn method(filled: &raw::Model, settings: &Params, context: Context<'_>) -> Method {
     let scale = filled.features.as_ref().and_then(|features| features.scale).unwrap_or_default();
     let penalty = filled.penalty.unwrap_or(PenaltyKind::None);
-    let linear = |loss: Loss| linear::Path {
+    let linear = |loss: Loss| linear::Linear {
         loss,
         penalty,
         l1_ratio: setting(settings, "l1_ratio").unwrap_or(f64::from(penalty == PenaltyKind::L1)),

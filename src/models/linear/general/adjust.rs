@@ -8,8 +8,8 @@ impl LaneProblem<'_> {
     /// Applies `rescale`, and gives one solution per value of `relax`.
     pub fn adjusted(&self, x: &Bands, mut solution: Solution) -> Vec<Solution> {
         let (total, relax) =
-            (if self.path.rescale { self.total_weight() } else { 0.0 }, self.training.work.variants);
-        if self.path.rescale {
+            (if self.model.rescale { self.total_weight() } else { 0.0 }, self.training.work.variants);
+        if self.model.rescale {
             let scaled = &self.terms.standardiser;
             let mean_fit = |solution: &Solution| {
                 dot(&x.combine(&solution.columns, &solution.coefs), &self.weights) / total
@@ -23,7 +23,7 @@ impl LaneProblem<'_> {
                         / (total * (self.terms.spreads[scaled.terms[k]] * scaled.inverse_scales[k]).powi(2));
             }
             let shift = before - mean_fit(&solution);
-            if self.path.intercept {
+            if self.model.intercept {
                 solution.columns.push(self.terms.count());
                 solution.coefs.push(shift);
             }

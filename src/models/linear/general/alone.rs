@@ -28,8 +28,8 @@ impl LaneProblem<'_> {
     }
 
     fn solve_penalised(&self, x: &Bands, penalties: &[Penalty], start: Option<&Solution>) -> Solved {
-        let is_wide_ridge = self.path.l1_ratio == 0.0
-            && self.path.factors.is_empty()
+        let is_wide_ridge = self.model.l1_ratio == 0.0
+            && self.model.factors.is_empty()
             && !x.is_sparse()
             && self.terms.count() > self.targets.len();
         let basis = is_wide_ridge.then(|| Basis::of_rows(x, &self.terms, &self.weights)).flatten();

@@ -31,13 +31,11 @@ impl Basis {
             .iter()
             .enumerate()
             .for_each(|(j, length)| matrix.col_mut(j).iter_mut().for_each(|x| *x /= length));
-        let (mut products, mut factor) =
-            (Matrix::zeros(lengths.len(), lengths.len().min(x.rows())), Cholesky::default());
+
         if lengths.len() <= x.rows() {
+            let mut products = Matrix::zeros(lengths.len(), lengths.len());
             add_outer_products(&mut products, 1.0, matrix.view().transpose());
-            let is_factored =
-                factor.factor(lengths.len(), |j, column| column.copy_from_slice(&products.col(j)[j..]));
-            if lengths.is_empty() || (is_factored && factor.inverse_norm(&vec![1.0; lengths.len()]) < 1e3) {
+            if lengths.is_empty() || Cholesky::default().factor_within(&products, 0.0, 1e6) {
                 return None;
             }
         }

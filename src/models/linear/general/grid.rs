@@ -14,7 +14,7 @@ impl LaneProblem<'_> {
                 self.training.work.design.width() > self.targets.len(),
             );
         }
-        let curvature = match self.path.loss {
+        let curvature = match self.model.loss {
             Loss::Squared => 1.0,
             Loss::Logistic { .. } => 0.25,
             Loss::Absolute => {

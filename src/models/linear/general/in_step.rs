@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::lane::{LaneProblem, Solved};
 use crate::linalg::Bands;
 use crate::models::family::{Shape, TrainingSet};
-use crate::models::linear::{Loss, Path};
+use crate::models::linear::{Linear, Loss};
 use crate::solver::{GeneralPath, SmoothPath, SmoothProblem, Solution};
 
 /// Lanes that go down the path together.
@@ -16,10 +16,10 @@ pub(super) const MOST_LANES: usize = 12;
 
 /// Small designs stay in the cache, wide ones use other columns in each lane, and ridge shares its
 /// passes among penalties.
-pub(super) fn suits(path: &Path, shape: &Shape<'_>) -> bool {
-    path.loss != Loss::Absolute
-        && path.l1_ratio > 0.0
-        && !super::stays_sparse(path, shape)
+pub(super) fn suits(model: &Linear, shape: &Shape<'_>) -> bool {
+    model.loss != Loss::Absolute
+        && model.l1_ratio > 0.0
+        && !super::stays_sparse(model, shape)
         && shape.cells() >= 400_000 * super::outputs(shape)
         && shape.splits.fewest_training_rows() >= (shape.splits.rows() / 2).max(1000).max(shape.width() / 2)
 }
@@ -49,13 +49,13 @@ pub(super) fn solve(
     let begin = |index: usize| {
         let (Guest { units, targets, weights }, (lane, start)) = (guests[index].as_ref()?, &lanes[index]);
         let problem = SmoothProblem { x, units: Some(units), loss: lane.smooth_loss(), targets, weights };
-        let mut path = SmoothPath::new(problem, &lane.factors, lane.limits());
-        start.iter().for_each(|start| path.resume(start));
-        Some((path, &penalties[index][..]))
+        let mut model = SmoothPath::new(problem, &lane.factors, lane.limits());
+        start.iter().for_each(|start| model.resume(start));
+        Some((model, &penalties[index][..]))
     };
     let paths: Vec<_> = (0..lanes.len()).into_par_iter().with_max_len(1).map(begin).collect();
     let separations: Vec<Option<bool>> =
-        paths.iter().map(|path| Some(path.as_ref()?.0.is_separated())).collect();
+        paths.iter().map(|model| Some(model.as_ref()?.0.is_separated())).collect();
     let mut all = SmoothPath::solve_in_step(paths.into_iter().flatten()).into_iter();
     let solved = |is_separated: Option<bool>| {
         let (is_separated, solutions) = (is_separated?, all.next()?);

@@ -2,10 +2,9 @@
 
 use super::logistic::{ClassScore, Logistic, probabilities};
 use super::terms::ScaledTerms;
-use crate::features::weighted_median;
-use crate::linalg::{Bands, SparseColumns};
+use crate::linalg::{Bands, SparseColumns, weighted_median};
 use crate::models::family::{Outcome, TrainingSet};
-use crate::models::linear::{Loss, Path};
+use crate::models::linear::{Linear, Loss};
 use crate::models::{Failure, Fitted, Rank};
 use crate::solver::{
     AbsolutePath, GeneralPath, Limits, Penalty, SmoothLoss, SmoothPath, SmoothProblem, Solution,
@@ -22,7 +21,7 @@ pub(super) struct Solved {
 }
 
 pub(super) struct LaneProblem<'a> {
-    pub path: &'a Path,
+    pub model: &'a Linear,
     pub training: &'a TrainingSet<'a>,
     pub terms: ScaledTerms,
     /// By column.
@@ -38,19 +37,19 @@ pub(super) struct LaneProblem<'a> {
 
 impl<'a> LaneProblem<'a> {
     /// `factors` are by term.
-    pub fn new(path: &'a Path, training: &'a TrainingSet<'a>, factors: &[f64]) -> Self {
+    pub fn new(model: &'a Linear, training: &'a TrainingSet<'a>, factors: &[f64]) -> Self {
         let (design, shape) = (training.work.design, &training.work.shape);
-        let terms = ScaledTerms::learn(design, &training.rows, path, super::stays_sparse(path, shape));
+        let terms = ScaledTerms::learn(design, &training.rows, model, super::stays_sparse(model, shape));
         let factors = terms
             .standardiser
             .terms
             .iter()
             .map(|&j| factors[j])
-            .chain(path.intercept.then_some(0.0))
+            .chain(model.intercept.then_some(0.0))
             .collect();
         let (targets, weights) = (training.targets(), training.weights());
         let mut problem = Self {
-            path,
+            model,
             training,
             terms,
             factors,
@@ -62,7 +61,7 @@ impl<'a> LaneProblem<'a> {
         };
         match &shape.data.classes {
             Some(classes) => problem.number_classes(classes.positive),
-            None if path.intercept => {
+            None if model.intercept => {
                 problem.level = weighted_median(
                     &mut problem
                         .targets
@@ -96,7 +95,7 @@ impl<'a> LaneProblem<'a> {
                 number.checked_sub(usize::from(has_reference)).map_or(ClassScore::Zero, ClassScore::Linear);
         }
         for (target, weight) in self.targets.iter_mut().zip(&mut self.weights) {
-            if matches!(self.path.loss, Loss::Logistic { balanced: true, .. }) {
+            if matches!(self.model.loss, Loss::Logistic { balanced: true, .. }) {
                 *weight *= share / totals[*target as usize];
             }
             *target = numbers[*target as usize];
@@ -119,15 +118,15 @@ impl<'a> LaneProblem<'a> {
             .data
             .target_variance(self.training.rows.iter().map(|&position| work.design.data_row(position)))
             .sqrt();
-        positions.iter().map(|&position| self.path.penalty(position, total, target_sd)).collect()
+        positions.iter().map(|&position| self.model.penalty(position, total, target_sd)).collect()
     }
 
     pub fn limits(&self) -> Limits {
-        Limits { tol: self.path.tol, max_iter: self.path.max_iter, polish: self.training.lane.keeps }
+        Limits { tol: self.model.tol, max_iter: self.model.max_iter, polish: self.training.lane.keeps }
     }
 
     pub fn smooth_loss(&self) -> SmoothLoss {
-        match self.path.loss {
+        match self.model.loss {
             Loss::Logistic { .. } if self.outputs <= 1 => SmoothLoss::Binary,
             Loss::Logistic { .. } => SmoothLoss::Multinomial(self.outputs),
             _ => SmoothLoss::Squared,
@@ -136,7 +135,7 @@ impl<'a> LaneProblem<'a> {
 
     pub fn solver<'s>(&'s self, x: &'s Bands, factors: &'s [f64]) -> Box<dyn GeneralPath + 's> {
         let (targets, weights) = (&self.targets, &self.weights);
-        if self.path.loss == Loss::Absolute {
+        if self.model.loss == Loss::Absolute {
             return Box::new(AbsolutePath::new(x, targets, weights, factors, self.limits()));
         }
         let problem = SmoothProblem { x, units: None, loss: self.smooth_loss(), targets, weights };

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::features::Design;
+use crate::linalg::softmax;
 use crate::models::Predict;
-use crate::models::frequencies::softmax;
 use crate::models::linear::Fit;
 
 /// The logarithm of a class's probability, but for a term that all classes share.

@@ -16,7 +16,7 @@ use rayon::prelude::*;
 
 use self::lane::{LaneProblem, Solved};
 pub use self::logistic::Logistic;
-use super::{Loss, Path, PenaltyKind};
+use super::{Linear, Loss, PenaltyKind};
 use crate::error::Mistake;
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Job, Lane, Outcome, Shape, TrainingSet, Work};
@@ -25,23 +25,23 @@ use crate::solver::Solution;
 
 /// Whether the terms are kept as their non-zeros. Up to some width, squared loss gains more from
 /// shared cross-products, which need no dense copy either.
-pub(super) fn stays_sparse(path: &Path, shape: &Shape<'_>) -> bool {
-    let narrowest = match path.loss {
+pub(super) fn stays_sparse(model: &Linear, shape: &Shape<'_>) -> bool {
+    let narrowest = match model.loss {
         Loss::Squared => 1500.min(shape.splits.rows().max(250)),
         Loss::Logistic { .. } => 250,
         Loss::Absolute => usize::MAX,
     };
-    path.penalty != PenaltyKind::None
+    model.penalty != PenaltyKind::None
         && shape.width() > narrowest
         && shape.expansion.density(&shape.data.cells) < 0.05
 }
 
 /// By term.
-pub(super) fn penalty_factors(path: &Path, shape: &Shape<'_>) -> Result<Vec<f64>, Mistake> {
+pub(super) fn penalty_factors(model: &Linear, shape: &Shape<'_>) -> Result<Vec<f64>, Mistake> {
     let mut factors = vec![1.0; shape.width()];
-    if !path.factors.is_empty() {
+    if !model.factors.is_empty() {
         let find = shape.expansion.finder(&shape.data.columns);
-        for (name, &factor) in &path.factors {
+        for (name, &factor) in &model.factors {
             find(name)
                 .map_err(|mistake| mistake.at(name).at("penalty_factor"))?
                 .into_iter()
@@ -62,22 +62,22 @@ fn outputs(shape: &Shape<'_>) -> usize {
         .unwrap_or(1)
 }
 
-pub(super) fn bytes(path: &Path, shape: &Shape<'_>, fits: usize) -> usize {
+pub(super) fn bytes(model: &Linear, shape: &Shape<'_>, fits: usize) -> usize {
     let (rows, outputs) = (shape.splits.rows(), outputs(shape));
     let unknowns = outputs * shape.width();
-    let (terms, factored) = match stays_sparse(path, shape) {
+    let (terms, factored) = match stays_sparse(model, shape) {
         true => ((12.0 * shape.expansion.density(&shape.data.cells) * shape.cells() as f64) as usize, 400),
-        false if path.penalty == PenaltyKind::None => (32 * shape.cells(), unknowns),
+        false if model.penalty == PenaltyKind::None => (32 * shape.cells(), unknowns),
         false => (
-            if path.loss == Loss::Absolute || path.l1_ratio == 0.0 { 24 } else { 8 } * shape.cells(),
+            if model.loss == Loss::Absolute || model.l1_ratio == 0.0 { 24 } else { 8 } * shape.cells(),
             unknowns.min(1500),
         ),
     };
-    let nonzero = if path.l1_ratio > 0.0 { unknowns.min(rows) / 4 } else { unknowns };
+    let nonzero = if model.l1_ratio > 0.0 { unknowns.min(rows) / 4 } else { unknowns };
     // Ridge has two dozen penalties under way.
-    let per_row = if path.l1_ratio == 0.0 { 400 } else { 64 };
+    let per_row = if model.l1_ratio == 0.0 { 400 } else { 64 };
     let lanes =
-        if in_step::suits(path, shape) { in_step::MOST_LANES.min(shape.splits.count() + 1) } else { fits };
+        if in_step::suits(model, shape) { in_step::MOST_LANES.min(shape.splits.count() + 1) } else { fits };
     fits * terms
         + lanes * (24 * factored * factored + 200 * unknowns + per_row * rows * outputs + 3000 * nonzero)
 }
@@ -85,7 +85,7 @@ pub(super) fn bytes(path: &Path, shape: &Shape<'_>, fits: usize) -> usize {
 const ALL_ROWS: Lane = Lane { fold: None, keeps: false };
 
 pub(super) struct GeneralJob<'a> {
-    path: &'a Path,
+    model: &'a Linear,
     work: Work<'a>,
     factors: Vec<f64>,
     /// Each lane, and where a longer path takes up.
@@ -94,19 +94,25 @@ pub(super) struct GeneralJob<'a> {
 }
 
 impl<'a> GeneralJob<'a> {
-    pub fn new(path: &'a Path, work: Work<'a>) -> Self {
-        let factors = penalty_factors(path, &work.shape).expect("the plan has found these terms");
-        Self { path, lanes: work.lanes.iter().map(|&lane| (lane, None)).collect(), work, factors, grid: None }
+    pub fn new(model: &'a Linear, work: Work<'a>) -> Self {
+        let factors = penalty_factors(model, &work.shape).expect("the plan has found these terms");
+        Self {
+            model,
+            lanes: work.lanes.iter().map(|&lane| (lane, None)).collect(),
+            work,
+            factors,
+            grid: None,
+        }
     }
 
     /// By lane, its outcome and its end, if it can go in step with others.
     fn run_in_step(&self, positions: &[f64]) -> Vec<Option<(Outcome, Option<Solution>)>> {
-        let is_plain = self.work.variants.is_empty() && !self.path.rescale && !positions.contains(&0.0);
-        if !is_plain || self.lanes.len() < 3 || !in_step::suits(self.path, &self.work.shape) {
+        let is_plain = self.work.variants.is_empty() && !self.model.rescale && !positions.contains(&0.0);
+        if !is_plain || self.lanes.len() < 3 || !in_step::suits(self.model, &self.work.shape) {
             return self.lanes.iter().map(|_| None).collect();
         }
         let all_rows = TrainingSet::new(&self.work, ALL_ROWS);
-        let host = LaneProblem::new(self.path, &all_rows, &self.factors);
+        let host = LaneProblem::new(self.model, &all_rows, &self.factors);
         let x = host.copy(Default::default());
         let run_group = |lanes: &[(Lane, Option<Solution>)]| {
             let trainings: Vec<_> =
@@ -114,7 +120,7 @@ impl<'a> GeneralJob<'a> {
             let starts = trainings.par_iter().zip(lanes).with_max_len(1);
             let mut problems: Vec<_> = starts
                 .map(|(training, (_, start))| {
-                    (LaneProblem::new(self.path, training, &self.factors), start.as_ref())
+                    (LaneProblem::new(self.model, training, &self.factors), start.as_ref())
                 })
                 .collect();
             let all = in_step::solve(&host, &x, &mut problems, positions);
@@ -132,7 +138,7 @@ impl Job for GeneralJob<'_> {
     fn automatic(&mut self, extension: usize) -> Vec<f64> {
         let grid = self.grid.get_or_insert_with(|| {
             let all_rows = TrainingSet::new(&self.work, ALL_ROWS);
-            let problem = LaneProblem::new(self.path, &all_rows, &self.factors);
+            let problem = LaneProblem::new(self.model, &all_rows, &self.factors);
             problem.automatic_grid(&problem.copy(Default::default()))
         });
         grid.values(extension)
@@ -146,7 +152,7 @@ impl Job for GeneralJob<'_> {
         let run_alone = |&index: &usize| {
             let (lane, start) = &self.lanes[index];
             let training = TrainingSet::new(&self.work, *lane);
-            let (problem, spare) = (LaneProblem::new(self.path, &training, &self.factors), spares().pop());
+            let (problem, spare) = (LaneProblem::new(self.model, &training, &self.factors), spares().pop());
             let x = problem.copy(spare.unwrap_or_default());
             let solved = problem.solve(&x, positions, start.as_ref());
             spares().extend(x.into_sparse());

@@ -2,7 +2,7 @@
 
 use crate::features::{Design, Scaling, Standardiser};
 use crate::linalg::{Bands, Matrix, SparseColumns, dot};
-use crate::models::linear::{Fit, Path};
+use crate::models::linear::{Fit, Linear};
 
 pub(super) struct ScaledTerms {
     pub standardiser: Standardiser,
@@ -37,10 +37,10 @@ fn centre_on_the_bulk(standardiser: &mut Standardiser, sds: &[f64], design: &Des
 }
 
 impl ScaledTerms {
-    pub fn learn(design: &Design<'_>, rows: &[u32], path: &Path, is_sparse: bool) -> Self {
-        let intercept = path.intercept;
+    pub fn learn(design: &Design<'_>, rows: &[u32], model: &Linear, is_sparse: bool) -> Self {
+        let intercept = model.intercept;
         if !is_sparse {
-            let scaling = Scaling::of(design, rows, path.scale, intercept);
+            let scaling = Scaling::of(design, rows, model.scale, intercept);
             let mut standardiser = scaling.standardiser();
             if intercept {
                 centre_on_the_bulk(&mut standardiser, &scaling.sds, design, rows);
@@ -70,7 +70,7 @@ impl ScaledTerms {
                 share * term.mean,
                 (term.squares / total + share * (1.0 - share) * term.mean.powi(2)).sqrt(),
             );
-            let inverse = path.scale.inverse(sd, sd.hypot(mean), intercept);
+            let inverse = model.scale.inverse(sd, sd.hypot(mean), intercept);
             spreads.push(if intercept { sd } else { sd.hypot(mean) });
             if inverse > 0.0 {
                 standardiser.terms.push(j);
