@@ -16,7 +16,7 @@ PACKAGES = WORK / "packages"
 
 PIP = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
 PYTHON_PACKAGES = {
-    "python": ["scikit-learn==1.9.1", "celer==0.7.4", "pyarrow"],
+    "python": ["scikit-learn==1.9.1", "celer==0.7.4", "pyarrow", "xlsxwriter"],
     # adelie needs NumPy below 2.
     "adelie": ["adelie==1.1.52", "numpy<2", "pandas<3", "pyarrow==17"],
 }

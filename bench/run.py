@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 import cluster
+import growth
 import overheads
 import workloads
 from compare import compare
@@ -31,6 +32,7 @@ GROUPS["cluster"] = {
     "huge": partial(compare, workloads.WORKLOADS["huge"]),
     "estimates": cluster.estimates,
 }
+GROUPS["growth"] = {"fits": growth.fits, "formats": growth.formats, "commands": growth.commands}
 GROUPS["overheads"] = {
     "cache": overheads.cache,
     "predict": overheads.predict,

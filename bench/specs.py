@@ -26,8 +26,15 @@ SIMULATION = {
 }
 
 
+def inline(value: Any) -> str:
+    """But for tables, these values read the same in JSON and TOML."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {inline(item)}" for key, item in value.items()) + "}"
+    return json.dumps(value)
+
+
 def write(name: str, spec: Keys) -> Path:
-    """Writes tables and lists of tables, whose values read the same in JSON and TOML."""
+    """Writes tables and lists of tables."""
     lines: list[str] = []
     for title, value in spec.items():
         if title == "metrics":
@@ -36,7 +43,7 @@ def write(name: str, spec: Keys) -> Path:
         is_list = isinstance(value, list)
         for table in value if is_list else [value]:
             lines.append(f"[[{title}]]" if is_list else f"[{title}]")
-            lines += [f"{key} = {json.dumps(item)}" for key, item in table.items()]
+            lines += [f"{key} = {inline(item)}" for key, item in table.items()]
     DATA.mkdir(parents=True, exist_ok=True)
     path = DATA / f"{name}.toml"
     path.write_text("\n".join(lines) + "\n")

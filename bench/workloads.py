@@ -97,6 +97,7 @@ GROUPS = {
         Workload("logistic-enet", more_columns(BINARY), GLMNET, span=1e-2, l1_ratios=(0.5,)),
         Workload("multinomial-rows", more_rows(CLASSES), GLMNET, count=50),
         Workload("multinomial-columns", more_columns(CLASSES), GLMNET, count=50, span=1e-2),
+        Workload("multinomial-even", Gaussian(5_000, 400, 0.6, 5, 4), GLMNET),
         Workload("lasso-columns", Gaussian(20_000, 2_000, 0.7, 10), ("scikit-learn", "glmnet")),
         Workload("wide-rows", more_rows(WIDE), GLMNET, span=1e-2),
         Workload("wide-columns", more_columns(WIDE), ("glmnet", "celer"), span=1e-2),
@@ -135,4 +136,14 @@ ALONE = [
     Workload("million", Gaussian(1_000_000, 20, 0.5, 5), ()),
     Workload("huge", HUGE, (), peak_bytes=1.5 * HUGE.bytes),
 ]
+# A usual size, ten times its rows and ten times its columns, by the number of classes.
+SIZES = {
+    classes: [
+        Workload(f"size-{data.file}", data, ())
+        for usual in [Gaussian(5_000, 40, 0.6, 5, classes)]
+        for data in [usual, more_rows(usual), more_columns(usual)]
+    ]
+    for classes in [0, 2, 4]
+}
+ALONE += [workload for sizes in SIZES.values() for workload in sizes]
 WORKLOADS = COMPARED | {workload.name: workload for workload in ALONE}

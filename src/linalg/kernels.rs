@@ -234,6 +234,34 @@ pub fn rotate(a: &mut [f64], b: &mut [f64], cos: f64, sin: f64) {
     );
 }
 
+/// Writes some points' squared distances from `query`, and returns the least. `points` go coordinate
+/// by coordinate, and each difference is multiplied by its entry of `factors`. No CPU fuses the steps.
+#[pulp::with_simd(squared_distances = pulp::Arch::new())]
+#[inline(always)]
+pub fn squared_distances_simd<S: Simd>(
+    simd: S,
+    out: &mut [f64; 32],
+    points: &[[f64; 32]],
+    query: &[f64],
+    factors: &[f64],
+) -> f64 {
+    let (out, mut least) = (S::as_mut_simd_f64s(out).0, simd.splat_f64s(f64::INFINITY));
+    for (first, out) in (0..).step_by(4).zip(out.as_chunks_mut::<4>().0) {
+        let mut sums = [simd.splat_f64s(0.0); 4];
+        for ((values, &value), &factor) in points.iter().zip(query).zip(factors) {
+            for (sum, values) in sums.iter_mut().zip(&S::as_simd_f64s(values).0[first..first + 4]) {
+                let step =
+                    simd.mul_f64s(simd.sub_f64s(simd.splat_f64s(value), *values), simd.splat_f64s(factor));
+                *sum = simd.add_f64s(*sum, simd.mul_f64s(step, step));
+            }
+        }
+        *out = sums;
+        least = simd
+            .min_f64s(least, simd.min_f64s(simd.min_f64s(sums[0], sums[1]), simd.min_f64s(sums[2], sums[3])));
+    }
+    simd.reduce_min_f64s(least)
+}
+
 /// `[Σ|x|, Σx², Σx⁴, max|x|]`.
 #[pulp::with_simd(power_sums = pulp::Arch::new())]
 #[inline(always)]

@@ -25,7 +25,7 @@ pub use elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
 pub use householder::{PivotedQr, Triangle};
 pub use kernels::{
     add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, norm, power_sums, rotate,
-    subtract_combination, sum, vectorised,
+    squared_distances, subtract_combination, sum, vectorised,
 };
 pub use lists::{delete, first_largest, normalise, softmax, weighted_median};
 pub use matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};

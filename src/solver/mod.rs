@@ -29,7 +29,7 @@ mod wide;
 
 pub use absolute::AbsolutePath;
 pub use lanczos::solve_by_lanczos;
-pub use least_squares::LeastSquares;
+pub use least_squares::{LeastSquares, Spectrum};
 pub use path::gram_path;
 pub use problem::{Columns, Gram};
 pub use screen::Screen;
@@ -121,7 +121,7 @@ impl Solution {
     }
 }
 
-/// A sequence of fits to make, from strong penalties to weak ones. Each has `l1 > 0`.
+/// A sequence of fits to make, from strong penalties to weak ones.
 #[derive(Clone, Copy)]
 pub struct PathRequest<'a> {
     pub penalties: &'a [Penalty],

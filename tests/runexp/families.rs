@@ -174,6 +174,30 @@ fn the_best_subset_is_that_of_brute_force() {
 }
 
 #[test]
+fn the_best_few_of_many_are_those_of_brute_force() {
+    for (seed, closeness) in [(0, 1.0), (1, 1e-2), (2, 1e-4)] {
+        let (width, mut data) = (66, Data::draw(seed, 20, 66, 0.5));
+        // Only together do two late terms explain the target, and another two are equal.
+        data.columns[60] =
+            data.columns[50].iter().zip(&data.y).map(|(x, y)| x + 0.1 * closeness * y).collect();
+        data.columns[9] = data.columns[8].clone();
+        data.y.iter_mut().zip(Data::draw(9, 20, 1, 0.0).y).for_each(|(y, noise)| *y += 0.2 * noise);
+        let project = Project::with_data(data.csv());
+        let run = project.run(&format!("{DATA}[[model]]\nkind = 'subset'\nsize = [2, 3]\n[cv]\nscheme = 'holdout'\n[report]\ntrain_curve = true"
+        ));
+        let pairs = || (0..width).flat_map(|a| (0..a).map(move |b| vec![a, b]));
+        let triples = pairs().flat_map(|pair| (0..pair[1]).map(move |c| vec![pair[0], pair[1], c]));
+        let expected = [pairs().collect(), triples.collect()].map(|subsets: Vec<Vec<usize>>| {
+            subsets
+                .into_iter()
+                .map(|subset| squares_left(&data, subset.into_iter()) / 20.0)
+                .fold(f64::INFINITY, f64::min)
+        });
+        assert_all_close(&run.table("grid").numbers("train_mse"), &expected, 1e-8);
+    }
+}
+
+#[test]
 fn a_hopeless_subset_search_is_refused_with_a_size_that_would_do() {
     let project = Project::with_data(Data::draw(0, 150, 100, 0.5).csv());
     project

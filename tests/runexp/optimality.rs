@@ -244,6 +244,18 @@ fn leave_one_out_gives_what_a_refit_per_row_gives() {
 }
 
 #[test]
+fn leave_one_out_learns_each_scale_without_the_row() {
+    for (convention, scale) in [("sklearn", "sd"), ("glmnet", "sd"), ("glmnet", "none")] {
+        let mut data = Data::draw(2, 200, 9, 0.5);
+        // Row 50 is far enough out to need a refit, row 100 nearly so, and two terms are equal.
+        (data.columns[1][50], data.columns[2][100], data.y[150]) = (9.0, 4.0, 12.0);
+        data.columns[8] = data.columns[0].clone();
+        let settings = Settings { l1_ratio: 0.0, convention, scale, intercept: true };
+        assert_folds_match_refits(&data, 200, "[cv]\nscheme = 'loo'", "['mse']", settings, "[300, 3, 0.01]");
+    }
+}
+
+#[test]
 fn the_units_of_a_scaled_column_do_not_matter() {
     let data = Data::draw(3, 60, 4, 0.3);
     let mut extreme = data.clone();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::nearest::{Nearest, Neighbour, OFFER};
 use super::points::Points;
-use crate::linalg::{first_largest, vectorised};
+use crate::linalg::{first_largest, squared_distances, vectorised};
 
 /// Points that are measured at once.
 const RUN: usize = OFFER;
@@ -61,8 +61,9 @@ impl KdTree {
             (0..dimensions).for_each(|j| self.boxes[node * dimensions + j] = range(j, 1));
             self.runs.push(self.members.len()..self.members.len() + members.len().div_ceil(RUN));
             for run in members.chunks(RUN) {
-                let coordinates =
-                    |j: usize| std::array::from_fn(|m| run.get(m).map_or(0.0, |&member| point(member)[j]));
+                let coordinates = |j: usize| {
+                    std::array::from_fn(|m| run.get(m).map_or(f64::INFINITY, |&member| point(member)[j]))
+                };
                 self.values.extend((0..dimensions).map(coordinates));
                 self.members.push(self.order.len()..self.order.len() + run.len());
                 self.order.extend(run.iter().map(|&member| member as u32));
@@ -168,13 +169,10 @@ impl KdTree {
     #[inline(always)]
     fn measure(&self, run: usize, query: &[f64], nearest: &mut Nearest) {
         let mut distances = [0.0; RUN];
-        for ((values, value), inverse) in
-            self.values[run * query.len()..].iter().zip(query).zip(&self.inverse_scales)
+        if squared_distances(&mut distances, &self.values[run * query.len()..], query, &self.inverse_scales)
+            > nearest.bar.distance()
         {
-            for m in 0..RUN {
-                let step = (value - values[m]) * inverse;
-                distances[m] += step * step;
-            }
+            return;
         }
         let members = &self.order[self.members[run].clone()];
         let mut within = (0..RUN)

@@ -8,14 +8,14 @@ use super::fit::{Fit, Fits};
 use super::score::{errors_from_products, errors_on};
 use super::statistics::{Group, Layout, Statistics, folds_in_step};
 use super::training::Training;
-use super::{Linear, Subset, leave_one_out, ridge};
+use super::{Linear, Subset, factors, leave_one_out, ridge};
 use crate::metrics::{Errors, Tally};
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Job, Outcome, Work};
 use crate::models::{Fitted, Rank};
 use crate::resample::Fold;
 use crate::solver::{
-    Columns, Gram, Limits, PathRequest, Penalty, Solution, Status, WideTraining, gram_path, wide_paths,
+    Columns, Gram, PathRequest, Penalty, Solution, Status, WideTraining, gram_path, wide_paths,
 };
 
 /// One training set's progress. The vectors cover the latest run of alphas.
@@ -37,6 +37,8 @@ pub(super) struct SquaredJob<'a> {
     /// If the positions are sizes, not alphas.
     subset: Option<&'a Subset>,
     work: Work<'a>,
+    /// By term, if the model has penalty factors.
+    factors: Option<Vec<f64>>,
     lanes: Vec<Lane>,
     grid: Option<AutomaticGrid>,
 }
@@ -56,6 +58,7 @@ impl<'a> SquaredJob<'a> {
         Self {
             all_rows: Training::new(statistics, model, statistics.first_groups(), None),
             subset,
+            factors: model.penalty_factors(&work.shape).ok().filter(|_| !model.factors.is_empty()),
             work,
             lanes,
             grid: None,
@@ -67,11 +70,18 @@ impl<'a> SquaredJob<'a> {
         if alphas.is_empty() || outcomes.is_empty() {
             return;
         }
-        let run = Run { all_rows: &self.all_rows, subset: self.subset, work: &self.work, alphas };
+        let run = Run {
+            all_rows: &self.all_rows,
+            subset: self.subset,
+            factors: self.factors.as_deref().filter(|_| alphas[0] > 0.0),
+            work: &self.work,
+            alphas,
+        };
         let statistics = self.all_rows.statistics;
         let may_skip_refits = statistics.splits.pooled
             && self.lanes.len() > 1
             && self.subset.is_none()
+            && run.factors.is_none()
             && self.work.variants.is_empty();
         let mut shortcuts =
             if may_skip_refits { leave_one_out::errors(&self.all_rows, alphas) } else { Vec::new() };
@@ -110,7 +120,10 @@ impl Job for SquaredJob<'_> {
         let (all_rows, unit) = (&self.all_rows, self.all_rows.penalty(1.0));
         let grid = self.grid.get_or_insert_with(|| match unit.l1 > 0.0 {
             true => AutomaticGrid::with_l1(
-                all_rows.steepest_slope() / unit.l1,
+                self.factors
+                    .as_ref()
+                    .map_or_else(|| all_rows.steepest_slope(), |own| factors::steepest_slope(all_rows, own))
+                    / unit.l1,
                 all_rows.width() > all_rows.scaling.count,
             ),
             false => {
@@ -124,8 +137,8 @@ impl Job for SquaredJob<'_> {
     fn run(&mut self, positions: &[f64]) -> Vec<Outcome> {
         let mut outcomes: Vec<Outcome> = self.lanes.iter().map(|_| Outcome::default()).collect();
         // Without a penalty the lasso is least squares, which has its own solver.
-        let penalised =
-            positions.partition_point(|&alpha| alpha > 0.0 || self.all_rows.model.l1_ratio == 0.0);
+        let is_ridge = self.all_rows.model.l1_ratio == 0.0 && self.factors.is_none();
+        let penalised = positions.partition_point(|&alpha| alpha > 0.0 || is_ridge);
         self.solve(&positions[..penalised], &mut outcomes);
         self.solve(&positions[penalised..], &mut outcomes);
         if let Some((lane, outcome)) = self
@@ -164,6 +177,7 @@ struct Run<'a> {
     all_rows: &'a Training<'a>,
     subset: Option<&'a Subset>,
     work: &'a Work<'a>,
+    factors: Option<&'a [f64]>,
     alphas: &'a [f64],
 }
 
@@ -179,12 +193,7 @@ impl<'a> Run<'a> {
     }
 
     fn request<'r>(&self, lane: &'r Lane, penalties: &'r [Penalty]) -> PathRequest<'r> {
-        let Linear { tol, max_iter, .. } = *self.all_rows.model;
-        PathRequest {
-            penalties,
-            start: lane.last.as_ref(),
-            limits: Limits { tol, max_iter, polish: lane.keeps },
-        }
+        PathRequest { penalties, start: lane.last.as_ref(), limits: self.all_rows.model.limits(lane.keeps) }
     }
 
     /// Solves one repeat's folds, each on its own.
@@ -194,6 +203,8 @@ impl<'a> Run<'a> {
             let (training, penalties) = self.training(lane, &groups);
             let fits = if let Some(subset) = self.subset {
                 subset.solve(&training, &self.work.shape, self.alphas)
+            } else if let Some(own) = self.factors {
+                lane.take_path(factors::path(&training, own, self.request(lane, &penalties)), &training)
             } else if self.has_l1() {
                 let gram = Gram::new(training.products(), training.max_rank());
                 let careful = || Columns::new(training.matrix(), training.max_rank());

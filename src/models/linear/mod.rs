@@ -2,6 +2,7 @@
 //! share; everything else goes to the general solvers.
 
 mod adjust;
+mod factors;
 mod fit;
 mod general;
 mod job;
@@ -27,7 +28,7 @@ use super::family::{Family, Job, Needs, Shape, Work};
 use crate::data::Task;
 use crate::error::Mistake;
 use crate::features::Scale;
-use crate::solver::Penalty;
+use crate::solver::{Limits, Penalty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -99,10 +100,35 @@ impl Linear {
         self.loss == Loss::Squared && self.penalty == PenaltyKind::None
     }
 
+    /// By term.
+    fn penalty_factors(&self, shape: &Shape<'_>) -> Result<Vec<f64>, Mistake> {
+        let mut factors = vec![1.0; shape.width()];
+        if !self.factors.is_empty() {
+            let find = shape.expansion.finder(&shape.data.columns);
+            for (name, &factor) in &self.factors {
+                find(name)
+                    .map_err(|mistake| mistake.at(name).at("penalty_factor"))?
+                    .into_iter()
+                    .for_each(|j| factors[j] = factor);
+            }
+        }
+        Ok(factors)
+    }
+
+    /// A fit that is kept goes on to round-off.
+    fn limits(&self, keeps: bool) -> Limits {
+        Limits { tol: self.tol, max_iter: self.max_iter, polish: keeps }
+    }
+
     /// `None` where the general solvers take over.
     fn layout(&self, shape: &Shape<'_>) -> Option<Layout> {
-        (self.loss == Loss::Squared && self.factors.is_empty() && !general::stays_sparse(self, shape))
-            .then(|| self.dense_layout(shape))
+        let is_dense_squared = self.loss == Loss::Squared && !general::stays_sparse(self, shape);
+        // With penalty factors, a square matrix stands in for the rows, and must be the smaller.
+        let gains = || {
+            self.factors.is_empty()
+                || (!self.rescale && 2 * shape.width() < shape.splits.fewest_training_rows())
+        };
+        (is_dense_squared && gains()).then(|| self.dense_layout(shape))
     }
 
     fn dense_layout(&self, shape: &Shape<'_>) -> Layout {
@@ -135,7 +161,7 @@ impl Family for Linear {
     }
 
     fn check(&self, shape: &Shape<'_>, _: &[f64]) -> Result<(), Mistake> {
-        general::penalty_factors(self, shape).map(drop)
+        self.penalty_factors(shape).map(drop)
     }
 
     /// Unscaled terms meet the solvers as they are, and get squared there.

@@ -4,13 +4,11 @@ use super::SmoothPath;
 use super::factored::Factored;
 use super::hessian::Hessian;
 use super::loss::Loss;
-use super::pass::Purpose;
+
 use super::secants::Secant;
-use crate::linalg::{axpy, delete, dot};
+use crate::linalg::delete;
 use crate::solver::Penalty;
 
-/// Of conjugate gradients, in one step.
-const MOST_ITERATIONS: usize = 500;
 /// An unknown may soon enter if its gradient is past this share of its threshold.
 const LIKELY: f64 = 0.6;
 
@@ -45,7 +43,7 @@ impl SmoothPath<'_> {
         let mut violators: Vec<_> = idle
             .into_iter()
             .map(|unknown| (excess(unknown), unknown))
-            .filter(|(excess, _)| *excess > 0.0)
+            .filter(|&(excess, unknown)| excess > 0.0 && !self.is_last_class_in_vain(unknown, penalty))
             .map(|(excess, unknown)| (std::cmp::Reverse(excess.to_bits() >> 36), unknown))
             .collect();
         violators.sort_unstable();
@@ -59,6 +57,19 @@ impl SmoothPath<'_> {
         }
         self.update_factor(face, staying, penalty, is_exact);
         self.by_factor(penalty)
+    }
+
+    /// Moving all classes' coefficients of a column changes no probability. So the last to be zero
+    /// enters only if that would lower the L1 penalty. With an even number of classes it often ties.
+    fn is_last_class_in_vain(&self, unknown: usize, penalty: Penalty) -> bool {
+        let width = self.problem.x.cols();
+        let others =
+            || (unknown % width..self.factors.len()).step_by(width).filter(|&other| other != unknown);
+        self.problem.outputs() > 1
+            && penalty.l2 == 0.0
+            && others().all(|other| self.state.coefs[other] != 0.0)
+            && others().map(|other| -self.sign(other, penalty)).sum::<f64>() * self.sign(unknown, penalty)
+                <= 1.0
     }
 
     /// Makes the factor that of `face`, whose first `staying` unknowns are in play already.
@@ -78,17 +89,7 @@ impl SmoothPath<'_> {
                 Factored::new(hessian, face[..staying].to_vec(), penalty.l2, &self.factors)
             }
         };
-        face.iter().for_each(|&unknown| self.marks[unknown] = true);
-        let gone: Vec<usize> = (0..factored.unknowns.len())
-            .filter(|&place| !std::mem::take(&mut self.marks[factored.unknowns[place]]))
-            .collect();
-        let entering: Vec<usize> =
-            face.into_iter().filter(|&unknown| std::mem::take(&mut self.marks[unknown])).collect();
-        factored.remove(&gone);
-        let tolerated = if factored.unknowns.len() < 200 { 0.0 } else { 0.2 };
-        if (factored.l2 - penalty.l2).abs() > tolerated * factored.l2 {
-            factored.set_ridge(penalty.l2, &self.factors);
-        }
+        let entering = factored.narrow_to(face, &mut self.marks, penalty.l2, &self.factors);
         // Taking the place of its combination must lower the L1 penalty.
         let gains = |unknown: usize, others: &[usize], mix: &[f64]| {
             let saved: f64 = others
@@ -113,11 +114,14 @@ impl SmoothPath<'_> {
 
     /// In passes over the rows.
     fn hessian_cost(&self, unknowns: usize) -> usize {
-        match self.problem.units {
-            // Passes are shared with other solvers, and Hessians are not.
-            Some(_) => 8 + unknowns / 10,
-            None => 2 + unknowns / if self.problem.x.is_sparse() { 4 } else { 16 },
-        }
+        let is_shared = self.problem.units.is_some();
+        // A pass is the dearer beside a Hessian, the fewer vectors share each column that it reads.
+        let per_pass = match () {
+            _ if self.problem.x.is_sparse() || self.problem.outputs() > 1 => 6,
+            _ if is_shared => 10,
+            _ => 16,
+        };
+        unknowns / per_pass + if is_shared { 8 } else { 2 }
     }
 
     /// Extends the Hessian to the `face`. On a large design each extension is a slow pass, so it
@@ -155,7 +159,7 @@ impl SmoothPath<'_> {
     }
 
     /// A step that changes nothing yet, and the objective's negative gradient along its unknowns.
-    fn start(&self, unknowns: Vec<usize>, penalty: Penalty) -> (Step, Vec<f64>) {
+    pub(super) fn start(&self, unknowns: Vec<usize>, penalty: Penalty) -> (Step, Vec<f64>) {
         let (coefs, gradient) = (&self.state.coefs, &self.state.gradient);
         let signs: Vec<f64> = unknowns.iter().map(|&unknown| self.sign(unknown, penalty)).collect();
         let slopes = unknowns
@@ -216,53 +220,6 @@ impl SmoothPath<'_> {
             slopes.iter_mut().for_each(|slope| *slope *= 1.0 - share);
         }
         self.factored = Some(factored);
-        step
-    }
-
-    /// Shrinks the residual by `accuracy`. The line search stops whatever crosses zero.
-    async fn by_conjugate_gradients(&mut self, face: Vec<usize>, penalty: Penalty, accuracy: f64) -> Step {
-        let problem = self.problem;
-        let (mut step, mut residual) = self.start(face, penalty);
-        let typical = problem.mean_curvatures(&self.state.curvature);
-        let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
-        let ridges: Vec<f64> = step
-            .unknowns
-            .iter()
-            .map(|&unknown| penalty.l2 * self.factors[unknown] + self.damping * diagonal(unknown))
-            .collect();
-        let inverses: Vec<f64> = step
-            .unknowns
-            .iter()
-            .zip(&ridges)
-            .map(|(&unknown, ridge)| 1.0 / (diagonal(unknown) + ridge + 1e-280))
-            .collect();
-        let (mut direction, mut previous, mut goal) = (vec![0.0; residual.len()], f64::INFINITY, None);
-        for _ in 0..MOST_ITERATIONS {
-            let mut next: Vec<f64> =
-                residual.iter().zip(&inverses).map(|(residual, inverse)| residual * inverse).collect();
-            let energy = dot(&residual, &next);
-            if energy <= *goal.get_or_insert(accuracy * accuracy * energy) {
-                break;
-            }
-            axpy(&mut next, energy / previous, &direction);
-            (direction, previous) = (next, energy);
-
-            let mut image = self
-                .pass(Purpose::Curve, (step.unknowns.clone(), direction.clone()), step.unknowns.clone())
-                .await
-                .products;
-            image
-                .iter_mut()
-                .zip(&ridges)
-                .zip(&direction)
-                .for_each(|((image, ridge), entry)| *image += ridge * entry);
-            let length = energy / dot(&direction, &image);
-            if !(length > 0.0 && length.is_finite()) {
-                break;
-            }
-            axpy(&mut step.changes, length, &direction);
-            axpy(&mut residual, -length, &image);
-        }
         step
     }
 }

@@ -38,7 +38,7 @@ impl Factored {
         self.places.iter().map(|&place| hessian.entry(place, place)).collect()
     }
 
-    pub fn set_ridge(&mut self, l2: f64, factors: &[f64]) {
+    fn set_ridge(&mut self, l2: f64, factors: &[f64]) {
         self.l2 = l2;
         let hessian = &self.hessian;
         for damping in [DAMPING, 1e-9, 1e-6, 1e-3, 1.0, 1e300] {
@@ -54,6 +54,27 @@ impl Factored {
         }
         self.unknowns.clear();
         self.places.clear();
+    }
+
+    /// Drops the unknowns that are not on the `face`, and returns those that are missing. `marks`
+    /// are all false, before and after.
+    pub fn narrow_to(
+        &mut self,
+        mut face: Vec<usize>,
+        marks: &mut [bool],
+        l2: f64,
+        factors: &[f64],
+    ) -> Vec<usize> {
+        face.iter().for_each(|&unknown| marks[unknown] = true);
+        let gone: Vec<usize> =
+            (0..self.unknowns.len()).filter(|&at| !std::mem::take(&mut marks[self.unknowns[at]])).collect();
+        self.remove(&gone);
+        let tolerated = if self.unknowns.len() < 200 { 0.0 } else { 0.2 };
+        if (self.l2 - l2).abs() > tolerated * self.l2 {
+            self.set_ridge(l2, factors);
+        }
+        face.retain(|&unknown| std::mem::take(&mut marks[unknown]));
+        face
     }
 
     /// An unknown that depends on the others enters only if `gains(unknown, others, mix)`, where

@@ -1,5 +1,7 @@
 //! A sum of smooth losses, and its derivatives.
 
+use std::ops::Range;
+
 use crate::linalg::{Bands, Matrix, axpy, sum};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -65,7 +67,7 @@ impl Problem<'_> {
         if let Loss::Multinomial(classes) = self.loss { classes } else { 1 }
     }
 
-    fn unit(&self, column: usize) -> f64 {
+    pub(super) fn unit(&self, column: usize) -> f64 {
         self.units.map_or(1.0, |units| units[column])
     }
 
@@ -79,16 +81,15 @@ impl Problem<'_> {
             .collect()
     }
 
-    /// Per output, the columns of some rising unknowns.
-    pub(super) fn columns_by_output(&self, unknowns: &[usize]) -> impl Iterator<Item = Vec<usize>> {
+    /// Where an output's unknowns are among some rising ones, and their columns.
+    pub(super) fn part(&self, unknowns: &[usize], output: usize) -> (Range<usize>, Vec<usize>) {
         let width = self.x.cols();
-        (0..self.outputs()).map(move |k| {
-            let [first, end] = [k, k + 1].map(|k| unknowns.partition_point(|&unknown| unknown < k * width));
-            unknowns[first..end].iter().map(|unknown| unknown - k * width).collect()
-        })
+        let [first, end] =
+            [output, output + 1].map(|k| unknowns.partition_point(|&unknown| unknown < k * width));
+        (first..end, unknowns[first..end].iter().map(|unknown| unknown - output * width).collect())
     }
 
-    /// The same for unknowns in any order, with their places in that list.
+    /// Per output, the columns of unknowns in any order, and their places in that list.
     fn by_output(&self, unknowns: &[usize]) -> Vec<(Vec<usize>, Vec<usize>)> {
         let (mut parts, width) = (vec![(Vec::new(), Vec::new()); self.outputs()], self.x.cols());
         for (place, &unknown) in unknowns.iter().enumerate() {

@@ -8,6 +8,7 @@
 mod direction;
 mod factored;
 mod hessian;
+mod iterative;
 mod loss;
 mod newton;
 mod pass;
@@ -57,6 +58,9 @@ pub struct SmoothPath<'a> {
     most_factored: usize,
     /// What conjugate gradients add to the diagonal, as a share of it. It rises when steps fail.
     damping: f64,
+    /// What preconditions them, by class, and for how many iterations it has.
+    blocks: Vec<Factored>,
+    block_uses: usize,
     is_fresh: bool,
     wasted_passes: usize,
     /// Earlier coefficients and gradients, on the working set.
@@ -106,6 +110,8 @@ impl<'a> SmoothPath<'a> {
             scales: lengths.repeat(outputs),
             most_factored,
             damping: 0.0,
+            blocks: Vec::new(),
+            block_uses: 0,
             problem,
             factors,
             limits,

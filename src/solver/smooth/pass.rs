@@ -17,6 +17,17 @@ pub(super) enum Purpose {
     Reach,
 }
 
+impl Purpose {
+    fn serve(self, section: &mut Section<'_>, rows: Range<usize>, scores: &mut [f64]) {
+        match self {
+            Self::Evaluate => section.evaluate(rows, scores),
+            Self::Correlate => section.recall(rows, scores),
+            Self::Curve => section.curve(rows, scores),
+            Self::Reach => section.reach(rows, scores),
+        }
+    }
+}
+
 pub(super) struct Pass<'a> {
     problem: Problem<'a>,
     purpose: Purpose,
@@ -40,18 +51,21 @@ impl<'a> Pass<'a> {
         Self { problem, purpose, state, used, wanted, products: Vec::new(), reach: 0.0 }
     }
 
-    /// Makes passes over one design at once, so that its rows are read from memory once.
+    /// Makes passes over one design at once, so that its rows are read from memory once. The
+    /// vectors go by output and then by pass, since one output's columns are alike in all passes.
     pub fn make_all(passes: &mut [Self]) {
         let Some((x, outputs)) = passes.first().map(|pass| (pass.problem.x, pass.problem.outputs())) else {
             return;
         };
-        let (mut used, mut coefs, mut wanted) = (Vec::new(), Vec::new(), Vec::new());
-        for pass in &*passes {
-            used.extend(pass.problem.columns_by_output(&pass.used.0));
-            coefs.extend_from_slice(&pass.used.1);
-            wanted.extend(pass.problem.columns_by_output(&pass.wanted));
+        let (count, mut used, mut coefs, mut wanted) = (passes.len(), Vec::new(), Vec::new(), Vec::new());
+        for (k, pass) in (0..outputs).flat_map(|k| passes.iter().map(move |pass| (k, pass))) {
+            let (places, columns) = pass.problem.part(&pass.used.0, k);
+            coefs.extend(
+                pass.used.1[places].iter().zip(&columns).map(|(coef, &j)| coef * pass.problem.unit(j)),
+            );
+            used.push(columns);
+            wanted.push(pass.problem.part(&pass.wanted, k).1);
         }
-        in_units(passes, &used, &mut coefs);
         let mut sections: Vec<Vec<(Purpose, Section<'_>)>> = x.sections().map(|_| Vec::new()).collect();
         for Pass { problem, purpose, state, .. } in &mut *passes {
             sections
@@ -59,50 +73,51 @@ impl<'a> Pass<'a> {
                 .zip(Section::split(*problem, state))
                 .for_each(|(all, own)| all.push((*purpose, own)));
         }
-        let mut products =
-            x.sweep(&used, &coefs, &wanted, &mut sections, |sections, rows: Range<usize>, scores| {
-                for ((purpose, section), scores) in
-                    sections.iter_mut().zip(scores.chunks_mut(rows.len() * outputs))
-                {
-                    match purpose {
-                        Purpose::Evaluate => section.evaluate(rows.clone(), scores),
-                        Purpose::Correlate => section.recall(rows.clone(), scores),
-                        Purpose::Curve => section.curve(rows.clone(), scores),
-                        Purpose::Reach => section.reach(rows.clone(), scores),
-                    }
+        let products = x.sweep(&used, &coefs, &wanted, &mut sections, |sections, rows, vectors| {
+            let mut joined = Vec::new();
+            for (index, (purpose, section)) in sections.iter_mut().enumerate() {
+                if outputs == 1 || count == 1 {
+                    purpose.serve(
+                        section,
+                        rows.clone(),
+                        &mut vectors[index * rows.len()..][..outputs * rows.len()],
+                    );
+                    continue;
                 }
-            });
+                joined.clear();
+                vectors
+                    .chunks(rows.len())
+                    .skip(index)
+                    .step_by(count)
+                    .for_each(|own| joined.extend_from_slice(own));
+                purpose.serve(section, rows.clone(), &mut joined);
+                let places = vectors.chunks_mut(rows.len()).skip(index).step_by(count);
+                places.zip(joined.chunks(rows.len())).for_each(|(place, own)| place.copy_from_slice(own));
+            }
+        });
         let sums_of =
             |index: usize| sections.iter().map(|all| all[index].1.sums).fold(Sums::default(), Sums::merge);
-        let sums: Vec<Sums> = (0..wanted.len() / outputs).map(sums_of).collect();
-        in_units(passes, &wanted, &mut products);
-        let mut rest = &products[..];
-        for (pass, sums) in passes.iter_mut().zip(sums) {
-            let own;
-            (own, rest) = rest.split_at(pass.wanted.len());
-            match pass.purpose {
-                Purpose::Curve => pass.products = own.to_vec(),
-                Purpose::Reach => pass.reach = sums.reach,
-                _ => pass
-                    .wanted
-                    .iter()
-                    .zip(own)
-                    .for_each(|(&unknown, &slope)| pass.state.gradient[unknown] = slope),
-            }
-            if pass.purpose == Purpose::Evaluate {
-                (pass.state.loss, pass.state.squares, pass.state.odds) = (sums.loss, sums.squares, sums.odds);
-            }
+        let sums: Vec<Sums> = (0..count).map(sums_of).collect();
+        let mut products = products.into_iter();
+        for (vector, columns) in wanted.iter().enumerate() {
+            let pass = &mut passes[vector % count];
+            pass.products.extend(
+                columns.iter().zip(&mut products).map(|(&j, product)| product * pass.problem.unit(j)),
+            );
         }
+        passes.iter_mut().zip(sums).for_each(|(pass, sums)| pass.finish(sums));
     }
-}
 
-/// Multiplies each value by the unit of its column. The columns go by pass, then by output.
-fn in_units(passes: &[Pass<'_>], columns: &[Vec<usize>], values: &mut [f64]) {
-    let mut first = 0;
-    for (vector, columns) in columns.iter().enumerate() {
-        if let Some(units) = passes[vector / passes[0].problem.outputs()].problem.units {
-            values[first..].iter_mut().zip(columns).for_each(|(value, &j)| *value *= units[j]);
+    fn finish(&mut self, Sums { loss, squares, odds, reach }: Sums) {
+        self.reach = reach;
+        if self.purpose == Purpose::Evaluate {
+            (self.state.loss, self.state.squares, self.state.odds) = (loss, squares, odds);
         }
-        first += columns.len();
+        if self.purpose != Purpose::Curve {
+            self.wanted
+                .iter()
+                .zip(&self.products)
+                .for_each(|(&unknown, &slope)| self.state.gradient[unknown] = slope);
+        }
     }
 }

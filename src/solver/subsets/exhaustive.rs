@@ -1,7 +1,7 @@
 //! The best subset of each size: which method finds it, and the plain enumeration.
 
 use super::{Subsets, TIE, bounded};
-use crate::linalg::dot;
+use crate::linalg::{Matrix, add_outer_products, dot, vectorised};
 
 /// Branch and bound copes with every size of this many columns.
 const MOST_BOUNDED_COLUMNS: usize = 64;
@@ -77,13 +77,53 @@ impl Subsets {
         )
     }
 
+    /// By column, the most that it and a later one take off the sum of squares, to about eight digits
+    /// of that sum. Infinite where cross-products would lose more.
+    fn most_gained_by_pairs(&self) -> Vec<f64> {
+        let count = self.ids.len();
+        let mut products = Matrix::zeros(count + 1, count + 1);
+        add_outer_products(&mut products, 1.0, self.matrix.view().transpose());
+        let (lengths, slopes): (Vec<f64>, Vec<f64>) =
+            (0..count).map(|j| (products[(j, j)], products[(count, j)])).unzip();
+        let mut gains = vec![0.0; count];
+        let most_with = |at: usize| {
+            let (inverse, later) = (1.0 / lengths[at], &mut gains[at + 1..]);
+            vectorised(
+                #[inline(always)]
+                || {
+                    for (((gain, shared), length), slope) in later
+                        .iter_mut()
+                        .zip(&products.col(at)[at + 1..])
+                        .zip(&lengths[at + 1..])
+                        .zip(&slopes[at + 1..])
+                    {
+                        let rest = length - shared * shared * inverse;
+                        *gain = if rest > 1e-5 * length {
+                            (slope - shared * slopes[at] * inverse).powi(2) / rest
+                        } else {
+                            f64::INFINITY
+                        };
+                    }
+                },
+            );
+            slopes[at].powi(2) * inverse
+                + later.iter().fold(0.0, |most: f64, &gain| if gain > most { gain } else { most })
+        };
+        (0..count).map(most_with).collect()
+    }
+
     /// Offers `chosen` with each column, and goes on with the columns after that one.
     fn enumerate(&self, chosen: &mut Vec<usize>, records: &mut Records) {
         let squares = dot(self.target(), self.target());
+        let pair_gains = (chosen.len() + 3 == records.bars.len() && self.ids.len() > 8)
+            .then(|| self.most_gained_by_pairs());
         for (at, gain) in (0..self.ids.len()).filter_map(|at| Some((at, self.gain(at)?))) {
             chosen.push(self.ids[at]);
             records.offer(chosen.len(), squares - gain, || chosen.clone());
-            if chosen.len() + 1 < records.bars.len() && at + 1 < self.ids.len() {
+            let is_promising = pair_gains
+                .as_ref()
+                .is_none_or(|gains| squares * (1.0 - 1e-7) - gains[at] < records.bars[chosen.len() + 1]);
+            if chosen.len() + 1 < records.bars.len() && at + 1 < self.ids.len() && is_promising {
                 let mut rest = self.only(&(at..self.ids.len()).collect::<Vec<_>>());
                 rest.project_out(0, 1);
                 rest.enumerate(chosen, records);

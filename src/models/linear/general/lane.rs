@@ -122,7 +122,7 @@ impl<'a> LaneProblem<'a> {
     }
 
     pub fn limits(&self) -> Limits {
-        Limits { tol: self.model.tol, max_iter: self.model.max_iter, polish: self.training.lane.keeps }
+        self.model.limits(self.training.lane.keeps)
     }
 
     pub fn smooth_loss(&self) -> SmoothLoss {

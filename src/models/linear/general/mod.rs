@@ -1,5 +1,5 @@
-//! Linear models that need the general solvers: logistic and absolute loss, penalty factors, and
-//! sparse terms.
+//! Linear models that need the general solvers: logistic and absolute loss, sparse terms, and
+//! penalty factors on wide ones.
 
 mod adjust;
 mod alone;
@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use self::lane::{LaneProblem, Solved};
 pub use self::logistic::Logistic;
 use super::{Linear, Loss, PenaltyKind};
-use crate::error::Mistake;
+
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Job, Lane, Outcome, Shape, TrainingSet, Work};
 use crate::pool::map_few_at_once;
@@ -34,21 +34,6 @@ pub(super) fn stays_sparse(model: &Linear, shape: &Shape<'_>) -> bool {
     model.penalty != PenaltyKind::None
         && shape.width() > narrowest
         && shape.expansion.density(&shape.data.cells) < 0.05
-}
-
-/// By term.
-pub(super) fn penalty_factors(model: &Linear, shape: &Shape<'_>) -> Result<Vec<f64>, Mistake> {
-    let mut factors = vec![1.0; shape.width()];
-    if !model.factors.is_empty() {
-        let find = shape.expansion.finder(&shape.data.columns);
-        for (name, &factor) in &model.factors {
-            find(name)
-                .map_err(|mistake| mistake.at(name).at("penalty_factor"))?
-                .into_iter()
-                .for_each(|j| factors[j] = factor);
-        }
-    }
-    Ok(factors)
 }
 
 /// One per class, but one for two classes or none.
@@ -95,7 +80,7 @@ pub(super) struct GeneralJob<'a> {
 
 impl<'a> GeneralJob<'a> {
     pub fn new(model: &'a Linear, work: Work<'a>) -> Self {
-        let factors = penalty_factors(model, &work.shape).expect("the plan has found these terms");
+        let factors = model.penalty_factors(&work.shape).expect("the plan has found these terms");
         Self {
             model,
             lanes: work.lanes.iter().map(|&lane| (lane, None)).collect(),

@@ -1,0 +1,104 @@
+//! The Newton step by conjugate gradients, for more unknowns than a factor suits.
+
+use super::SmoothPath;
+use super::direction::Step;
+use super::factored::Factored;
+use super::hessian::Hessian;
+use super::pass::Purpose;
+use crate::linalg::{axpy, dot};
+use crate::solver::Penalty;
+
+/// In one step.
+const MOST_ITERATIONS: usize = 500;
+
+impl SmoothPath<'_> {
+    /// Makes the blocks those of the rising `face`: each class's own part of the Hessian, factored.
+    /// There are none if a part is too large or too near singular for that to pay.
+    fn update_blocks(&mut self, face: &[usize], penalty: Penalty) {
+        let problem = self.problem;
+        let parts: Vec<&[usize]> = (0..problem.outputs()).map(|k| &face[problem.part(face, k).0]).collect();
+        let largest = self.most_factored.min(problem.x.rows() / 3);
+        // Steps that fail point to dependent unknowns, which damping handles and these factors do not.
+        if problem.x.is_sparse() || self.damping > 1e-3 || parts.iter().any(|part| part.len() > largest) {
+            return self.blocks.clear();
+        }
+        if self.blocks.is_empty() || self.block_uses > face.len() / 8 {
+            let fresh = |part: &&[usize]| {
+                let mut hessian = Hessian::at(&problem, &self.state.curvature);
+                hessian.learn(&problem, part);
+                Factored::new(hessian, part.to_vec(), penalty.l2, &self.factors)
+            };
+            (self.blocks, self.block_uses) = (parts.iter().map(fresh).collect(), 0);
+        }
+        for (block, part) in self.blocks.iter_mut().zip(parts) {
+            let entering = block.narrow_to(part.to_vec(), &mut self.marks, penalty.l2, &self.factors);
+            let new: Vec<usize> =
+                entering.iter().copied().filter(|&unknown| !block.hessian.knows(unknown)).collect();
+            block.hessian.learn(&problem, &new);
+            block.append(&entering, &self.factors, |_, _, _| true);
+        }
+    }
+
+    /// Shrinks the residual by `accuracy`. The line search stops whatever crosses zero.
+    pub(super) async fn by_conjugate_gradients(
+        &mut self,
+        face: Vec<usize>,
+        penalty: Penalty,
+        accuracy: f64,
+    ) -> Step {
+        self.update_blocks(&face, penalty);
+        let problem = self.problem;
+        let (mut step, mut residual) = self.start(face, penalty);
+        let typical = problem.mean_curvatures(&self.state.curvature);
+        let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
+        let ridges: Vec<f64> = step
+            .unknowns
+            .iter()
+            .map(|&unknown| penalty.l2 * self.factors[unknown] + self.damping * diagonal(unknown))
+            .collect();
+        let inverses: Vec<f64> = step
+            .unknowns
+            .iter()
+            .zip(&ridges)
+            .map(|(&unknown, ridge)| 1.0 / (diagonal(unknown) + ridge + 1e-280))
+            .collect();
+        let places_of = |block: &Factored| {
+            block.unknowns.iter().filter_map(|unknown| step.unknowns.binary_search(unknown).ok()).collect()
+        };
+        let places: Vec<Vec<usize>> = self.blocks.iter().map(places_of).collect();
+        let (mut direction, mut previous, mut goal) = (vec![0.0; residual.len()], f64::INFINITY, None);
+        for _ in 0..MOST_ITERATIONS {
+            let mut next: Vec<f64> =
+                residual.iter().zip(&inverses).map(|(residual, inverse)| residual * inverse).collect();
+            for (block, places) in self.blocks.iter().zip(&places) {
+                let solved =
+                    block.solve(&places.iter().map(|&place| residual[place]).collect::<Vec<_>>(), &[], 1.0);
+                places.iter().zip(solved).for_each(|(&place, entry)| next[place] = entry);
+            }
+            self.block_uses += 1;
+            let energy = dot(&residual, &next);
+            if energy <= *goal.get_or_insert(accuracy * accuracy * energy) {
+                break;
+            }
+            axpy(&mut next, energy / previous, &direction);
+            (direction, previous) = (next, energy);
+
+            let mut image = self
+                .pass(Purpose::Curve, (step.unknowns.clone(), direction.clone()), step.unknowns.clone())
+                .await
+                .products;
+            image
+                .iter_mut()
+                .zip(&ridges)
+                .zip(&direction)
+                .for_each(|((image, ridge), entry)| *image += ridge * entry);
+            let length = energy / dot(&direction, &image);
+            if !(length > 0.0 && length.is_finite()) {
+                break;
+            }
+            axpy(&mut step.changes, length, &direction);
+            axpy(&mut residual, -length, &image);
+        }
+        step
+    }
+}
