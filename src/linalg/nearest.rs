@@ -73,12 +73,12 @@ fn score<S: Shorts, const M: usize>(
                 }
             }
         }
-        for q in 0..PARTY {
-            for m in 0..M {
-                let [minimum, second] = lowest[q];
-                let kept = simd.and_u32s(bytemuck::cast(sums[q][m]), simd.splat_u32s(!(CELL as u32 - 1)));
+        for (lowest, sums) in lowest.iter_mut().zip(sums) {
+            for (m, sum) in sums.into_iter().enumerate() {
+                let [minimum, second] = *lowest;
+                let kept = simd.and_u32s(bytemuck::cast(sum), simd.splat_u32s(!(CELL as u32 - 1)));
                 let own = bytemuck::cast(simd.or_u32s(kept, simd.splat_u32s((first + m) as u32)));
-                lowest[q] = [simd.min_i32s(minimum, own), simd.min_i32s(second, simd.max_i32s(minimum, own))];
+                *lowest = [simd.min_i32s(minimum, own), simd.min_i32s(second, simd.max_i32s(minimum, own))];
             }
         }
     }

@@ -45,19 +45,18 @@ impl Screen {
         let (pairs, mut sizes) = (rows.div_ceil(2), vec![(0.0, 0.0); width]);
         let mut panels = vec![0; width.next_multiple_of(PANEL) * pairs];
         crate::pages::prefer_huge(&mut panels);
-        let fill = |(column, rounded): &mut (Vec<f64>, Vec<i32>),
-                    (index, (panel, sizes)): (usize, (&mut [i32], &mut [(f64, f64)]))| {
+        let fill = |index: usize, panel: &mut [i32], sizes: &mut [(f64, f64)]| {
+            let (mut column, mut rounded) = (vec![0.0; 2 * pairs], vec![0; PANEL * pairs]);
             for (k, (size, rounded)) in sizes.iter_mut().zip(rounded.chunks_mut(pairs)).enumerate() {
                 centred(index * PANEL + k, &mut column[..rows]);
-                *size = (round(column, rounded), norm(column));
+                *size = (round(&column, rounded), norm(&column));
             }
             for (i, row) in panel.chunks_exact_mut(PANEL).enumerate() {
                 (0..PANEL).for_each(|k| row[k] = rounded[k * pairs + i]);
             }
         };
         let work = panels.par_chunks_mut(PANEL * pairs).zip(sizes.par_chunks_mut(PANEL)).enumerate();
-        work.with_min_len(PANELS_AT_ONCE)
-            .for_each_init(|| (vec![0.0; 2 * pairs], vec![0; PANEL * pairs]), fill);
+        work.with_min_len(PANELS_AT_ONCE).for_each(|(index, (panel, sizes))| fill(index, panel, sizes));
         let error =
             sizes.iter().map(|&(step, length)| rounding_error(pairs, step, length)).fold(0.0, f64::max);
         let (steps, lengths) = sizes.into_iter().unzip();

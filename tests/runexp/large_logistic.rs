@@ -108,6 +108,11 @@ fn folds_in_step_give_what_refits_give() {
 }
 
 #[test]
+fn more_unknowns_than_a_factor_suits_give_what_refits_give() {
+    assert_folds_match_refits(2100, 330, 5, 0.01, "[0.1, 0.03]");
+}
+
+#[test]
 fn penalties_in_step_give_what_refits_give() {
     assert_folds_match_refits(3001, 30, 2, 0.0, "{ from = 100, to = 1e-5, count = 60 }");
     assert_folds_match_refits(3001, 30, 4, 0.0, "{ from = 10, to = 1e-4, count = 25 }");

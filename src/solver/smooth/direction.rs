@@ -11,6 +11,8 @@ use crate::solver::Penalty;
 
 /// An unknown may soon enter if its gradient is past this share of its threshold.
 const LIKELY: f64 = 0.6;
+/// With this many new unknowns, extending the Hessian costs more in arithmetic than in reading.
+const FEWEST_LEARNT: usize = 24;
 
 /// A change of some unknowns.
 #[derive(Default)]
@@ -116,9 +118,10 @@ impl SmoothPath<'_> {
     fn hessian_cost(&self, unknowns: usize) -> usize {
         let is_shared = self.problem.units.is_some();
         // A pass is the dearer beside a Hessian, the fewer vectors share each column that it reads.
-        let per_pass = match () {
-            _ if self.problem.x.is_sparse() || self.problem.outputs() > 1 => 6,
-            _ if is_shared => 10,
+        let per_pass = match (self.problem.x.is_sparse(), self.problem.outputs(), is_shared) {
+            (true, ..) => 4,
+            (_, 2.., _) => 6,
+            (.., true) => 10,
             _ => 16,
         };
         unknowns / per_pass + if is_shared { 8 } else { 2 }
@@ -128,18 +131,15 @@ impl SmoothPath<'_> {
     /// also takes the unknowns that are likely to come next.
     fn cover(&self, hessian: &mut Hessian, face: &[usize], penalty: Penalty) {
         let mut new: Vec<usize> = face.iter().copied().filter(|&unknown| !hessian.knows(unknown)).collect();
-        if !new.is_empty() && penalty.l1 > 0.0 && self.is_bound_by_memory() {
-            let mut sorted = new.clone();
-            sorted.sort_unstable();
+        if (1..FEWEST_LEARNT).contains(&new.len()) && penalty.l1 > 0.0 && self.is_bound_by_memory() {
             let pressure = |unknown: usize| self.state.gradient[unknown].abs() / self.factors[unknown];
-            let is_other =
-                |unknown: usize| !hessian.knows(unknown) && sorted.binary_search(&unknown).is_err();
+            let is_other = |unknown: usize| !hessian.knows(unknown) && !new.contains(&unknown);
 
             let mut others: Vec<usize> = (0..self.factors.len())
                 .filter(|&unknown| pressure(unknown) > LIKELY * penalty.l1 && is_other(unknown))
                 .collect();
             others.sort_by(|&a, &b| pressure(b).total_cmp(&pressure(a)));
-            new.extend(others.into_iter().take(16 + face.len() / 3));
+            new.extend(others.into_iter().take(FEWEST_LEARNT - new.len()));
         }
         hessian.learn(&self.problem, &new);
     }
