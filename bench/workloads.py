@@ -103,6 +103,7 @@ GROUPS = {
         Workload("wide-columns", more_columns(WIDE), ("glmnet", "celer"), span=1e-2),
         Workload("ridge-columns", Gaussian(20_000, 2_000, 0.7, 10), ("numpy",), l1_ratios=(0.0,)),
         Workload("least-squares", TALL, ("numpy",), "least-squares"),
+        Workload("knn-middle", Gaussian(50_000, 7, 0.5, 5), SKLEARN, "knn", 30),
         Workload("knn-rows", Gaussian(200_000, 3, 0.5, 5), SKLEARN, "knn", 30),
         Workload("knn-columns", more_columns(NARROW), SKLEARN, "knn", 30),
         Workload("tree-rows", more_rows(NARROW), SKLEARN, "tree", 4, tolerance=0.02),

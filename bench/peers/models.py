@@ -151,7 +151,9 @@ def knn(task: Task) -> Predictor:
 
 
 MAKERS = {
-    ("scikit-learn", "penalised"): lambda task: (logistic_ridge if task["classes"] else enet_path)(task),
+    ("scikit-learn", "penalised"): lambda task: (logistic_ridge if task["classes"] else enet_path)(
+        task
+    ),
     ("numpy", "least-squares"): least_squares,
     ("celer", "penalised"): celer,
     ("adelie", "penalised"): adelie,
