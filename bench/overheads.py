@@ -72,13 +72,14 @@ def one_job() -> Path:
 
 
 def threads(board: Scoreboard) -> None:
-    for name in ["one-job", "tall", "wide", "wide-enet", "ridge", "logistic", "knn", "tree"]:
+    usual = ["one-job", "tall", "wide", "wide-enet", "grid", "ridge", "logistic", "knn", "tree"]
+    for name in [*usual, "logistic-columns", "knn-columns"]:
         with board.attempt(f"threads on {name}"):
             spec = prepare(WORKLOADS[name]) if name in WORKLOADS else one_job()
-            one, two = (
-                min(time_runexp(spec, "--threads", count).total for _ in range(board.repeats))
-                for count in "12"
-            )
+            # In turns, so that both share any disturbance.
+            counts = "12" * 2 * board.repeats
+            seconds = [time_runexp(spec, "--threads", count).total for count in counts]
+            one, two = min(seconds[::2]), min(seconds[1::2])
             times = {"One thread (s)": f"{one:.3f}", "Two (s)": f"{two:.3f}"}
             board.row({"Workload": name, **times, "Speed-up": f"{one / two:.2f}×"})
             board.expect(one >= 1.7 * two, f"two threads are under 1.7× one on {name}")

@@ -127,7 +127,10 @@ impl<'a> Design<'a> {
                 #[inline(always)]
                 || {
                     for (k, &Shift { term, origin, offset, inverse }) in shifts.iter().enumerate() {
-                        let values = rows.map(|row| (row[term] - origin - offset) * inverse);
+                        let mut values = [0.0; AT_ONCE];
+                        for (value, row) in values.iter_mut().zip(&rows) {
+                            *value = (row[term] - origin - offset) * inverse;
+                        }
                         match out.col_mut(k)[first..].first_chunk_mut() {
                             Some(line) => *line = values,
                             None => out.col_mut(k)[first..].copy_from_slice(&values[..few.len()]),
