@@ -52,7 +52,6 @@ CLASSES = Gaussian(5_000, 100, 0.5, 5, 5)
 FOR_TALL = ("scikit-learn", "glmnet", "adelie")
 FOR_WIDE = ("glmnet", "celer", "adelie")
 FOR_CATEGORIES = ("glmnet", "glmnet-sparse")
-FOR_SMOOTH = ("scikit-learn", "glmnet")
 READERS = ("pyarrow", "data.table")
 GLMNET, SKLEARN = ("glmnet",), ("scikit-learn",)
 
@@ -86,19 +85,19 @@ GROUPS = {
         Workload("absolute", Gaussian(2_000, 20, 0.5, 5), SKLEARN, "absolute", 10),
         Workload("mlp", NARROW, SKLEARN, "mlp", 20),
     ],
-    # Ten times the rows or the columns of a usual job.
+    # Up to ten times the rows or the columns of a usual job. Slower peers are left out.
     "scaled": [
-        Workload("logistic-l2", BINARY, FOR_SMOOTH, l1_ratios=(0.0,)),
-        Workload("logistic-l2-rows", more_rows(BINARY), FOR_SMOOTH, l1_ratios=(0.0,)),
-        Workload("logistic-l2-columns", more_columns(BINARY), FOR_SMOOTH, l1_ratios=(0.0,)),
-        Workload("logistic-l2-wide", replace(WIDE, classes=2), FOR_SMOOTH, l1_ratios=(0.0,)),
+        Workload("logistic-l2", BINARY, SKLEARN, l1_ratios=(0.0,)),
+        Workload("logistic-l2-rows", more_rows(BINARY), SKLEARN, l1_ratios=(0.0,)),
+        Workload("logistic-l2-columns", more_columns(BINARY), SKLEARN, l1_ratios=(0.0,)),
+        Workload("logistic-l2-wide", replace(WIDE, classes=2), SKLEARN, l1_ratios=(0.0,)),
         Workload("logistic-rows", more_rows(BINARY), GLMNET),
         Workload("logistic-columns", more_columns(BINARY), GLMNET),
         Workload("logistic-enet", more_columns(BINARY), GLMNET, span=1e-2, l1_ratios=(0.5,)),
         Workload("multinomial-rows", more_rows(CLASSES), GLMNET, count=50),
         Workload("multinomial-columns", more_columns(CLASSES), GLMNET, count=50, span=1e-2),
         Workload("multinomial-even", Gaussian(5_000, 400, 0.6, 5, 4), GLMNET),
-        Workload("lasso-columns", Gaussian(20_000, 2_000, 0.7, 10), ("scikit-learn", "glmnet")),
+        Workload("lasso-columns", Gaussian(20_000, 2_000, 0.7, 10), SKLEARN),
         Workload("wide-rows", more_rows(WIDE), GLMNET, span=1e-2),
         Workload("wide-columns", more_columns(WIDE), ("glmnet", "celer"), span=1e-2),
         Workload("ridge-columns", Gaussian(20_000, 2_000, 0.7, 10), ("numpy",), l1_ratios=(0.0,)),
