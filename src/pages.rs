@@ -9,8 +9,8 @@ pub fn prefer_huge<T>(buffer: &mut Vec<T>) {
     let (start, bytes) = (buffer.as_mut_ptr().cast::<std::ffi::c_void>(), buffer.capacity() * size_of::<T>());
     if bytes >= HUGE_PAGE / 4 {
         let before = start.addr() % HUGE_PAGE;
-        // The allocator writes to the next buffers before they come here, so they are asked for now.
-        let ahead = if bytes >= HUGE_PAGE * 3 / 4 { 8 * HUGE_PAGE } else { 0 };
+        // The allocator writes to later buffers before they come here, so a large one asks for them too.
+        let ahead = if bytes >= 4 * HUGE_PAGE { 8 * HUGE_PAGE } else { 0 };
         let length = (before + bytes + ahead).next_multiple_of(HUGE_PAGE);
         // SAFETY: this advice changes no memory's contents or access, so any range will do.
         let _ = unsafe {
