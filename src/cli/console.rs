@@ -39,18 +39,18 @@ pub fn warn(warnings: &[Warning], quiet: bool) {
     if quiet {
         return;
     }
+    // Logs keep whole lines, for grep.
+    let width = if io::stderr().is_terminal() { textwrap::termwidth() } else { usize::MAX };
+    let wrapping = textwrap::Options::new(width)
+        .subsequent_indent("    ")
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
     for Warning { dataset, model, message, remedy, .. } in warnings {
         let subject = printable(format!("{dataset}/{model}").trim_end_matches('/'));
         let text = format!("warning: {subject}: {message}\n  help: {remedy}");
-        // Logs keep whole lines, for grep.
-        let width = if io::stderr().is_terminal() { textwrap::termwidth() } else { usize::MAX };
+
         for line in text.lines().map(printable) {
-            let options = textwrap::Options::new(width).subsequent_indent("    ").break_words(false);
-            let _ = writeln!(
-                io::stderr(),
-                "{}",
-                textwrap::fill(&line, options.word_splitter(textwrap::WordSplitter::NoHyphenation))
-            );
+            let _ = writeln!(io::stderr(), "{}", textwrap::fill(&line, &wrapping));
         }
     }
 }

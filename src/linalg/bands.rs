@@ -132,13 +132,6 @@ impl Bands {
         self.each().skip(index * self.section_size()).take(self.section_size())
     }
 
-    /// `Σ coefs[i] · column(columns[i])`.
-    pub fn combine(&self, columns: &[usize], coefs: &[f64]) -> Vec<f64> {
-        let (mut sum, negated) = (vec![0.0; self.rows()], coefs.iter().map(|b| -b).collect::<Vec<_>>());
-        self.each().for_each(|(rows, band)| band.subtract(&mut sum[rows], columns, &negated));
-        sum
-    }
-
     /// Some columns' products with `v`.
     pub fn correlate(&self, columns: &[usize], v: &[f64]) -> Vec<f64> {
         let mut products = vec![0.0; columns.len()];

@@ -1,11 +1,12 @@
 //! Elementary functions without branches or tables, so that loops over them vectorise. They give
 //! the same bits on every CPU.
 
+/// Adding this rounds to a whole number, which lands in the low bits.
+pub(super) const SHIFTER: f64 = 6_755_399_441_055_744.0;
+
 /// `eˣ` for `x ≤ 0`, to about two units in the last place. Results below 1e-300 become 0.
 #[inline(always)]
 pub fn exp_of_negative(x: f64) -> f64 {
-    // Adding this rounds to a whole number, which lands in the low bits.
-    const SHIFTER: f64 = 6_755_399_441_055_744.0;
     const LN_2: [f64; 2] = [6.931_471_803_691_238e-1, 1.908_214_929_270_587_7e-10];
     const INVERSE_FACTORIALS: [f64; 14] = {
         let (mut terms, mut k) = ([1.0; 14], 1);

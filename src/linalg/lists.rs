@@ -45,3 +45,8 @@ pub fn delete<T>(items: &mut Vec<T>, positions: &[usize]) {
         }
     }
 }
+
+/// The size of the fewest, most nearly equal groups of at most `most` that hold `count` items.
+pub fn even_group_size(count: usize, most: usize) -> usize {
+    count.div_ceil(count.div_ceil(most))
+}

@@ -27,7 +27,7 @@ pub use kernels::{
     add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, norm, power_sums, rotate,
     squared_distances, subtract_combination, sum, vectorised,
 };
-pub use lists::{delete, first_largest, normalise, softmax, weighted_median};
+pub use lists::{delete, even_group_size, first_largest, normalise, softmax, weighted_median};
 pub use matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
 pub use nearest::{CELL, CELLS, PARTY, cell_minima, member_of};
 pub use panel::{PANEL, RUN, correlate_panel};

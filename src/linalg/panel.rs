@@ -1,5 +1,6 @@
 //! The product of a long matrix with a few vectors, all in 16-bit pairs of rows.
 
+use super::even_group_size;
 use super::shorts::{Shorts, with_shorts};
 
 /// Columns per panel. Within a panel, each pair of rows is contiguous.
@@ -17,7 +18,7 @@ pub fn correlate_panel(panel: &[i32], vectors: &[i32], out: &mut [f32]) {
 fn correlate<S: Shorts>(simd: S, panel: &[i32], vectors: &[i32], out: &mut [f32]) {
     let count = out.len() / PANEL;
     // Six vectors fill the registers.
-    let at_once = count.div_ceil(count.div_ceil(6));
+    let at_once = even_group_size(count, 6);
     out.fill(0.0);
     for (panel, vectors) in panel.chunks(RUN * PANEL).zip(vectors.chunks(RUN * count)) {
         for (group, out) in out.chunks_mut(at_once * PANEL).enumerate() {

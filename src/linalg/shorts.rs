@@ -3,14 +3,14 @@
 use bytemuck::cast;
 use pulp::Simd;
 
+use super::elementary::SHIFTER;
+
 /// Two vectors no longer than this have entries that fit in 16 bits and a product that fits in 31.
 pub const LONGEST_SHORTS: f64 = 32_000.0;
 
 /// Two values, rounded and in one lane.
 #[inline(always)]
 pub fn pair(first: f64, second: f64) -> i32 {
-    // Adding this rounds to a whole number, which lands in the low bits.
-    const SHIFTER: f64 = 6_755_399_441_055_744.0;
     (((first + SHIFTER).to_bits() & 0xffff) | (second + SHIFTER).to_bits() << 16) as i32
 }
 

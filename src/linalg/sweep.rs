@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::axpy;
 use super::bands::{Band, Bands};
 use super::joint::{MOST_VECTORS, Strip, add_combinations};
+use super::{axpy, even_group_size};
 
 /// With fewer rows, finding the columns that vectors share costs more than it saves.
 const FEWEST_JOINT_ROWS: usize = 512;
@@ -33,7 +33,7 @@ impl Bands {
         if lists.len() < 2 || self.is_sparse() || self.rows() < FEWEST_JOINT_ROWS {
             return (0..lists.len()).map(lone).collect();
         }
-        let (size, mut groups) = (lists.len().div_ceil(lists.len().div_ceil(MOST_VECTORS)), Vec::new());
+        let (size, mut groups) = (even_group_size(lists.len(), MOST_VECTORS), Vec::new());
         for (first, few) in (0..).step_by(size).zip(lists.chunks(size)) {
             let mut slots = vec![usize::MAX; self.cols()];
             few.iter().flatten().for_each(|&j| slots[j] = 0);
@@ -55,6 +55,11 @@ impl Bands {
         groups
     }
 
+    /// `Σ coefs[i] · column(columns[i])`.
+    pub fn combine(&self, columns: &[usize], coefs: &[f64]) -> Vec<f64> {
+        self.combinations(&[columns.to_vec()], coefs).remove(0)
+    }
+
     /// Combinations of columns, as [`Self::sweep`] takes them.
     pub fn combinations(&self, used: &[Vec<usize>], coefs: &[f64]) -> Vec<Vec<f64>> {
         let mut sections: Vec<Vec<Vec<f64>>> = self
@@ -73,9 +78,8 @@ impl Bands {
     }
 
     /// Each vector is a combination of its `used` columns, whose `coefs` come vector by vector.
-    /// `respond` gets a section's entry, some of its rows and each vector's values there, and overwrites them.
-    /// Returns
-    /// the products of what it wrote with each vector's `wanted` columns, vector by vector.
+    /// `respond` gets a section's entry, some of its rows and each vector's values there, and
+    /// overwrites them. Returns the products of what it wrote with each vector's `wanted` columns.
     pub fn sweep<P: Send>(
         &self,
         used: &[Vec<usize>],

@@ -9,6 +9,7 @@ use super::score::{errors_from_products, errors_on};
 use super::statistics::{Group, Layout, Statistics, folds_in_step};
 use super::training::Training;
 use super::{Linear, Subset, factors, leave_one_out, ridge};
+use crate::linalg::even_group_size;
 use crate::metrics::{Errors, Tally};
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Job, Outcome, Work};
@@ -58,7 +59,8 @@ impl<'a> SquaredJob<'a> {
         Self {
             all_rows: Training::new(statistics, model, statistics.first_groups(), None),
             subset,
-            factors: model.penalty_factors(&work.shape).ok().filter(|_| !model.factors.is_empty()),
+            factors: (!model.factors.is_empty())
+                .then(|| model.penalty_factors(&work.shape).expect("the plan has found these terms")),
             work,
             lanes,
             grid: None,
@@ -93,9 +95,8 @@ impl<'a> SquaredJob<'a> {
             }
         }
         if run.has_l1() && statistics.layout == Layout::Columns {
-            let size = pending.len().div_ceil(
-                pending.len().div_ceil(folds_in_step(statistics.splits.rows(), rayon::current_num_threads())),
-            );
+            let most = folds_in_step(statistics.splits.rows(), rayon::current_num_threads());
+            let size = even_group_size(pending.len(), most);
             pending.chunks_mut(size).for_each(|lanes| run.solve_in_step(lanes));
         } else {
             pending

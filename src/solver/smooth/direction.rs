@@ -130,7 +130,7 @@ impl SmoothPath<'_> {
     /// Extends the Hessian to the `face`. On a large design each extension is a slow pass, so it
     /// also takes the unknowns that are likely to come next.
     fn cover(&self, hessian: &mut Hessian, face: &[usize], penalty: Penalty) {
-        let mut new: Vec<usize> = face.iter().copied().filter(|&unknown| !hessian.knows(unknown)).collect();
+        let mut new = hessian.missing(face);
         if (1..FEWEST_LEARNT).contains(&new.len()) && penalty.l1 > 0.0 && self.is_bound_by_memory() {
             let pressure = |unknown: usize| self.state.gradient[unknown].abs() / self.factors[unknown];
             let is_other = |unknown: usize| !hessian.knows(unknown) && !new.contains(&unknown);

@@ -33,6 +33,11 @@ impl Hessian {
         self.places.contains_key(&unknown)
     }
 
+    /// Those of `unknowns` that it does not know.
+    pub fn missing(&self, unknowns: &[usize]) -> Vec<usize> {
+        unknowns.iter().copied().filter(|&unknown| !self.knows(unknown)).collect()
+    }
+
     /// `unknowns` must be new.
     pub fn learn(&mut self, problem: &Problem<'_>, unknowns: &[usize]) {
         if unknowns.is_empty() {

@@ -32,9 +32,7 @@ impl SmoothPath<'_> {
         }
         for (block, part) in self.blocks.iter_mut().zip(parts) {
             let entering = block.narrow_to(part.to_vec(), &mut self.marks, penalty.l2, &self.factors);
-            let new: Vec<usize> =
-                entering.iter().copied().filter(|&unknown| !block.hessian.knows(unknown)).collect();
-            block.hessian.learn(&problem, &new);
+            block.hessian.learn(&problem, &block.hessian.missing(&entering));
             block.append(&entering, &self.factors, |_, _, _| true);
         }
     }

@@ -18,6 +18,7 @@ use self::lane::{LaneProblem, Solved};
 pub use self::logistic::Logistic;
 use super::{Linear, Loss, PenaltyKind};
 
+use crate::linalg::even_group_size;
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Job, Lane, Outcome, Shape, TrainingSet, Work};
 use crate::pool::map_few_at_once;
@@ -114,7 +115,7 @@ impl<'a> GeneralJob<'a> {
             };
             problems.par_iter().zip(all).with_max_len(1).map(conclude).collect::<Vec<_>>()
         };
-        let size = self.lanes.len().div_ceil(self.lanes.len().div_ceil(in_step::MOST_LANES));
+        let size = even_group_size(self.lanes.len(), in_step::MOST_LANES);
         self.lanes.chunks(size).flat_map(run_group).collect()
     }
 }
