@@ -1,12 +1,17 @@
 //! A dense or sparse design, as a few operations on its columns.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
 use super::cross::{gather, oblong, square};
 use super::joint::{MOST_VECTORS, Strip, add_correlations};
-use super::{Matrix, SparseColumns, axpy, dots, subtract_combination};
+use super::rounded::Rounded;
+use super::{Matrix, SparseColumns, Weighted, axpy, dots, even_group_size, subtract_combination};
+
+/// Bands in one rounded part. More rows would leave each entry fewer bits.
+const MOST_ROUNDED: usize = 8;
 
 /// Consecutive rows of a design.
 pub enum Band {
@@ -20,6 +25,10 @@ impl Band {
             Self::Dense(matrix) => matrix.rows(),
             Self::Sparse(sparse) => sparse.rows,
         }
+    }
+
+    fn dense(&self) -> Option<&Matrix> {
+        if let Self::Dense(matrix) = self { Some(matrix) } else { None }
     }
 
     /// `out -= Σ factors[i] · column(columns[i])`.
@@ -50,19 +59,19 @@ impl Band {
         }
     }
 
-    /// Makes `out` hold some columns, each multiplied by `factors` row by row.
-    fn gather(&self, out: &mut Matrix, columns: &[usize], factors: &[f64]) {
+    /// Makes `out` hold some columns, each multiplied by its weights from the `first` on.
+    fn gather(&self, out: &mut Matrix, first: usize, columns: &[Weighted<'_>]) {
         match self {
-            Self::Dense(matrix) => gather(out, Strip::whole(matrix), columns, factors),
+            Self::Dense(matrix) => gather(out, (first, Strip::whole(matrix)), columns),
             Self::Sparse(sparse) => {
                 out.set_cols(0);
                 out.set_cols(columns.len());
-                for (k, &j) in columns.iter().enumerate() {
+                for (k, &(j, weights)) in columns.iter().enumerate() {
                     let (indices, values) = sparse.column(j);
                     indices
                         .iter()
                         .zip(values)
-                        .for_each(|(&i, x)| out[(i as usize, k)] = x * factors[i as usize]);
+                        .for_each(|(&i, x)| out[(i as usize, k)] = x * weights[first + i as usize]);
                 }
             }
         }
@@ -73,6 +82,8 @@ impl Band {
 pub struct Bands {
     bands: Vec<Band>,
     cols: usize,
+    /// By group of bands, made at first use.
+    rounded: Vec<OnceLock<Rounded>>,
 }
 
 impl Bands {
@@ -85,11 +96,13 @@ impl Bands {
             .with_min_len(8)
             .map(|first| rows(first..count.min(first + height)))
             .collect();
-        Self { cols: bands[0].cols(), bands: bands.into_iter().map(Band::Dense).collect() }
+        let rounded =
+            bands.chunks(even_group_size(bands.len(), MOST_ROUNDED)).map(|_| OnceLock::new()).collect();
+        Self { cols: bands[0].cols(), rounded, bands: bands.into_iter().map(Band::Dense).collect() }
     }
 
     pub fn sparse(columns: SparseColumns) -> Self {
-        Self { cols: columns.starts.len() - 1, bands: vec![Band::Sparse(columns)] }
+        Self { cols: columns.starts.len() - 1, bands: vec![Band::Sparse(columns)], rounded: Vec::new() }
     }
 
     /// A sparse design's storage, for another to use.
@@ -119,7 +132,7 @@ impl Bands {
 
     /// Bands per section. Threads share a large design by sections, whatever their number.
     fn section_size(&self) -> usize {
-        self.bands.len().div_ceil(16).max((1 << 17) / (self.bands[0].rows() * self.cols + 1) + 1)
+        self.bands.len().div_ceil(48).max((1 << 16) / (self.bands[0].rows() * self.cols + 1) + 1)
     }
 
     /// The rows of each section.
@@ -141,10 +154,10 @@ impl Bands {
 
     /// Some columns, each multiplied by `factors` row by row.
     pub fn columns(&self, columns: &[usize], factors: &[f64]) -> Matrix {
-        let mut all = Matrix::zeros(self.rows(), columns.len());
+        let (mut all, columns) = (Matrix::zeros(self.rows(), columns.len()), alike(columns, factors));
         for (rows, band) in self.each() {
             let mut part = Matrix::zeros(rows.len(), 0);
-            band.gather(&mut part, columns, &factors[rows.clone()]);
+            band.gather(&mut part, rows.start, &columns);
             (0..columns.len()).for_each(|k| all.col_mut(k)[rows.clone()].copy_from_slice(part.col(k)));
         }
         all
@@ -158,7 +171,7 @@ impl Bands {
             for (j, sum) in squares.iter_mut().enumerate() {
                 *sum += match band {
                     Band::Dense(matrix) => {
-                        band.gather(&mut weighted, &[j], weights);
+                        band.gather(&mut weighted, 0, &[(j, weights)]);
                         super::dot(matrix.col(j), weighted.col(0))
                     }
                     Band::Sparse(sparse) => {
@@ -171,35 +184,65 @@ impl Bands {
         squares.into_iter().map(f64::sqrt).collect()
     }
 
-    /// `X[:, left]ᵀ · diag(weights) · X[:, right]`. With equal sides the weights must not be negative.
-    pub fn cross(&self, left: &[usize], right: &[usize], weights: &[f64]) -> Matrix {
-        if let [band @ Band::Sparse(_)] = &self.bands[..] {
-            let (mut products, mut column) =
-                (Matrix::zeros(left.len(), right.len()), Matrix::zeros(band.rows(), 0));
-            for (k, &j) in right.iter().enumerate() {
-                band.gather(&mut column, &[j], weights);
-                band.add_dots(products.col_mut(k), left, column.col(0));
-            }
-            return products;
-        }
-        let over = |bands: Range<usize>| {
-            let strips =
-                self.each().take(bands.end).skip(bands.start).filter_map(|(rows, band)| match band {
-                    Band::Dense(matrix) => Some((Strip::whole(matrix), &weights[rows])),
-                    Band::Sparse(_) => None,
-                });
-            if left == right && left.len() > 2 * MOST_VECTORS {
-                square(strips, left)
-            } else {
-                oblong(strips, left, right)
-            }
+    /// The products of the `left` columns with the `right` ones.
+    pub fn cross(&self, left: &[usize], right: &[Weighted<'_>]) -> Matrix {
+        let [band @ Band::Sparse(_)] = &self.bands[..] else {
+            return self.in_halves(left.len() * right.len(), |bands| oblong(self.strips(bands), left, right));
         };
+        let (mut products, mut column) =
+            (Matrix::zeros(left.len(), right.len()), Matrix::zeros(band.rows(), 0));
+        for (k, &weighted) in right.iter().enumerate() {
+            band.gather(&mut column, 0, &[weighted]);
+            band.add_dots(products.col_mut(k), left, column.col(0));
+        }
+        products
+    }
+
+    /// The same for a dense design, but from [`Rounded`] columns.
+    pub fn rounded_cross(&self, left: &[usize], right: &[Weighted<'_>]) -> Matrix {
+        let size = even_group_size(self.bands.len(), MOST_ROUNDED);
+        let part = |(index, (bands, rounded)): (usize, (&[Band], &OnceLock<Rounded>))| {
+            let matrices = || bands.iter().filter_map(Band::dense).collect::<Vec<_>>();
+            rounded.get_or_init(|| Rounded::of(&matrices())).cross(
+                index * size * self.bands[0].rows(),
+                left,
+                right,
+            )
+        };
+        let mut parts: Vec<Matrix> =
+            self.bands.par_chunks(size).zip(&self.rounded).enumerate().map(part).collect();
+        let mut sum = parts.swap_remove(0);
+        parts.iter().for_each(|part| axpy(sum.values_mut(), 1.0, part.values()));
+        sum
+    }
+
+    /// The columns' products with each other, under weights that are not negative.
+    pub fn gram(&self, columns: &[usize], weights: &[f64]) -> Matrix {
+        if self.is_sparse() || columns.len() <= 2 * MOST_VECTORS {
+            return self.cross(columns, &alike(columns, weights));
+        }
+        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
+        self.in_halves(columns.len().pow(2), |bands| square(self.strips(bands), &alike(columns, &roots)))
+    }
+
+    /// Some dense bands, each after its first row.
+    fn strips(&self, bands: Range<usize>) -> impl Iterator<Item = (usize, Strip<'_>)> {
+        let own = self.each().take(bands.end).skip(bands.start);
+        own.filter_map(|(rows, band)| Some((rows.start, Strip::whole(band.dense()?))))
+    }
+
+    /// A sum over the bands, with so many `entries`.
+    fn in_halves(&self, entries: usize, over: impl Fn(Range<usize>) -> Matrix + Sync) -> Matrix {
         let count = self.bands.len();
-        if count == 1 || self.rows() * left.len() * right.len() < 1 << 21 {
+        if count == 1 || self.rows() * entries < 1 << 21 {
             return over(0..count);
         }
         let (mut first, second) = rayon::join(|| over(0..count / 2), || over(count / 2..count));
         axpy(first.values_mut(), 1.0, second.values());
         first
     }
+}
+
+fn alike<'a>(columns: &[usize], weights: &'a [f64]) -> Vec<Weighted<'a>> {
+    columns.iter().map(|&j| (j, weights)).collect()
 }

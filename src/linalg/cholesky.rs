@@ -40,6 +40,10 @@ impl Cholesky {
         self.size
     }
 
+    pub fn diagonal(&self, j: usize) -> f64 {
+        self.values[j * self.stride + j]
+    }
+
     pub fn clear(&mut self) {
         self.size = 0;
     }

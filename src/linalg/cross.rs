@@ -6,41 +6,46 @@ use super::{Matrix, add_outer_products, aligned, vectorised};
 /// So many rows of six columns fit in the first-level cache.
 const TALLEST_STRIP: usize = 640;
 
+/// A column, and a weight for each row.
+pub type Weighted<'a> = (usize, &'a [f64]);
+
 impl Matrix {
     /// `self[:, left]ᵀ · self[:, right]`, for few columns on the right.
     pub fn cross(&self, left: &[usize], right: &[usize]) -> Self {
-        let strip = |first: usize| {
-            (Strip::new(self, first..self.rows().min(first + TALLEST_STRIP)), &[1.0; TALLEST_STRIP][..])
-        };
-        oblong((0..self.rows()).step_by(TALLEST_STRIP).map(strip), left, right)
+        let strip = |first: usize| (0, Strip::new(self, first..self.rows().min(first + TALLEST_STRIP)));
+        let right: Vec<Weighted<'_>> = right.iter().map(|&j| (j, &[1.0; TALLEST_STRIP][..])).collect();
+        oblong((0..self.rows()).step_by(TALLEST_STRIP).map(strip), left, &right)
     }
 }
 
-/// Makes `out` hold some columns, each multiplied by `factors` row by row.
-pub(super) fn gather(out: &mut Matrix, x: Strip<'_>, columns: &[usize], factors: &[f64]) {
+/// Makes `out` hold some columns, each multiplied by its weights from the `first` on.
+pub(super) fn gather(out: &mut Matrix, (first, x): (usize, Strip<'_>), columns: &[Weighted<'_>]) {
     out.set_cols(columns.len());
     vectorised(
         #[inline(always)]
         || {
-            for (k, &j) in columns.iter().enumerate() {
+            for (k, &(j, weights)) in columns.iter().enumerate() {
                 out.col_mut(k)
                     .iter_mut()
                     .zip(x.col(j))
-                    .zip(factors)
-                    .for_each(|((out, x), factor)| *out = x * factor);
+                    .zip(&weights[first..])
+                    .for_each(|((out, x), weight)| *out = x * weight);
             }
         },
     );
 }
 
-/// Each strip comes with its rows' weights, which must not be negative.
-pub(super) fn square<'a>(strips: impl Iterator<Item = (Strip<'a>, &'a [f64])>, columns: &[usize]) -> Matrix {
+/// The columns' products with each other. Each strip comes after the place of its first weight.
+pub(super) fn square<'a>(
+    strips: impl Iterator<Item = (usize, Strip<'a>)>,
+    columns: &[Weighted<'_>],
+) -> Matrix {
     let (mut products, mut scaled) = (Matrix::zeros(columns.len(), columns.len()), Matrix::default());
-    for (x, weights) in strips {
+    for (first, x) in strips {
         if scaled.rows() < x.rows {
             scaled = Matrix::zeros(aligned(x.rows), 0);
         }
-        gather(&mut scaled, x, columns, &weights.iter().map(|weight| weight.sqrt()).collect::<Vec<_>>());
+        gather(&mut scaled, (first, x), columns);
         add_outer_products(&mut products, 1.0, scaled.view().subrows(0, x.rows).transpose());
     }
     products.mirror_lower();
@@ -49,20 +54,20 @@ pub(super) fn square<'a>(strips: impl Iterator<Item = (Strip<'a>, &'a [f64])>, c
 
 /// Only the right columns are copied.
 pub(super) fn oblong<'a>(
-    strips: impl Iterator<Item = (Strip<'a>, &'a [f64])>,
+    strips: impl Iterator<Item = (usize, Strip<'a>)>,
     left: &[usize],
-    right: &[usize],
+    right: &[Weighted<'_>],
 ) -> Matrix {
     /// These left columns stay in the cache while all the right ones pass.
     const AT_ONCE: usize = 96;
     let mut sums: Vec<Vec<f64>> =
         right.chunks(MOST_VECTORS).map(|few| vec![0.0; left.len() * few.len()]).collect();
     let mut weighted = Matrix::default();
-    for (x, weights) in strips.filter(|_| !left.is_empty()) {
+    for (first, x) in strips.filter(|_| !left.is_empty()) {
         if weighted.rows() != x.rows {
             weighted = Matrix::zeros(x.rows, 0);
         }
-        gather(&mut weighted, x, right, weights);
+        gather(&mut weighted, (first, x), right);
         for (first, few) in (0..).step_by(AT_ONCE).zip(left.chunks(AT_ONCE)) {
             for (sums, vectors) in sums.iter_mut().zip(weighted.values().chunks(MOST_VECTORS * x.rows)) {
                 let count = vectors.len() / x.rows;

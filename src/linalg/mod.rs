@@ -14,6 +14,7 @@ mod matrix;
 mod nearest;
 mod panel;
 mod prefetch;
+mod rounded;
 mod shorts;
 mod sparse;
 mod spectral;
@@ -21,6 +22,7 @@ mod sweep;
 
 pub use bands::Bands;
 pub use cholesky::Cholesky;
+pub use cross::Weighted;
 pub use elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
 pub use householder::{PivotedQr, Triangle};
 pub use kernels::{

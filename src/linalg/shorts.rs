@@ -8,6 +8,11 @@ use super::elementary::SHIFTER;
 /// Two vectors no longer than this have entries that fit in 16 bits and a product that fits in 31.
 pub const LONGEST_SHORTS: f64 = 32_000.0;
 
+#[inline(always)]
+pub(super) fn short(value: f64) -> i16 {
+    (value + SHIFTER).to_bits() as i16
+}
+
 /// Two values, rounded and in one lane.
 #[inline(always)]
 pub fn pair(first: f64, second: f64) -> i32 {

@@ -57,7 +57,7 @@ impl SmoothPath<'_> {
             face.sort_unstable();
             return self.by_conjugate_gradients(face, penalty, accuracy).await;
         }
-        self.update_factor(face, staying, penalty, is_exact);
+        self.update_factor(&face, staying, penalty, is_exact);
         self.by_factor(penalty)
     }
 
@@ -75,23 +75,21 @@ impl SmoothPath<'_> {
     }
 
     /// Makes the factor that of `face`, whose first `staying` unknowns are in play already.
-    fn update_factor(&mut self, face: Vec<usize>, staying: usize, penalty: Penalty, is_exact: bool) {
+    fn update_factor(&mut self, face: &[usize], staying: usize, penalty: Penalty, is_exact: bool) {
         let is_due = self.problem.loss != Loss::Squared
             && (is_exact || self.wasted_passes >= self.hessian_cost(face.len()));
         let is_bloated = |factored: &Factored| factored.hessian.size() > 2 * face.len() + 1000;
-        let mut factored = match self.factored.take().filter(|factored| !is_due && !is_bloated(factored)) {
-            Some(mut factored) => {
-                self.cover(&mut factored.hessian, &face, penalty);
-                factored
-            }
-            None => {
-                (self.wasted_passes, self.is_fresh, self.history) = (0, true, Vec::new());
-                let mut hessian = Hessian::at(&self.problem, &self.state.curvature);
-                self.cover(&mut hessian, &face, penalty);
-                Factored::new(hessian, face[..staying].to_vec(), penalty.l2, &self.factors)
-            }
-        };
-        let entering = factored.narrow_to(face, &mut self.marks, penalty.l2, &self.factors);
+        let is_new = self.factored.as_ref().is_none_or(|factored| is_due || is_bloated(factored));
+        let mut factored = self.factored.take().unwrap_or_default();
+        if is_new {
+            (self.wasted_passes, self.is_fresh, self.history) = (0, true, Vec::new());
+            factored.hessian = Hessian::at(&self.problem, &self.state.curvature, self.may_round && !is_exact);
+        }
+        self.cover(&mut factored.hessian, face, penalty);
+        if is_new {
+            factored.renew(face[..staying].to_vec(), penalty.l2, &self.factors);
+        }
+        let entering = factored.narrow_to(face.to_vec(), &mut self.marks, penalty.l2, &self.factors);
         // Taking the place of its combination must lower the L1 penalty.
         let gains = |unknown: usize, others: &[usize], mix: &[f64]| {
             let saved: f64 = others
@@ -105,6 +103,11 @@ impl SmoothPath<'_> {
                 || sign * saved > self.factors[unknown] * (1.0 + 1e-9)
         };
         factored.append(&entering, &self.factors, gains);
+        if (is_new || !entering.is_empty()) && factored.is_too_rough(|| self.full_columns(&factored.unknowns))
+        {
+            self.stop_rounding();
+            return self.update_factor(face, staying, penalty, is_exact);
+        }
         if self.is_fresh {
             let typical = self.problem.mean_curvatures(&self.state.curvature);
             for (&unknown, diagonal) in factored.unknowns.iter().zip(factored.diagonal()) {
@@ -112,6 +115,20 @@ impl SmoothPath<'_> {
             }
         }
         self.factored = Some(factored);
+    }
+
+    /// How many columns have all of a multinomial's classes among the `unknowns`.
+    fn full_columns(&self, unknowns: &[usize]) -> usize {
+        let (mut counts, outputs) = (vec![0; self.problem.x.cols()], self.problem.outputs());
+        unknowns.iter().for_each(|unknown| counts[unknown % self.problem.x.cols()] += 1);
+        counts.into_iter().filter(|&count| outputs > 1 && count == outputs).count()
+    }
+
+    pub(super) fn stop_rounding(&mut self) {
+        if std::mem::take(&mut self.may_round) {
+            self.factored = None;
+            self.blocks.clear();
+        }
     }
 
     /// In passes over the rows.
@@ -124,7 +141,11 @@ impl SmoothPath<'_> {
             (.., true) => 10,
             _ => 16,
         };
-        unknowns / per_pass + if is_shared { 8 } else { 2 }
+        // The others wait for a path that is polished, so its passes count for more.
+        let is_awaited = is_shared && self.limits.polish;
+        let cost =
+            unknowns / if self.may_round { 2 * per_pass } else { per_pass } + if is_shared { 4 } else { 2 };
+        if is_awaited { cost / 2 } else { cost }
     }
 
     /// Extends the Hessian to the `face`. On a large design each extension is a slow pass, so it

@@ -8,6 +8,10 @@ use crate::linalg::{Cholesky, Matrix, delete, dot};
 /// Added to the diagonal, as a share of it, so that dependent unknowns need no special case. It
 /// shortens steps but does not move the optimum.
 const DAMPING: f64 = 1e-12;
+/// The same for a rough Hessian, whose errors it must outweigh.
+const ROUGH_DAMPING: f64 = 5e-5;
+/// A rough Hessian can't tell an unknown from a dependent one if less than this share of its curvature is new.
+const WEAK: f64 = 0.02;
 /// An unknown is dependent if less than this share of its curvature is new.
 const DEPENDENT: f64 = 1e-10;
 
@@ -24,24 +28,38 @@ pub(super) struct Factored {
 }
 
 impl Factored {
-    /// The Hessian must know the unknowns, here and below.
-    pub fn new(hessian: Hessian, unknowns: Vec<usize>, l2: f64, factors: &[f64]) -> Self {
-        let places = unknowns.iter().map(|&unknown| hessian.place(unknown)).collect();
-        let mut factored = Self { hessian, unknowns, places, ..Self::default() };
-        factored.set_ridge(l2, factors);
-        factored
+    /// Starts anew, in the same storage. The Hessian must know the unknowns, here and below.
+    pub fn renew(&mut self, unknowns: Vec<usize>, l2: f64, factors: &[f64]) {
+        self.places = unknowns.iter().map(|&unknown| self.hessian.place(unknown)).collect();
+        self.unknowns = unknowns;
+        self.set_ridge(l2, factors);
     }
 
     /// The Hessian's diagonal.
     pub fn diagonal(&self) -> Vec<f64> {
-        let hessian = &self.hessian;
-        self.places.iter().map(|&place| hessian.entry(place, place)).collect()
+        self.places.iter().map(|&place| self.hessian.diagonal[place]).collect()
+    }
+
+    fn damping(&self) -> f64 {
+        if self.hessian.is_rough { ROUGH_DAMPING } else { DAMPING }
+    }
+
+    /// Whether the Hessian is too rough for these unknowns, of which `dependent` are known to be so.
+    pub fn is_too_rough(&self, dependent: impl FnOnce() -> usize) -> bool {
+        let is_weak = |&(at, &place): &(usize, &usize)| {
+            self.factor.diagonal(at).powi(2) < WEAK * self.hessian.diagonal[place]
+        };
+        let weak = || self.places.iter().enumerate().filter(is_weak).count();
+        self.hessian.is_rough && weak() > 0 && weak() > dependent()
     }
 
     fn set_ridge(&mut self, l2: f64, factors: &[f64]) {
         self.l2 = l2;
         let hessian = &self.hessian;
-        for damping in [DAMPING, 1e-9, 1e-6, 1e-3, 1.0, 1e300] {
+        let least = self.damping();
+        for damping in
+            [least].into_iter().chain([1e-9, 1e-6, 1e-3, 1.0, 1e300].into_iter().filter(|&more| more > least))
+        {
             let fill = |j: usize, column: &mut [f64]| {
                 for (entry, &place) in column.iter_mut().zip(&self.places[j..]) {
                     *entry = hessian.entry(place, self.places[j]);
@@ -93,7 +111,7 @@ impl Factored {
         self.factor.forward_all(&mut solved);
         let mut rows: Vec<Vec<f64>> = Vec::new();
         for (k, (&unknown, &place)) in entering.iter().zip(&places).enumerate() {
-            let (mut row, diagonal) = (solved.col(k).to_vec(), hessian.entry(place, place));
+            let (mut row, diagonal) = (solved.col(k).to_vec(), hessian.diagonal[place]);
             for (earlier, &other) in rows.iter().zip(&self.places[known..]) {
                 row.push((hessian.entry(place, other) - dot(&row, earlier)) / earlier[row.len()]);
             }
@@ -105,7 +123,7 @@ impl Factored {
                     continue;
                 }
             }
-            let root = (pivot + DAMPING * diagonal.max(1e-280)).sqrt();
+            let root = (pivot + self.damping() * diagonal.max(1e-280)).sqrt();
             self.factor.push_row(&row, root);
             row.push(root);
             rows.push(row);

@@ -23,17 +23,22 @@ impl SmoothPath<'_> {
             return self.blocks.clear();
         }
         if self.blocks.is_empty() || self.block_uses > face.len() / 8 {
-            let fresh = |part: &&[usize]| {
-                let mut hessian = Hessian::at(&problem, &self.state.curvature);
-                hessian.learn(&problem, part);
-                Factored::new(hessian, part.to_vec(), penalty.l2, &self.factors)
-            };
-            (self.blocks, self.block_uses) = (parts.iter().map(fresh).collect(), 0);
+            self.blocks.resize_with(parts.len(), Factored::default);
+            for (block, part) in self.blocks.iter_mut().zip(&parts) {
+                block.hessian = Hessian::at(&problem, &self.state.curvature, self.may_round);
+                block.hessian.learn(&problem, part);
+                block.renew(part.to_vec(), penalty.l2, &self.factors);
+            }
+            self.block_uses = 0;
         }
         for (block, part) in self.blocks.iter_mut().zip(parts) {
             let entering = block.narrow_to(part.to_vec(), &mut self.marks, penalty.l2, &self.factors);
             block.hessian.learn(&problem, &block.hessian.missing(&entering));
             block.append(&entering, &self.factors, |_, _, _| true);
+        }
+        if self.blocks.iter().any(|block| block.is_too_rough(|| 0)) {
+            self.stop_rounding();
+            self.update_blocks(face, penalty);
         }
     }
 

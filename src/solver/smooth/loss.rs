@@ -1,5 +1,6 @@
 //! A sum of smooth losses, and its derivatives.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::linalg::{Bands, Matrix, axpy, sum};
@@ -90,7 +91,7 @@ impl Problem<'_> {
     }
 
     /// Per output, the columns of unknowns in any order, and their places in that list.
-    fn by_output(&self, unknowns: &[usize]) -> Vec<(Vec<usize>, Vec<usize>)> {
+    pub(super) fn by_output(&self, unknowns: &[usize]) -> Vec<(Vec<usize>, Vec<usize>)> {
         let (mut parts, width) = (vec![(Vec::new(), Vec::new()); self.outputs()], self.x.cols());
         for (place, &unknown) in unknowns.iter().enumerate() {
             parts[unknown / width].0.push(unknown % width);
@@ -119,53 +120,18 @@ impl Problem<'_> {
     }
 
     /// The second derivative of each row's loss by two of its outputs.
-    fn second_derivatives(&self, curvature: &Matrix, k: usize, m: usize) -> Vec<f64> {
+    pub(super) fn second_derivatives<'c>(&self, curvature: &'c Matrix, k: usize, m: usize) -> Cow<'c, [f64]> {
         if self.outputs() == 1 {
-            return curvature.col(0).to_vec();
+            return curvature.col(0).into();
         }
-        let shares = curvature.col(k).iter().zip(curvature.col(m));
-        shares
-            .zip(self.weights)
-            .map(|((first, second), weight)| weight * first * (f64::from(k == m) - second))
-            .collect()
+        let (shares, own) = (curvature.col(k).iter().zip(curvature.col(m)), f64::from(k == m));
+        shares.zip(self.weights).map(|((first, second), weight)| weight * first * (own - second)).collect()
     }
 
     /// By output, the second derivative per unit of weight.
     pub(super) fn mean_curvatures(&self, curvature: &Matrix) -> Vec<f64> {
         let total = sum(self.weights);
         (0..self.outputs()).map(|k| sum(&self.second_derivatives(curvature, k, k)) / total).collect()
-    }
-
-    /// A block of the Hessian.
-    pub(super) fn hessian(&self, curvature: &Matrix, left: &[usize], right: &[usize]) -> Matrix {
-        let (mut block, is_square) = (Matrix::zeros(left.len(), right.len()), left == right);
-        let (lefts, rights) = (self.by_output(left), self.by_output(right));
-        for (k, (left, left_places)) in lefts.iter().enumerate().filter(|(_, part)| !part.0.is_empty()) {
-            for (m, (right, right_places)) in
-                rights.iter().enumerate().filter(|(m, part)| !part.0.is_empty() && (!is_square || *m <= k))
-            {
-                // Between two outputs the derivatives are negative.
-                let sign = if k == m { 1.0 } else { -1.0 };
-                let products = self.x.cross(
-                    left,
-                    right,
-                    &self
-                        .second_derivatives(curvature, k, m)
-                        .iter()
-                        .map(|second| sign * second)
-                        .collect::<Vec<_>>(),
-                );
-                for (b, &column) in right_places.iter().enumerate() {
-                    for ((&row, &j), product) in left_places.iter().zip(left).zip(products.col(b)) {
-                        block[(row, column)] = sign * product * self.unit(j) * self.unit(right[b]);
-                        if is_square && k != m {
-                            block[(column, row)] = block[(row, column)];
-                        }
-                    }
-                }
-            }
-        }
-        block
     }
 
     /// The most that the loss adds to the duality gap when the residuals shrink by the share `cut`.

@@ -31,6 +31,9 @@ use super::forecast::Forecast;
 use super::{GeneralPath, Limits, Penalty, Solution};
 use crate::linalg::Matrix;
 
+/// With fewer, rounding the columns costs more than it saves.
+const FEWEST_ROUNDED_ROWS: usize = 1000;
+
 pub struct SmoothPath<'a> {
     problem: Problem<'a>,
     tray: Tray<'a>,
@@ -54,6 +57,8 @@ pub struct SmoothPath<'a> {
     /// A gradient's round-off, per unit of its column's length.
     noise: f64,
     factored: Option<Factored>,
+    /// Whether Hessians may come from rounded columns. They steer the steps, but do not move the optimum.
+    may_round: bool,
     /// The most unknowns for which a factor beats conjugate gradients.
     most_factored: usize,
     /// What conjugate gradients add to the diagonal, as a share of it. It rises when steps fail.
@@ -99,6 +104,9 @@ impl<'a> SmoothPath<'a> {
             tray: Tray::default(),
             noise: 0.0,
             factored: None,
+            may_round: problem.loss != Loss::Squared
+                && !problem.x.is_sparse()
+                && problem.x.rows() >= FEWEST_ROUNDED_ROWS,
             is_fresh: false,
             wasted_passes: 0,
             history: Vec::new(),

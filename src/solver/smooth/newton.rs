@@ -12,6 +12,8 @@ const HISTORY: usize = 6;
 const UNAVOIDABLE_PASSES: usize = 3;
 /// Iterations without any gain after which round-off has the last word.
 const PATIENCE: usize = 25;
+/// Iterations after which a rough Hessian is taken to be what holds them up.
+const MOST_ROUGH_ITERATIONS: usize = 24;
 /// The most unknowns to factor once conjugate gradients have proved slow.
 const MOST_FACTORED_IN_NEED: usize = 2500;
 
@@ -128,6 +130,7 @@ impl SmoothPath<'_> {
             {
                 break;
             }
+
             self.wasted_passes += usize::from(iteration >= UNAVOIDABLE_PASSES);
             let was_guess = expected.is_some();
             let step =
@@ -141,9 +144,15 @@ impl SmoothPath<'_> {
                     self.most_factored = MOST_FACTORED_IN_NEED;
                 }
             } else if share == 0.0 && was_fresh && !was_guess {
-                break;
+                if is_exact || !self.may_round {
+                    break;
+                }
+                self.stop_rounding();
             } else if share < 1.0 {
                 self.factored = None;
+            }
+            if iteration == MOST_ROUGH_ITERATIONS && !is_exact {
+                self.stop_rounding();
             }
             verdict = self.judge(penalty);
         }

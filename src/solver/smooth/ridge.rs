@@ -110,7 +110,7 @@ impl SmoothPath<'_> {
     fn preconditioner(&mut self, count: usize) -> Preconditioner {
         let (x, weights) = (self.problem.x, self.problem.pooled_curvature(&self.state.curvature));
         let (columns, total) = ((0..x.cols()).collect::<Vec<_>>(), weights.iter().sum::<f64>());
-        let products = x.cross(&columns, &columns, &weights);
+        let products = x.gram(&columns, &weights);
         for unknown in 0..self.scales.len() {
             let j = unknown % x.cols();
             self.learn_scale(unknown, products[(j, j)] * self.total_weight / total);
