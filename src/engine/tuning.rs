@@ -14,6 +14,8 @@ pub(super) struct Closing {
     /// Its entries are what `refine` added, for the final model.
     tuning: Tuning,
     target: Target,
+    /// The entry that has the final model's fit, which may be too large to keep twice.
+    chosen: Option<usize>,
 }
 
 impl Closing {
@@ -21,6 +23,9 @@ impl Closing {
     pub fn into_tuning(mut self, mut entries: Vec<Entry>, rule: Rule) -> Tuning {
         apply_criterion(&mut entries, rule, self.target);
         entries.append(&mut self.tuning.entries);
+        if let Some((choice, chosen)) = self.tuning.choice.as_mut().zip(self.chosen) {
+            choice.candidate.fit = entries[chosen].candidate.fit.clone();
+        }
         Tuning { entries, ..self.tuning }
     }
 }
@@ -40,10 +45,9 @@ impl Engine<'_> {
             let finer = fitter.fit_more(&job.paths[path], &finer_positions(&entries, best));
             entries.extend(finer.into_iter().map(|entry| Entry { path, ..entry }));
         }
+        let chosen = self.choose(sample, job, &entries, rule);
         let tuning = Tuning {
-            choice: self
-                .choose(sample, job, &entries, rule)
-                .map(|chosen| score(sample, job, entries[chosen].clone(), &rows, target)),
+            choice: chosen.map(|chosen| score(sample, job, entries[chosen].clone(), &rows, target)),
             unconverged: entries.iter().filter(|entry| !entry.candidate.converged).count(),
             failure: entries.iter().find_map(|entry| entry.candidate.failure),
             is_undecided: entries.len() > 1
@@ -52,7 +56,7 @@ impl Engine<'_> {
             absent_class: sample.absent_class(),
             entries: if sample.id.is_final { entries.split_off(unrefined) } else { Vec::new() },
         };
-        Closing { tuning, target }
+        Closing { tuning, target, chosen: chosen.filter(|_| sample.id.is_final) }
     }
 
     fn choose(
@@ -128,6 +132,6 @@ fn score(
             .zip(tested)
             .map(|(truth, fit)| truth.recovery(fit, expansion, is_plain)),
         learnt: if is_final { learnt } else { Learnt::default() },
-        candidate: crate::models::Candidate { fit: fit.filter(|_| is_final), ..candidate },
+        candidate,
     }
 }

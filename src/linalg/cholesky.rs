@@ -7,7 +7,7 @@ use faer::{MatMut, MatRef, Par};
 use pulp::Simd;
 
 use super::kernels::{dot4_with, subtract4_with};
-use super::{Matrix, aligned, norm, rotate};
+use super::{Matrix, aligned, dot, norm, rotate};
 
 /// A lower-triangular `L`, standing for `L·Lᵀ`.
 #[derive(Clone, Default)]
@@ -108,6 +108,32 @@ impl Cholesky {
             self.values[j * self.stride + last] = value;
         }
         self.size += 1;
+    }
+
+    /// Offers `L·Lᵀ` some new columns, given their entries beside the `old` ones and `among` themselves.
+    /// `diagonal(factor, k, row)` gets the row that candidate `k` would add to `L`, and ends it or
+    /// refuses it. Returns those that were taken.
+    pub fn extend(
+        &mut self,
+        mut old: Matrix,
+        among: impl Fn(usize, usize) -> f64,
+        mut diagonal: impl FnMut(&Self, usize, &[f64]) -> Option<f64>,
+    ) -> Vec<usize> {
+        self.forward_all(&mut old);
+        let mut taken: Vec<(usize, Vec<f64>)> = Vec::new();
+        for k in 0..old.cols() {
+            let mut row = Vec::with_capacity(self.size + 1);
+            row.extend_from_slice(old.col(k));
+            for (other, earlier) in &taken {
+                row.push((among(*other, k) - dot(&row, earlier)) / earlier[row.len()]);
+            }
+            if let Some(diagonal) = diagonal(self, k, &row) {
+                self.push_row(&row, diagonal);
+                row.push(diagonal);
+                taken.push((k, row));
+            }
+        }
+        taken.into_iter().map(|(k, _)| k).collect()
     }
 
     /// Deletes some rows and columns of `L·Lᵀ`, given in rising order, in one pass. Each other column

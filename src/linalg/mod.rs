@@ -4,6 +4,7 @@
 
 mod bands;
 mod cholesky;
+mod conjugate;
 mod cross;
 mod elementary;
 mod householder;
@@ -22,6 +23,7 @@ mod sweep;
 
 pub use bands::Bands;
 pub use cholesky::Cholesky;
+pub use conjugate::Conjugate;
 pub use cross::Weighted;
 pub use elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
 pub use householder::{PivotedQr, Triangle};

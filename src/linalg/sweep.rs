@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::bands::{Band, Bands};
 use super::joint::{MOST_VECTORS, Strip, add_combinations};
 use super::{axpy, even_group_size};
@@ -98,7 +96,7 @@ impl Bands {
             places.iter().zip(own).for_each(|(&place, &coef)| values[place] = coef);
         }
 
-        let sweep_section = |(index, section): (usize, &mut P)| {
+        let sweep_section = |index: usize, section: &mut P| {
             let (mut buffer, mut sums) =
                 (Vec::new(), correlations.iter().map(|group| group.values.clone()).collect::<Vec<_>>());
             for (rows, band) in self.section(index) {
@@ -121,12 +119,7 @@ impl Bands {
             }
             sums
         };
-        let mut parts: Vec<_> =
-            sections.par_iter_mut().enumerate().with_max_len(1).map(sweep_section).collect();
-        let (mut sums, mut products) = (parts.swap_remove(0), Vec::new());
-        parts
-            .iter()
-            .for_each(|part| sums.iter_mut().zip(part).for_each(|(sums, part)| axpy(sums, 1.0, part)));
+        let (sums, mut products) = (add_up(0, sections, &sweep_section), Vec::new());
         for (Group { vectors, places, .. }, sums) in correlations.iter().zip(sums) {
             if vectors.len() == 1 {
                 products.extend_from_slice(&sums);
@@ -135,4 +128,21 @@ impl Bands {
         }
         products
     }
+}
+
+/// Sums over the `sections`, which start at the `first`, in an order that the threads don't change.
+fn add_up<P: Send>(
+    first: usize,
+    sections: &mut [P],
+    sums_of: &(impl Fn(usize, &mut P) -> Vec<Vec<f64>> + Sync),
+) -> Vec<Vec<f64>> {
+    if let [section] = sections {
+        return sums_of(first, section);
+    }
+    let half = sections.len() / 2;
+    let (lower, upper) = sections.split_at_mut(half);
+    let (mut sums, more) =
+        rayon::join(|| add_up(first, lower, sums_of), || add_up(first + half, upper, sums_of));
+    sums.iter_mut().zip(&more).for_each(|(sums, more)| axpy(sums, 1.0, more));
+    sums
 }

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::linear::{Layout, Statistics};
+use super::statistics::{Layout, Statistics};
 use super::{Failure, Fitted, Rank};
 use crate::data::{Dataset, Task};
 use crate::error::Mistake;

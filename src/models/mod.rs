@@ -13,6 +13,7 @@ pub mod linear;
 pub mod mlp;
 mod path;
 mod path_job;
+mod statistics;
 pub mod tree;
 
 use serde::{Deserialize, Serialize};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use rayon::prelude::*;
 
 use super::family::{Family, Job, Lane, Outcome, Work};
-use super::linear::Statistics;
+use super::statistics::Statistics;
 use super::{Candidate, Needs, Path, Point, Shape};
 use crate::data::Dataset;
 use crate::features::{Design, Expansion, Learnt};

@@ -1,5 +1,7 @@
 //! Splits that follow a column: given folds, and time.
 
+use rayon::prelude::*;
+
 use super::Partition;
 use crate::data::{Dataset, Label};
 use crate::error::{Mistake, excerpt, list};
@@ -18,7 +20,11 @@ impl<'a> Column<'a> {
         let absent =
             || Mistake::new(format!("the data has no column `{name}`"), "divide it another way").at(key);
         let (labels, level_of) = data.labels(column).ok_or_else(absent)?;
-        Ok(Self { name, levels: &labels.levels, codes: rows.iter().map(|&row| level_of(row)).collect() })
+        Ok(Self {
+            name,
+            levels: &labels.levels,
+            codes: rows.par_iter().with_min_len(4096).map(|&row| level_of(row)).collect(),
+        })
     }
 
     /// A fold per value, or one that holds out the rows with `holdout`.

@@ -5,7 +5,7 @@
 
 use super::active_set::{Face, Support};
 use super::problem::Problem;
-use crate::linalg::{Cholesky, axpy, delete, dot};
+use crate::linalg::{Cholesky, Conjugate, axpy, delete, dot};
 
 /// A column is dependent if less than this share of its squared length is new.
 const DEPENDENT: f64 = 1e-11;
@@ -39,34 +39,28 @@ impl CholeskyFace {
     fn correct(
         &mut self,
         x: &mut [f64],
-        mut residual: Vec<f64>,
+        residual: Vec<f64>,
         staleness: &[f64],
         allowed: &[f64],
         signs: &[f64],
     ) {
-        let (mut direction, mut m_direction) = (vec![0.0; x.len()], vec![0.0; x.len()]);
-        let (mut solved, mut h_direction) = (vec![0.0; x.len()], vec![0.0; x.len()]);
-        let mut previous = f64::INFINITY;
+        let mut search = Conjugate::new(residual);
+        let (mut m_direction, mut h_direction) = (vec![0.0; x.len()], vec![0.0; x.len()]);
         for _ in 0..50 + x.len() {
-            if residual.iter().zip(allowed).all(|(r, allowed)| r.abs() <= *allowed) {
+            if search.residual.iter().zip(allowed).all(|(r, allowed)| r.abs() <= *allowed) {
                 return;
             }
-            solved.copy_from_slice(&residual);
+            let mut solved = search.residual.clone();
             self.factor.solve(&mut solved);
             self.extra_work += x.len() * x.len();
-            let energy = dot(&residual, &solved);
-            let carry = energy / previous;
+            let carry = search.turn(solved);
             for i in 0..x.len() {
-                direction[i] = solved[i] + carry * direction[i];
-                m_direction[i] = residual[i] + carry * m_direction[i];
-                h_direction[i] = m_direction[i] - staleness[i] * direction[i];
+                m_direction[i] = search.residual[i] + carry * m_direction[i];
+                h_direction[i] = m_direction[i] - staleness[i] * search.direction[i];
             }
-            let step = energy / dot(&direction, &h_direction);
-            axpy(x, step, &direction);
-            axpy(&mut residual, -step, &h_direction);
-            previous = energy;
+            let Some(step) = search.advance(x, &h_direction) else { return };
             // A coefficient that is clearly on the wrong side ends this face anyway.
-            let moved = step * direction.iter().fold(0.0, |a: f64, b| a.max(b.abs()));
+            let moved = step * search.direction.iter().fold(0.0, |a: f64, b| a.max(b.abs()));
             if x.iter().zip(signs).any(|(x, sign)| x * sign < -4.0 * moved) {
                 return;
             }
@@ -100,42 +94,23 @@ impl<P: Problem> Face<P> for CholeskyFace {
     fn append(&mut self, problem: &P, columns: &[usize], candidates: &[usize], signs: &[f64]) -> Vec<usize> {
         let with_active = problem.cross(columns, candidates);
         let among = problem.cross(candidates, candidates);
-        let mut solved = with_active.clone();
-        self.factor.forward_all(&mut solved);
-        let (mut accepted, ridge) = (Vec::new(), self.ridge_for(columns.len()));
-        // The accepted candidates' rows of the factor, past the old columns.
-        let mut corners: Vec<Vec<f64>> = Vec::new();
-        for i in 0..candidates.len() {
-            if self.l2 == 0.0 && self.factor.size() >= problem.outline().max_rank {
-                break;
+        let ridge = self.ridge_for(columns.len());
+        let end_row = |factor: &Cholesky, i: usize, row: &[f64]| {
+            let pivot = among[(i, i)] + ridge - dot(row, row);
+            let has_room = self.l2 > 0.0 || factor.size() < problem.outline().max_rank;
+            let root = (has_room && pivot > DEPENDENT * among[(i, i)]).then(|| pivot.sqrt())?;
+            for (forwarded, entry) in
+                self.forwarded.iter_mut().zip([problem.outline().correlations[candidates[i]], signs[i]])
+            {
+                forwarded.push((entry - dot(row, forwarded)) / root);
             }
-            let mut corner: Vec<f64> = Vec::with_capacity(accepted.len() + 1);
-            for (k, (&other, row)) in accepted.iter().zip(&corners).enumerate() {
-                let known = dot(solved.col(i), solved.col(other)) + dot(&corner, row);
-                corner.push((among[(other, i)] - known) / row[k]);
-            }
-            let pivot = among[(i, i)] + ridge - dot(solved.col(i), solved.col(i)) - dot(&corner, &corner);
-            if pivot > DEPENDENT * among[(i, i)] {
-                let row = [solved.col(i), &corner].concat();
-                self.factor.push_row(&row, pivot.sqrt());
-                for (forwarded, entry) in
-                    self.forwarded.iter_mut().zip([problem.outline().correlations[candidates[i]], signs[i]])
-                {
-                    forwarded.push((entry - dot(&row, forwarded)) / pivot.sqrt());
-                }
-                self.ridges.push(ridge);
-                accepted.push(i);
-                corner.push(pivot.sqrt());
-                corners.push(corner);
-                if self.l2 > 0.0 {
-                    let row = with_active
-                        .col(i)
-                        .iter()
-                        .copied()
-                        .chain(accepted.iter().map(|&other| among[(other, i)]));
-                    self.products.push(row.collect());
-                }
-            }
+            Some(root)
+        };
+        let accepted = self.factor.extend(with_active.clone(), |other, i| among[(other, i)], end_row);
+        self.ridges.resize(self.factor.size(), ridge);
+        for (count, &i) in (1..).zip(&accepted).filter(|_| self.l2 > 0.0) {
+            let corner = accepted[..count].iter().map(|&other| among[(other, i)]);
+            self.products.push(with_active.col(i).iter().copied().chain(corner).collect());
         }
         accepted
     }

@@ -8,7 +8,8 @@ use super::budget::{Budget, Halt};
 use super::problem::Columns;
 use super::{Limits, Penalty, Solution, Status};
 use crate::linalg::{
-    Cholesky, Matrix, add_outer_products, add_symmetric_product, axpy, dot, dots, norm, subtract_combination,
+    Cholesky, Conjugate, Matrix, add_outer_products, add_symmetric_product, axpy, dot, dots, norm,
+    subtract_combination,
 };
 
 pub(super) struct DualNewton {
@@ -200,26 +201,19 @@ impl DualNewton {
                 return Err(Halt::Stuck);
             }
         }
-        let (mut x, mut direction, mut residual) = (vec![0.0; rows], vec![0.0; rows], mismatch.to_vec());
-        let mut previous = f64::INFINITY;
+        let (mut x, mut search) = (vec![0.0; rows], Conjugate::new(mismatch.to_vec()));
         for _ in 0..100 {
-            let mut solved = residual.clone();
+            let mut solved = search.residual.clone();
             self.preconditioner.solve(&mut solved);
-            let energy = dot(&residual, &solved);
-            axpy(&mut solved, energy / previous, &direction);
-            direction = solved;
-            let mut image: Vec<f64> = direction.iter().map(|d| l2 * d).collect();
-            add_symmetric_product(&mut image, &self.kernel, &direction);
-            let step = energy / dot(&direction, &image);
-            axpy(&mut x, step * l2, &direction);
-            axpy(&mut residual, -step, &image);
-            previous = energy;
+            search.turn(solved);
+            let mut image: Vec<f64> = search.direction.iter().map(|d| l2 * d).collect();
+            add_symmetric_product(&mut image, &self.kernel, &search.direction);
             self.iterations_since_factor += 1;
-            if norm(&residual) <= accuracy {
+            if search.advance(&mut x, &image).is_none() || norm(&search.residual) <= accuracy {
                 break;
             }
         }
-        Ok((x, residual))
+        Ok((x.into_iter().map(|x| l2 * x).collect(), search.residual))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Finished jobs, one file each.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -93,10 +93,12 @@ impl Cache {
         if !self.is_created.load(Ordering::Relaxed) {
             self.create()?;
         }
-        let mut bytes = postcard::to_stdvec(output).map_err(io::Error::other)?;
-        bytes.extend(key.checksum(&bytes));
+        let payload = postcard::to_stdvec(output).map_err(io::Error::other)?;
         // A rename would double the cost, and the checksum already tells a half-written entry.
-        let write = || std::fs::write(self.file(key), &bytes);
+        let write = || {
+            let mut file = std::fs::File::create(self.file(key))?;
+            file.write_all(&payload).and_then(|()| file.write_all(&key.checksum(&payload)))
+        };
         // `runexp clean` may have removed the folder since.
         write()
             .or_else(|_| self.create().and_then(|()| write()))

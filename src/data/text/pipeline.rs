@@ -23,7 +23,8 @@ pub fn pipeline<Piece: Send, T: Send>(
     sink: impl FnMut(T) -> Result<(), Mistake> + Send,
 ) -> Result<(), Mistake> {
     let workers = rayon::current_num_threads().min(32);
-    let (source, drain) = (Mutex::new((fetch, 0)), Mutex::new((sink, HashMap::new(), Ok(()))));
+    let (source, waiting, drain) =
+        (Mutex::new((fetch, 0)), Mutex::new(HashMap::new()), Mutex::new((sink, Ok(()))));
     let (handed_on, is_over, is_paused) =
         (AtomicUsize::new(0), AtomicBool::new(false), AtomicBool::new(false));
     let next_piece = || {
@@ -38,24 +39,31 @@ pub fn pipeline<Piece: Send, T: Send>(
         *fetched += 1;
         Some((*fetched - 1, piece?))
     };
+    // The sink may wait long for fresh memory, so a thread that finds it busy goes on with its work.
+    let hand_on = || {
+        let Ok(mut drain) = drain.try_lock() else { return };
+        let (sink, outcome) = &mut *drain;
+        let next = || -> Option<Result<T, Mistake>> { take(&waiting).remove(&handed_on.load(Relaxed)) };
+        while outcome.is_ok()
+            && let Some(result) = next()
+        {
+            *outcome = result.and_then(&mut *sink);
+            is_over.fetch_or(outcome.is_err(), Relaxed);
+            handed_on.fetch_add(1, Relaxed);
+        }
+    };
     // A piece stays with one thread, and so in one core's cache.
     let keep_working = |_| {
         while let Some((index, piece)) = next_piece() {
             let result = piece.and_then(&work);
-            let (sink, waiting, outcome) = &mut *take(&drain);
-            waiting.insert(index, result);
-            while outcome.is_ok()
-                && let Some(result) = waiting.remove(&handed_on.load(Relaxed))
-            {
-                *outcome = result.and_then(&mut *sink);
-                is_over.fetch_or(outcome.is_err(), Relaxed);
-                handed_on.fetch_add(1, Relaxed);
-            }
+            take(&waiting).insert(index, result);
+            hand_on();
         }
     };
     while !is_over.load(Relaxed) {
         is_paused.store(false, Relaxed);
         (0..workers).into_par_iter().with_max_len(1).for_each(keep_working);
+        hand_on();
     }
-    std::mem::replace(&mut take(&drain).2, Ok(()))
+    std::mem::replace(&mut take(&drain).1, Ok(()))
 }

@@ -2,6 +2,7 @@
 
 mod kd_tree;
 mod nearest;
+mod packed;
 mod points;
 mod scan;
 
@@ -207,6 +208,7 @@ impl Predict for Neighbours {
             && (1..=points.count).contains(&self.k)
             && [targets.len(), weights.len()] == [points.count; 2]
             && points.values.len() == points.count * points.dimensions()
+            && points.values.iter().all(|value| value.is_finite())
             && classes.unwrap_or(1) == outputs
             && classes.is_none_or(are_classes)
     }

@@ -9,6 +9,7 @@ use crate::features::{Design, Standardiser};
 pub(super) struct Points {
     pub standardiser: Standardiser,
     /// The terms that vary, row after row.
+    #[serde(with = "super::packed")]
     pub values: Vec<f64>,
     pub count: usize,
 }

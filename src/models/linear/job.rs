@@ -6,13 +6,13 @@ use rayon::prelude::*;
 
 use super::fit::{Fit, Fits};
 use super::score::{errors_from_products, errors_on};
-use super::statistics::{Group, Layout, Statistics, folds_in_step};
 use super::training::Training;
 use super::{Linear, Subset, factors, leave_one_out, ridge};
 use crate::linalg::even_group_size;
 use crate::metrics::{Errors, Tally};
 use crate::models::automatic::AutomaticGrid;
 use crate::models::family::{Job, Outcome, Work};
+use crate::models::statistics::{Group, Layout, Statistics, folds_in_step};
 use crate::models::{Fitted, Rank};
 use crate::resample::Fold;
 use crate::solver::{

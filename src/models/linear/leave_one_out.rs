@@ -8,11 +8,11 @@ use rayon::prelude::*;
 
 use super::Convention;
 use super::score::Tiler;
-use super::statistics::Layout;
 use super::training::Training;
 use crate::features::Scale;
 use crate::linalg::{Matrix, axpy, dot, multiply, vectorised};
 use crate::metrics::Errors;
+use crate::models::statistics::Layout;
 use crate::solver::{Spectrum, WideTraining};
 
 /// Nearer to a leverage of one, the division loses too many digits.

@@ -10,7 +10,6 @@ mod leave_one_out;
 mod refit;
 mod ridge;
 mod score;
-mod statistics;
 mod subset;
 mod training;
 
@@ -21,13 +20,13 @@ use serde::{Deserialize, Serialize};
 
 pub use self::fit::Fit;
 pub use self::general::Logistic;
-pub use self::statistics::{Layout, Statistics};
 pub use self::subset::{Search, Subset};
 use super::family::{Family, Job, Needs, Shape, Work};
 
 use crate::data::Task;
 use crate::error::Mistake;
 use crate::features::Scale;
+use crate::models::statistics::Layout;
 use crate::solver::{Limits, Penalty};
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]

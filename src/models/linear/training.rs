@@ -5,9 +5,9 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::Linear;
-use super::statistics::{Group, Layout, Statistics};
 use crate::features::{Moments, Scaling};
 use crate::linalg::{Cholesky, Matrix, add_outer_products, dot};
+use crate::models::statistics::{Group, Layout, Statistics};
 use crate::resample::Fold;
 use crate::solver::{CONDITION_LIMIT, LeastSquares, Penalty, WideTraining};
 

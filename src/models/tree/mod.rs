@@ -122,7 +122,7 @@ impl Pruned {
 
 impl Predict for Pruned {
     fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
-        in_chunks(positions, 8192, |positions| {
+        in_chunks(positions, 1024, |positions| {
             let (mut predictions, mut scratch, outputs) = (Vec::new(), Vec::new(), self.outputs());
             for &position in positions {
                 let (row, mut index) = (design.row(position, &mut scratch), 0);

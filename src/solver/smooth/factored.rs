@@ -103,33 +103,25 @@ impl Factored {
         factors: &[f64],
         gains: impl Fn(usize, &[usize], &[f64]) -> bool,
     ) {
-        let hessian = &self.hessian;
-        let (known, places) =
-            (self.unknowns.len(), entering.iter().map(|&unknown| hessian.place(unknown)).collect::<Vec<_>>());
-        let mut solved =
-            Matrix::from_fn(known, places.len(), |i, k| hessian.entry(self.places[i], places[k]));
-        self.factor.forward_all(&mut solved);
-        let mut rows: Vec<Vec<f64>> = Vec::new();
-        for (k, (&unknown, &place)) in entering.iter().zip(&places).enumerate() {
-            let (mut row, diagonal) = (solved.col(k).to_vec(), hessian.diagonal[place]);
-            for (earlier, &other) in rows.iter().zip(&self.places[known..]) {
-                row.push((hessian.entry(place, other) - dot(&row, earlier)) / earlier[row.len()]);
-            }
-            let pivot = (diagonal + self.l2 * factors[unknown] - dot(&row, &row)).abs();
+        let (hessian, damping) = (&self.hessian, self.damping());
+        let places: Vec<usize> = entering.iter().map(|&unknown| hessian.place(unknown)).collect();
+        let old =
+            Matrix::from_fn(self.places.len(), places.len(), |i, k| hessian.entry(self.places[i], places[k]));
+        let end_row = |factor: &Cholesky, k: usize, row: &[f64]| {
+            let (unknown, diagonal) = (entering[k], hessian.diagonal[places[k]]);
+            let pivot = (diagonal + self.l2 * factors[unknown] - dot(row, row)).abs();
             if pivot < DEPENDENT * diagonal {
-                let mut mix = row.clone();
-                self.factor.backward(&mut mix);
+                let mut mix = row.to_vec();
+                factor.backward(&mut mix);
                 if !gains(unknown, &self.unknowns, &mix) {
-                    continue;
+                    return None;
                 }
             }
-            let root = (pivot + self.damping() * diagonal.max(1e-280)).sqrt();
-            self.factor.push_row(&row, root);
-            row.push(root);
-            rows.push(row);
             self.unknowns.push(unknown);
-            self.places.push(place);
-        }
+            self.places.push(places[k]);
+            Some((pivot + damping * diagonal.max(1e-280)).sqrt())
+        };
+        self.factor.extend(old, |i, k| hessian.entry(places[i], places[k]), end_row);
     }
 
     /// `positions` rise.

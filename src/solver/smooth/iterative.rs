@@ -5,7 +5,7 @@ use super::direction::Step;
 use super::factored::Factored;
 use super::hessian::Hessian;
 use super::pass::Purpose;
-use crate::linalg::{axpy, dot};
+use crate::linalg::Conjugate;
 use crate::solver::Penalty;
 
 /// In one step.
@@ -51,7 +51,7 @@ impl SmoothPath<'_> {
     ) -> Step {
         self.update_blocks(&face, penalty);
         let problem = self.problem;
-        let (mut step, mut residual) = self.start(face, penalty);
+        let (mut step, slopes) = self.start(face, penalty);
         let typical = problem.mean_curvatures(&self.state.curvature);
         let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
         let ridges: Vec<f64> = step
@@ -69,8 +69,9 @@ impl SmoothPath<'_> {
             block.unknowns.iter().filter_map(|unknown| step.unknowns.binary_search(unknown).ok()).collect()
         };
         let places: Vec<Vec<usize>> = self.blocks.iter().map(places_of).collect();
-        let (mut direction, mut previous, mut goal) = (vec![0.0; residual.len()], f64::INFINITY, None);
+        let (mut search, mut goal) = (Conjugate::new(slopes), None);
         for _ in 0..MOST_ITERATIONS {
+            let residual = &search.residual;
             let mut next: Vec<f64> =
                 residual.iter().zip(&inverses).map(|(residual, inverse)| residual * inverse).collect();
             for (block, places) in self.blocks.iter().zip(&places) {
@@ -79,28 +80,27 @@ impl SmoothPath<'_> {
                 places.iter().zip(solved).for_each(|(&place, entry)| next[place] = entry);
             }
             self.block_uses += 1;
-            let energy = dot(&residual, &next);
-            if energy <= *goal.get_or_insert(accuracy * accuracy * energy) {
+            search.turn(next);
+            if search.energy <= *goal.get_or_insert(accuracy * accuracy * search.energy) {
                 break;
             }
-            axpy(&mut next, energy / previous, &direction);
-            (direction, previous) = (next, energy);
 
             let mut image = self
-                .pass(Purpose::Curve, (step.unknowns.clone(), direction.clone()), step.unknowns.clone())
+                .pass(
+                    Purpose::Curve,
+                    (step.unknowns.clone(), search.direction.clone()),
+                    step.unknowns.clone(),
+                )
                 .await
                 .products;
             image
                 .iter_mut()
                 .zip(&ridges)
-                .zip(&direction)
+                .zip(&search.direction)
                 .for_each(|((image, ridge), entry)| *image += ridge * entry);
-            let length = energy / dot(&direction, &image);
-            if !(length > 0.0 && length.is_finite()) {
+            if search.advance(&mut step.changes, &image).is_none() {
                 break;
             }
-            axpy(&mut step.changes, length, &direction);
-            axpy(&mut residual, -length, &image);
         }
         step
     }

@@ -59,7 +59,13 @@ impl State {
 
     /// Those of `unknowns` that are not zero, and their coefficients.
     pub fn nonzero(&self, unknowns: &[usize]) -> (Vec<usize>, Vec<f64>) {
-        unknowns.iter().map(|&unknown| (unknown, self.coefs[unknown])).filter(|&(_, b)| b != 0.0).unzip()
+        // Counted first, since a path keeps these, and spare room would add half to it.
+        let used =
+            || unknowns.iter().map(|&unknown| (unknown, self.coefs[unknown])).filter(|&(_, b)| b != 0.0);
+        let count = used().count();
+        let mut parts = (Vec::with_capacity(count), Vec::with_capacity(count));
+        parts.extend(used());
+        parts
     }
 }
 

@@ -12,7 +12,10 @@ use crate::models::linear::{Linear, Loss};
 use crate::solver::{GeneralPath, SmoothPath, SmoothProblem, Solution};
 
 /// Lanes that go down the path together.
-pub(super) const MOST_LANES: usize = 12;
+/// A multinomial's classes share passes too, and its lanes would often wait for each other's Hessians.
+pub(super) fn most_lanes(shape: &Shape<'_>) -> usize {
+    if super::outputs(shape) > 1 { 3 } else { 12 }
+}
 
 /// Small designs stay in the cache, wide ones use other columns in each lane, and ridge shares its
 /// passes among penalties.

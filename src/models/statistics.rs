@@ -33,7 +33,7 @@ impl Layout {
         (KEPT_BYTES / self.partition_bytes(width, &splits.partitions[0])).clamp(1, splits.partitions.len())
     }
 
-    pub(in crate::models) fn bytes(self, width: usize, splits: &Splits, threads: usize) -> usize {
+    pub(super) fn bytes(self, width: usize, splits: &Splits, threads: usize) -> usize {
         let (rows, fits) = (splits.rows(), splits.count() + 1);
         let blocks = self.kept_partitions(width, splits) * self.partition_bytes(width, &splits.partitions[0]);
         blocks
