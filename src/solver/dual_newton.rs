@@ -17,10 +17,15 @@ pub(super) struct DualNewton {
     l1: f64,
     /// The change of θ per unit of `l1` over the last step of the path.
     trend: Vec<f64>,
+    /// By slot, the column's products with those two. NaN where they are not known.
+    slopes: Vec<f64>,
+    slope_trends: Vec<f64>,
     /// The lower triangle of `A·Aᵀ`, for the columns that have a sign.
     kernel: Matrix,
     /// By slot, the side of the threshold that the column is beyond, or 0.
     signs: Vec<f64>,
+    /// The sum of the columns, each times its sign.
+    signed_sum: Vec<f64>,
     /// A factor of an earlier `A·Aᵀ + l2·I`.
     preconditioner: Cholesky,
     iterations_since_factor: usize,
@@ -49,6 +54,9 @@ impl DualNewton {
             trend: vec![0.0; rows],
             kernel: Matrix::zeros(rows, rows),
             signs: Vec::new(),
+            signed_sum: vec![0.0; rows],
+            slopes: Vec::new(),
+            slope_trends: Vec::new(),
             preconditioner: Cholesky::default(),
             iterations_since_factor: 0,
         }
@@ -59,6 +67,32 @@ impl DualNewton {
         self.signs.get(slot).is_some_and(|&sign| sign != 0.0)
     }
 
+    /// Notes that `slot` has another column.
+    pub fn forget(&mut self, slot: usize) {
+        self.slopes.get_mut(slot).into_iter().for_each(|slope| *slope = f64::NAN);
+    }
+
+    /// Continues the last step to `penalty`. That needs no pass over the columns, since their
+    /// slopes follow θ, and the kernel gives the residual. Returns θ, the slopes and the mismatch.
+    fn look_ahead(&mut self, problem: &Columns, occupied: &[usize], penalty: Penalty) -> [Vec<f64>; 3] {
+        self.slopes.resize(problem.x.cols(), f64::NAN);
+        self.slope_trends.resize(problem.x.cols(), 0.0);
+        let (mut theta, mut slopes) = (self.theta.clone(), vec![0.0; problem.x.cols()]);
+        axpy(&mut theta, penalty.l1 - self.l1, &self.trend);
+        for &j in occupied {
+            if self.slopes[j].is_nan() {
+                [self.slopes[j], self.slope_trends[j]] =
+                    [&self.theta, &self.trend].map(|v| dot(problem.x.col(j), v));
+            }
+            slopes[j] = self.slopes[j] + (penalty.l1 - self.l1) * self.slope_trends[j];
+        }
+        self.adopt(problem, slopes.iter().map(|&slope| sign_beyond(slope, penalty.l1)).enumerate());
+        let mut fit: Vec<f64> = self.signed_sum.iter().map(|sum| -penalty.l1 * sum).collect();
+        add_symmetric_product(&mut fit, &self.kernel, &theta);
+        let mismatch = (0..fit.len()).map(|i| problem.y[i] - fit[i] / penalty.l2 - theta[i]).collect();
+        [theta, slopes, mismatch]
+    }
+
     /// Leaves the solution's residual in `problem`.
     pub fn solve(
         &mut self,
@@ -67,11 +101,12 @@ impl DualNewton {
         limits: Limits,
         budget: &mut Budget,
     ) -> Result<Solution, Halt> {
-        let (occupied, mut theta) = (problem.occupied(), self.theta.clone());
-        axpy(&mut theta, penalty.l1 - self.l1, &self.trend);
+        let occupied = problem.occupied();
+        let [mut theta, slopes, mismatch] = self.look_ahead(problem, &occupied, penalty);
         // The gap falls as the square of the error, so meeting `tol` alone would leave few digits.
         let allowed = (10.0 * limits.aim()).clamp(1e-12, 1e-3) * norm(&theta);
-        for round in 0..12 {
+        self.descend(problem, penalty, &mut theta, (&slopes, mismatch), allowed / 2.0, budget)?;
+        for round in 1..12 {
             let Point { mut solution, slopes, mismatch } = evaluate(problem, &occupied, &theta, penalty);
             let size = norm(&mismatch);
             let changes =
@@ -81,13 +116,12 @@ impl DualNewton {
                 continue;
             }
             if penalty.l1 < self.l1 {
-                self.trend = theta
-                    .iter()
-                    .zip(&self.theta)
-                    .map(|(new, old)| (new - old) / (penalty.l1 - self.l1))
-                    .collect();
+                let rate = |now: &[f64], then: &[f64]| {
+                    now.iter().zip(then).map(|(now, then)| (now - then) / (penalty.l1 - self.l1)).collect()
+                };
+                (self.trend, self.slope_trends) = (rate(&theta, &self.theta), rate(&slopes, &self.slopes));
             }
-            (self.theta, self.l1) = (theta, penalty.l1);
+            (self.theta, self.slopes, self.l1) = (theta, slopes, penalty.l1);
             let cost: f64 =
                 solution.coefs.iter().map(|b| penalty.l1 * b.abs() + 0.5 * penalty.l2 * b * b).sum();
             let gap = 0.5 * size * size / (0.5 * dot(&problem.residual, &problem.residual) + cost);
@@ -174,7 +208,11 @@ impl DualNewton {
         self.signs.resize(problem.x.cols(), 0.0);
         let mut moved = [Vec::new(), Vec::new()];
         for (j, sign) in signs {
-            if std::mem::replace(&mut self.signs[j], sign).abs() != sign.abs() {
+            let before = std::mem::replace(&mut self.signs[j], sign);
+            if before != sign {
+                axpy(&mut self.signed_sum, sign - before, problem.x.col(j));
+            }
+            if before.abs() != sign.abs() {
                 moved[usize::from(sign == 0.0)].push(j);
             }
         }

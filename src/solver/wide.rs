@@ -133,6 +133,9 @@ impl<'a, T: WideTraining> Lane<'a, T> {
         self.column_in[slot] = j;
         self.is_working[j] = true;
         self.working.place(slot, |out| self.training.column(j, out));
+        if let Method::Dual(dual) = &mut self.method {
+            dual.forget(slot);
+        }
         slot
     }
 

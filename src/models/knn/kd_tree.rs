@@ -2,18 +2,19 @@
 
 use std::ops::Range;
 
+use super::halving::Halving;
 use super::nearest::{Nearest, Neighbour, OFFER};
 use super::points::Points;
-use crate::linalg::{first_largest, squared_distances, vectorised};
+use crate::linalg::{squared_distances, vectorised};
 
 /// Points that are measured at once.
 const RUN: usize = OFFER;
 
-/// Node `i` has the children `2i + 1` and `2i + 2`, which halve its points. All leaves are equally deep.
+/// Its nodes are those of a [`Halving`].
 #[derive(Debug)]
 pub(super) struct KdTree {
     inverse_scales: Vec<f64>,
-    /// By inner node, a dimension and the value from which on the second child is nearer.
+
     splits: Vec<(usize, f64)>,
     /// By node and dimension, its points' lowest and highest coordinates.
     boxes: Vec<[f64; 2]>,
@@ -29,74 +30,55 @@ pub(super) struct KdTree {
 }
 
 impl KdTree {
-    pub fn new(points: &Points) -> Self {
+    pub fn suits(count: usize, dimensions: usize) -> bool {
+        (1..16).contains(&dimensions) && count >= 300 << dimensions
+    }
+
+    pub fn shape_for(points: &Points) -> Halving {
         // In more dimensions boxes rule out less, so small ones are not worth their tests.
-        let (dimensions, largest_leaf) =
-            (points.dimensions(), RUN << (points.dimensions() / 2).saturating_sub(1).min(3));
-        let leaves = points.count.div_ceil(largest_leaf).next_power_of_two();
+        Halving::new(points, RUN << (points.dimensions() / 2).saturating_sub(1).min(3))
+    }
+
+    pub fn new(points: &Points, Halving { splits, leaves }: Halving) -> Self {
+        let (dimensions, nodes) = (points.dimensions(), splits.len() + leaves.len());
         let mut tree = Self {
             inverse_scales: points.standardiser.inverse_scales.clone(),
-            splits: vec![(0, 0.0); leaves - 1],
-            boxes: vec![[f64::INFINITY, f64::NEG_INFINITY]; (2 * leaves - 1) * dimensions],
-            earliest: vec![u32::MAX; 2 * leaves - 1],
+            splits,
+            boxes: vec![[0.0; 2]; nodes * dimensions],
+            earliest: vec![0; nodes],
             order: Vec::with_capacity(points.count),
             runs: Vec::new(),
             members: Vec::new(),
             values: Vec::new(),
         };
-        tree.build(points, 0, &mut (0..points.count as u64).collect::<Vec<_>>());
+        (tree.splits.len()..).zip(&leaves).for_each(|(node, members)| tree.add_leaf(points, node, members));
+        for node in (0..tree.splits.len()).rev() {
+            let children = [2 * node + 1, 2 * node + 2];
+            tree.earliest[node] = tree.earliest[children[0]].min(tree.earliest[children[1]]);
+            for j in 0..dimensions {
+                let [first, second] = children.map(|child| tree.boxes[child * dimensions + j]);
+                tree.boxes[node * dimensions + j] = [first[0].min(second[0]), first[1].max(second[1])];
+            }
+        }
         tree
     }
 
-    /// The low half of each member is a point, and the high half is scratch.
-    fn build(&mut self, points: &Points, node: usize, members: &mut [u64]) {
-        let (dimensions, point) = (points.dimensions(), |member: u64| points.point(member as u32 as usize));
-        let range = |j: usize, step: usize| {
-            let values = members.iter().step_by(step).map(|&member| point(member)[j]);
-            values.fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| {
-                [low.min(value), high.max(value)]
-            })
-        };
-        if node >= self.splits.len() {
-            (0..dimensions).for_each(|j| self.boxes[node * dimensions + j] = range(j, 1));
-            self.runs.push(self.members.len()..self.members.len() + members.len().div_ceil(RUN));
-            for run in members.chunks(RUN) {
-                let coordinates = |j: usize| {
-                    std::array::from_fn(|m| run.get(m).map_or(f64::INFINITY, |&member| point(member)[j]))
-                };
-                self.values.extend((0..dimensions).map(coordinates));
-                self.members.push(self.order.len()..self.order.len() + run.len());
-                self.order.extend(run.iter().map(|&member| member as u32));
-            }
-            self.earliest[node] = members.iter().map(|&member| member as u32).min().unwrap_or(u32::MAX);
-            return;
+    fn add_leaf(&mut self, points: &Points, node: usize, members: &[u32]) {
+        let dimensions = points.dimensions();
+        (0..dimensions)
+            .for_each(|j| self.boxes[node * dimensions + j] = points.range(j, members.iter().copied()));
+        self.runs.push(self.members.len()..self.members.len() + members.len().div_ceil(RUN));
+        for run in members.chunks(RUN) {
+            let coordinates = |j: usize| {
+                std::array::from_fn(|m| {
+                    run.get(m).map_or(f64::INFINITY, |&member| points.point(member as usize)[j])
+                })
+            };
+            self.values.extend((0..dimensions).map(coordinates));
+            self.members.push(self.order.len()..self.order.len() + run.len());
+            self.order.extend(run);
         }
-        // Any split gives the right neighbours, so a sample and single precision will do.
-        let ranges: Vec<[f64; 2]> = (0..dimensions).map(|j| range(j, members.len().div_ceil(16))).collect();
-        let widths: Vec<f64> = ranges
-            .iter()
-            .zip(&self.inverse_scales)
-            .map(|([low, high], inverse)| (high - low) * inverse)
-            .collect();
-        let widest = first_largest(&widths);
-        let (low, inverse) = (ranges[widest][0], self.inverse_scales[widest]);
-        for member in &mut *members {
-            let bits = (((point(*member)[widest] - low) * inverse) as f32).to_bits();
-            let key = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
-            *member = u64::from(key) << 32 | u64::from(*member as u32);
-        }
-        let half = members.len() / 2;
-        self.splits[node] = (widest, point(*members.select_nth_unstable(half).1)[widest]);
-        let (left, right) = members.split_at_mut(half);
-        for (child, members) in [(2 * node + 1, left), (2 * node + 2, right)] {
-            self.build(points, child, members);
-            self.earliest[node] = self.earliest[node].min(self.earliest[child]);
-            for j in 0..dimensions {
-                let ([low, high], own) =
-                    (self.boxes[child * dimensions + j], &mut self.boxes[node * dimensions + j]);
-                *own = [own[0].min(low), own[1].max(high)];
-            }
-        }
+        self.earliest[node] = members.iter().copied().min().unwrap_or(u32::MAX);
     }
 
     /// Queries in the order of their leaves are near each other.

@@ -1,5 +1,6 @@
 //! Nearest neighbours. The path runs over `k`, and one search serves all of it.
 
+mod halving;
 mod kd_tree;
 mod nearest;
 mod packed;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use self::halving::Halving;
 use self::kd_tree::KdTree;
 use self::nearest::{Nearest, Neighbour};
 use self::points::{Points, gather};
@@ -19,7 +21,7 @@ use self::scan::Scan;
 use super::family::{Family, Job, Outcome, Shape, TrainingSet, Work, lane_by_lane};
 use super::{Fitted, Predict};
 use crate::error::Mistake;
-use crate::features::{Design, Scale, Scaling};
+use crate::features::{Design, Scale};
 
 /// The default grid runs from 1 to this.
 pub const LARGEST_DEFAULT_K: usize = 30;
@@ -85,23 +87,33 @@ impl Family for Knn {
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
-        lane_by_lane(work, |training, ks| self.fit(training, ks))
+        let rows = work.shape.splits.training(None);
+        let shared = (work.lanes.len() > 1
+            && KdTree::suits(work.shape.splits.fewest_training_rows(), work.shape.width()))
+        .then(|| {
+            let points = Points::new(work.design, &rows, self.scale);
+            (points.dimensions() > 0).then(|| (KdTree::shape_for(&points), points.standardiser.terms))
+        })
+        .flatten();
+        lane_by_lane(work, move |training, ks| self.fit(training, ks, shared.as_ref()))
     }
 }
 
 impl Knn {
-    fn fit(&self, training: &TrainingSet<'_>, ks: &[f64]) -> Outcome {
+    /// `shared` is a tree's shape for all rows, and the terms that vary in them.
+    fn fit(&self, training: &TrainingSet<'_>, ks: &[f64], shared: Option<&(Halving, Vec<usize>)>) -> Outcome {
         let (design, rows) = (training.work.design, &training.rows);
-        let standardiser = Scaling::of(design, rows, self.scale, true).standardiser();
-        let points =
-            Points { values: gather(design, rows, &standardiser.terms), standardiser, count: rows.len() };
+        let points = Points::new(design, rows, self.scale);
+        let index = shared
+            .filter(|(_, terms)| *terms == points.standardiser.terms)
+            .map(|(shape, _)| Index::Tree(KdTree::new(&points, shape.restricted(design.rows(), rows))));
         let memory = Arc::new(Memory {
             points,
             targets: training.targets(),
             weights: training.weights(),
             classes: training.classes(),
             weighting: self.weighting,
-            index: OnceLock::new(),
+            index: index.map(OnceLock::from).unwrap_or_default(),
         });
         let ks: Vec<usize> = ks.iter().map(|&k| rows.len().min(k as usize)).collect();
         training.outcome(
@@ -120,8 +132,8 @@ impl Memory {
         let (points, dimensions, terms) =
             (&self.points, self.points.dimensions(), &self.points.standardiser.terms);
         let index = self.index.get_or_init(|| {
-            if (1..16).contains(&dimensions) && points.count >= 300 << dimensions {
-                Index::Tree(KdTree::new(points))
+            if KdTree::suits(points.count, dimensions) {
+                Index::Tree(KdTree::new(points, KdTree::shape_for(points)))
             } else {
                 Index::Scan(Scan::new(points))
             }
@@ -143,8 +155,9 @@ impl Memory {
             |(votes, few)| {
                 let queries = gather(design, &few.iter().map(|&i| positions[i]).collect::<Vec<_>>(), terms);
                 let (nearest, mut votes) = (&mut Nearest::new(ks[0]), votes.chunks_mut(ks.len() * outputs));
+                let mut sums = vec![0.0; outputs];
                 let vote = |neighbours: &[Neighbour]| {
-                    votes.next().into_iter().for_each(|own| self.vote(neighbours, ks, own))
+                    votes.next().into_iter().for_each(|own| self.vote(neighbours, ks, &mut sums, own))
                 };
                 match index {
                     Index::Tree(tree) => tree.search(&queries, nearest, vote),
@@ -168,9 +181,10 @@ impl Memory {
         predictions
     }
 
-    /// Writes the predictions for rising k.
-    fn vote(&self, neighbours: &[Neighbour], ks: &[usize], predictions: &mut [f64]) {
-        let (mut sums, mut total, mut counted) = (vec![0.0; self.classes.unwrap_or(1)], 0.0, 0);
+    /// Writes the predictions for rising k. `sums` is scratch, with a place per output.
+    fn vote(&self, neighbours: &[Neighbour], ks: &[usize], sums: &mut [f64], predictions: &mut [f64]) {
+        let (mut total, mut counted) = (0.0, 0);
+        sums.fill(0.0);
         for (&k, predictions) in ks.iter().rev().zip(predictions.chunks_mut(sums.len())) {
             for neighbour in neighbours.iter().take(k).skip(counted) {
                 let nearness = match self.weighting {
@@ -191,7 +205,7 @@ impl Memory {
                 total += weight;
             }
             counted = k;
-            predictions.iter_mut().zip(&sums).for_each(|(prediction, sum)| *prediction = sum / total);
+            predictions.iter_mut().zip(&*sums).for_each(|(prediction, sum)| *prediction = sum / total);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::features::{Design, Standardiser};
+use crate::features::{Design, Scale, Scaling, Standardiser};
 
 /// Training rows in the data's own units, so that equal differences give exactly equal distances.
 #[derive(Debug, Deserialize, Serialize)]
@@ -25,6 +25,11 @@ pub(super) fn gather(design: &Design<'_>, positions: &[u32], terms: &[usize]) ->
 }
 
 impl Points {
+    pub fn new(design: &Design<'_>, rows: &[u32], scale: Scale) -> Self {
+        let standardiser = Scaling::of(design, rows, scale, true).standardiser();
+        Self { values: gather(design, rows, &standardiser.terms), standardiser, count: rows.len() }
+    }
+
     pub fn dimensions(&self) -> usize {
         self.standardiser.terms.len()
     }
@@ -32,6 +37,13 @@ impl Points {
     #[inline(always)]
     pub fn point(&self, index: usize) -> &[f64] {
         &self.values[index * self.dimensions()..][..self.dimensions()]
+    }
+
+    /// The lowest and the highest coordinate of some points.
+    pub fn range(&self, dimension: usize, members: impl Iterator<Item = u32>) -> [f64; 2] {
+        let values = members.map(|member| self.point(member as usize)[dimension]);
+        values
+            .fold([f64::INFINITY, f64::NEG_INFINITY], |[low, high], value| [low.min(value), high.max(value)])
     }
 
     /// Squared, and summed in the same order on every CPU.

@@ -83,11 +83,12 @@ impl SmoothPath<'_> {
         let mut factored = self.factored.take().unwrap_or_default();
         if is_new {
             (self.wasted_passes, self.is_fresh, self.history) = (0, true, Vec::new());
-            factored.hessian = Hessian::at(&self.problem, &self.state.curvature, self.may_round && !is_exact);
+            factored.hessian =
+                Hessian::at(&self.problem, &self.state.curvature, self.rounds(face.len()) && !is_exact);
         }
         self.cover(&mut factored.hessian, face, penalty);
         if is_new {
-            factored.renew(face[..staying].to_vec(), penalty.l2, &self.factors);
+            factored.renew(&face[..staying], penalty.l2, &self.factors);
         }
         let entering = factored.narrow_to(face.to_vec(), &mut self.marks, penalty.l2, &self.factors);
         // Taking the place of its combination must lower the L1 penalty.
@@ -143,8 +144,8 @@ impl SmoothPath<'_> {
         };
         // The others wait for a path that is polished, so its passes count for more.
         let is_awaited = is_shared && self.limits.polish;
-        let cost =
-            unknowns / if self.may_round { 2 * per_pass } else { per_pass } + if is_shared { 4 } else { 2 };
+        let cost = unknowns / if self.rounds(unknowns) { 2 * per_pass } else { per_pass }
+            + if is_shared { 4 } else { 2 };
         if is_awaited { cost / 2 } else { cost }
     }
 
@@ -195,6 +196,10 @@ impl SmoothPath<'_> {
 
     /// The earlier steps that stayed on the `face`, each with its change of gradient.
     fn secants(&self, face: &[usize], penalty: Penalty) -> Vec<Secant> {
+        if self.history.is_empty() {
+            return Vec::new();
+        }
+
         let (places, now): (Vec<usize>, _) = (
             face.iter().filter_map(|unknown| self.working.binary_search(unknown).ok()).collect(),
             self.point(),
@@ -218,7 +223,7 @@ impl SmoothPath<'_> {
         let ((mut step, mut slopes), coefs) =
             (self.start(factored.unknowns.clone(), penalty), &self.state.coefs);
         let mut secants = self.secants(&step.unknowns, penalty);
-        let flattening = factored.flattening(&self.problem, &self.state.curvature);
+        let flattening = factored.flattening(&self.problem, &self.state.curvature, penalty.l2);
         let mut places: Vec<usize> = (0..slopes.len()).collect();
         loop {
             let changes = factored.solve(&slopes, &secants, flattening);

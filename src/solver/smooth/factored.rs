@@ -29,9 +29,9 @@ pub(super) struct Factored {
 
 impl Factored {
     /// Starts anew, in the same storage. The Hessian must know the unknowns, here and below.
-    pub fn renew(&mut self, unknowns: Vec<usize>, l2: f64, factors: &[f64]) {
+    pub fn renew(&mut self, unknowns: &[usize], l2: f64, factors: &[f64]) {
         self.places = unknowns.iter().map(|&unknown| self.hessian.place(unknown)).collect();
-        self.unknowns = unknowns;
+
         self.set_ridge(l2, factors);
     }
 
@@ -55,6 +55,10 @@ impl Factored {
 
     fn set_ridge(&mut self, l2: f64, factors: &[f64]) {
         self.l2 = l2;
+        // In this order each column is read from one row of the Hessian.
+        self.places.sort_unstable_by_key(|&place| std::cmp::Reverse(place));
+        self.unknowns = self.places.iter().map(|&place| self.hessian.known[place]).collect();
+
         let hessian = &self.hessian;
         let least = self.damping();
         for damping in
@@ -87,7 +91,7 @@ impl Factored {
         let gone: Vec<usize> =
             (0..self.unknowns.len()).filter(|&at| !std::mem::take(&mut marks[self.unknowns[at]])).collect();
         self.remove(&gone);
-        let tolerated = if self.unknowns.len() < 200 { 0.0 } else { 0.2 };
+        let tolerated = if self.unknowns.len() < 200 { 0.0 } else { 0.5 };
         if (self.l2 - l2).abs() > tolerated * self.l2 {
             self.set_ridge(l2, factors);
         }
@@ -132,10 +136,12 @@ impl Factored {
     }
 
     /// How many times flatter the objective has become, on the whole, since the Hessian was formed.
-    pub fn flattening(&self, problem: &Problem<'_>, curvature: &Matrix) -> f64 {
-        let (trace, ridge) = (self.diagonal().iter().sum::<f64>(), self.l2 * self.unknowns.len() as f64);
+    pub fn flattening(&self, problem: &Problem<'_>, curvature: &Matrix, l2: f64) -> f64 {
+        let (trace, count) = (self.diagonal().iter().sum::<f64>(), self.unknowns.len() as f64);
         let share = problem.total_curvature(curvature) / self.hessian.total_curvature;
-        Some((trace + ridge) / (share * trace + ridge)).filter(|ratio| ratio.is_normal()).unwrap_or(1.0)
+        Some((trace + count * self.l2) / (share * trace + count * l2))
+            .filter(|ratio| ratio.is_normal())
+            .unwrap_or(1.0)
     }
 
     /// Applies the inverse, corrected by some earlier steps.

@@ -16,7 +16,8 @@ pub(super) struct Hessian {
     pub total_curvature: f64,
     /// Whether it comes from rounded columns.
     pub is_rough: bool,
-    known: Vec<usize>,
+    /// By place.
+    pub known: Vec<usize>,
     places: HashMap<usize, usize>,
     /// The lower triangle, by rows.
     entries: Vec<Vec<f64>>,

@@ -23,11 +23,12 @@ impl SmoothPath<'_> {
             return self.blocks.clear();
         }
         if self.blocks.is_empty() || self.block_uses > face.len() / 8 {
+            let is_rough = self.rounds(face.len());
             self.blocks.resize_with(parts.len(), Factored::default);
             for (block, part) in self.blocks.iter_mut().zip(&parts) {
-                block.hessian = Hessian::at(&problem, &self.state.curvature, self.may_round);
+                block.hessian = Hessian::at(&problem, &self.state.curvature, is_rough);
                 block.hessian.learn(&problem, part);
-                block.renew(part.to_vec(), penalty.l2, &self.factors);
+                block.renew(part, penalty.l2, &self.factors);
             }
             self.block_uses = 0;
         }

@@ -31,9 +31,6 @@ use super::forecast::Forecast;
 use super::{GeneralPath, Limits, Penalty, Solution};
 use crate::linalg::Matrix;
 
-/// With fewer, rounding the columns costs more than it saves.
-const FEWEST_ROUNDED_ROWS: usize = 1000;
-
 pub struct SmoothPath<'a> {
     problem: Problem<'a>,
     tray: Tray<'a>,
@@ -104,9 +101,7 @@ impl<'a> SmoothPath<'a> {
             tray: Tray::default(),
             noise: 0.0,
             factored: None,
-            may_round: problem.loss != Loss::Squared
-                && !problem.x.is_sparse()
-                && problem.x.rows() >= FEWEST_ROUNDED_ROWS,
+            may_round: problem.loss != Loss::Squared && !problem.x.is_sparse(),
             is_fresh: false,
             wasted_passes: 0,
             history: Vec::new(),
@@ -152,6 +147,11 @@ impl<'a> SmoothPath<'a> {
     fn is_bound_by_memory(&self) -> bool {
         let x = self.problem.x;
         !x.is_sparse() && x.rows() * self.working.len().min(x.cols()) > 400_000
+    }
+
+    /// Whether a Hessian on so many unknowns gains from rounded columns.
+    fn rounds(&self, unknowns: usize) -> bool {
+        self.may_round && self.problem.x.rows() * unknowns > 100_000
     }
 
     async fn fit_unpenalised(&mut self) {

@@ -144,7 +144,7 @@ impl SmoothPath<'_> {
                     self.most_factored = MOST_FACTORED_IN_NEED;
                 }
             } else if share == 0.0 && was_fresh && !was_guess {
-                if is_exact || !self.may_round {
+                if self.factored.as_ref().is_some_and(|factored| !factored.hessian.is_rough) {
                     break;
                 }
                 self.stop_rounding();
