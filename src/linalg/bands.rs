@@ -163,6 +163,21 @@ impl Bands {
         all
     }
 
+    /// A dense design's entries in some rising `rows`, each times its entry of `factors`, above `spare` rows of zeros.
+    pub fn entries(&self, rows: &[usize], columns: &[usize], factors: &[f64], spare: usize) -> Matrix {
+        let mut all = Matrix::zeros(rows.len() + spare, columns.len());
+        for (first, x) in self.strips(0..self.bands.len()) {
+            let [start, end] = [first, first + x.rows].map(|row| rows.partition_point(|&i| i < row));
+            for (k, &j) in columns.iter().enumerate() {
+                let (column, out) = (x.col(j), &mut all.col_mut(k)[start..end]);
+                out.iter_mut()
+                    .zip(&rows[start..])
+                    .for_each(|(out, &i)| *out = column[i - first] * factors[i]);
+            }
+        }
+        all
+    }
+
     /// Each column's length, with its rows weighted.
     pub fn lengths(&self, weights: &[f64]) -> Vec<f64> {
         let mut squares = vec![0.0; self.cols];

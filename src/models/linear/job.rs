@@ -104,9 +104,10 @@ impl<'a> SquaredJob<'a> {
                 .for_each(|lanes| run.solve_partition(lanes));
         }
         for (lane, outcome) in self.lanes.iter_mut().zip(outcomes) {
-            outcome.statuses.append(&mut lane.statuses);
+            // Taken, not drained: with a lane per row, the room that they keep would double the memory.
+            outcome.statuses.extend(std::mem::take(&mut lane.statuses));
             outcome.deficiency = lane.deficiency.take();
-            outcome.held_out.extend(lane.held_out.drain(..).map(Tally::Errors));
+            outcome.held_out.extend(std::mem::take(&mut lane.held_out).into_iter().map(Tally::Errors));
             outcome.training.extend(lane.training_errors.drain(..).map(Tally::Errors));
             outcome.kept.extend(lane.kept.drain(..).map(Fitted::Linear));
         }

@@ -4,7 +4,7 @@
 //! part, and its dual value `u` lies between −1 and 1.
 
 use crate::linalg::{
-    Cholesky, Matrix, add_outer_products, dot, dots, norm, subtract_combination, vectorised,
+    Cholesky, Matrix, add_outer_products, dot, dots, norm, power_sums, subtract_combination, vectorised,
 };
 use crate::solver::budget::Budget;
 
@@ -29,6 +29,21 @@ struct Iterate {
     parts: [Vec<f64>; 4],
 }
 
+/// A value for each row, in a loop that is vectorised.
+#[inline(always)]
+fn by_row(count: usize, value: impl Fn(usize) -> f64) -> Vec<f64> {
+    let mut values = vec![0.0; count];
+    vectorised(
+        #[inline(always)]
+        || {
+            for (i, out) in values.iter_mut().enumerate() {
+                *out = value(i);
+            }
+        },
+    );
+    values
+}
+
 impl Iterate {
     fn duals(&self) -> Vec<f64> {
         self.parts[3].iter().zip(&self.parts[2]).map(|(plus, minus)| (plus - minus) / 2.0).collect()
@@ -41,9 +56,8 @@ impl Iterate {
     /// The share of `step` that keeps every part positive, at most 1.
     fn reach(&self, step: &Self) -> f64 {
         let steepest = |(part, change): (&Vec<f64>, &Vec<f64>)| {
-            part.iter().zip(change).fold(1.0, |steepest: f64, (part, change)| {
-                if -change > steepest * part { -change / part } else { steepest }
-            })
+            let rates = by_row(part.len(), |i| (-change[i] / part[i]).max(1.0));
+            power_sums(&rates)[3]
         };
         1.0 / self.parts.iter().zip(&step.parts).map(steepest).fold(1.0, f64::max)
     }
@@ -161,18 +175,19 @@ impl Reduced {
                 (best, idle + usize::from(gap < 1e-6 * spread * count as f64))
             };
             let weights: Vec<f64> =
-                (0..count).map(|i| 1.0 / (upper[i] / minus[i] + lower[i] / plus[i] + slacks[i])).collect();
+                by_row(count, |i| 1.0 / (upper[i] / minus[i] + lower[i] / plus[i] + slacks[i]));
             let Some(factor) = self.factor(&weights).filter(|_| error > 1e-13) else { break };
             // Aims at products of `goal`, less what the `guess` says their second-order terms are.
             let step = |goal: f64, guess: Option<&Iterate>| {
-                let aim = |side: usize, i: usize| {
-                    (goal - guess.map_or(0.0, |guess| guess.parts[side][i] * guess.parts[side + 2][i]))
-                        / point.parts[side + 2][i]
+                let aims = |side: usize| {
+                    let slack = &point.parts[side + 2][..];
+                    match guess.map(|guess| (&guess.parts[side][..], &guess.parts[side + 2][..])) {
+                        Some((first, second)) => by_row(count, |i| (goal - first[i] * second[i]) / slack[i]),
+                        None => by_row(count, |i| goal / slack[i]),
+                    }
                 };
-                let [upper_aims, lower_aims]: [Vec<f64>; 2] =
-                    [0, 1].map(|side| (0..count).map(|i| aim(side, i)).collect());
-                let pulls: Vec<f64> =
-                    (0..count).map(|i| residuals[i] - upper_aims[i] + lower_aims[i]).collect();
+                let [upper_aims, lower_aims] = [0, 1].map(aims);
+                let pulls: Vec<f64> = by_row(count, |i| residuals[i] - upper_aims[i] + lower_aims[i]);
                 let mut coefs = self.correlate(
                     &pulls.iter().zip(&weights).map(|(pull, weight)| pull * weight).collect::<Vec<_>>(),
                 );
@@ -184,10 +199,8 @@ impl Reduced {
                     .zip(&weights)
                     .map(|(pull, weight)| pull * weight)
                     .collect();
-                let uppers =
-                    (0..count).map(|i| upper_aims[i] - upper[i] * (1.0 - duals[i] / minus[i])).collect();
-                let lowers =
-                    (0..count).map(|i| lower_aims[i] - lower[i] * (1.0 + duals[i] / plus[i])).collect();
+                let uppers = by_row(count, |i| upper_aims[i] - upper[i] * (1.0 - duals[i] / minus[i]));
+                let lowers = by_row(count, |i| lower_aims[i] - lower[i] * (1.0 + duals[i] / plus[i]));
                 Iterate { coefs, parts: [uppers, lowers, duals.iter().map(|dual| -dual).collect(), duals] }
             };
             let (step, share) = if budget.0 < cautious_below {

@@ -9,7 +9,7 @@ mod interior;
 use self::interior::Reduced;
 use super::budget::Budget;
 use super::{GeneralPath, Limits, Penalty, Solution, Status};
-use crate::linalg::{Bands, Matrix, dot};
+use crate::linalg::{Bands, axpy, dot, norm};
 
 pub struct AbsolutePath<'a> {
     x: &'a Bands,
@@ -21,6 +21,8 @@ pub struct AbsolutePath<'a> {
     lengths: Vec<f64>,
     coefs: Vec<f64>,
     residuals: Vec<f64>,
+    /// The root mean square of their change over the last penalty.
+    movement: f64,
     /// Each column's product with the rows' weighted dual values.
     gradient: Vec<f64>,
     l1: f64,
@@ -46,6 +48,7 @@ impl<'a> AbsolutePath<'a> {
             lengths: x.lengths(weights),
             coefs: zeros.clone(),
             residuals: targets.to_vec(),
+            movement: f64::INFINITY,
             gradient: zeros,
             l1: 0.0,
             unpenalised: Solution::default(),
@@ -79,30 +82,22 @@ impl<'a> AbsolutePath<'a> {
         budget: &mut Budget,
     ) -> Vec<f64> {
         let near: Vec<usize> = (0..sides.len()).filter(|&i| sides[i] == 0.0).collect();
-        let masks: Vec<Vec<f64>> = [1.0, -1.0]
-            .into_iter()
-            .filter(|side| sides.contains(side))
-            .map(|side| sides.iter().map(|&own| f64::from(own == side)).collect())
+        let summed: Vec<f64> = [1.0, -1.0].into_iter().filter(|side| sides.contains(side)).collect();
+        let masks: Vec<Vec<f64>> = summed
+            .iter()
+            .copied()
+            .map(|side| {
+                sides.iter().zip(self.weights).map(|(&own, weight)| weight * f64::from(own == side)).collect()
+            })
             .collect();
-        let reduce = |values: &[f64]| {
-            near.iter()
-                .map(|&i| values[i])
-                .chain(masks.iter().map(|mask| dot(mask, values)))
-                .collect::<Vec<f64>>()
-        };
-        let (weighted, mut a) =
-            (self.x.columns(columns, self.weights), Matrix::zeros(near.len() + masks.len(), columns.len()));
-        (0..columns.len()).for_each(|k| a.col_mut(k).copy_from_slice(&reduce(weighted.col(k))));
+        let mut a = self.x.entries(&near, columns, self.weights, masks.len());
+        for (row, mask) in (near.len()..).zip(&masks) {
+            self.x.correlate(columns, mask).into_iter().enumerate().for_each(|(k, sum)| a[(row, k)] = sum);
+        }
         let [l1, l2] = [penalty.l1, penalty.l2]
             .map(|weight| columns.iter().map(|&j| weight * self.factors[j]).collect());
-        let y = reduce(
-            &self
-                .targets
-                .iter()
-                .zip(self.weights)
-                .map(|(target, weight)| target * weight)
-                .collect::<Vec<_>>(),
-        );
+        let sums = masks.iter().map(|mask| dot(mask, self.targets));
+        let y = near.iter().map(|&i| self.targets[i] * self.weights[i]).chain(sums).collect();
         // A median, so that an outlier does not set the scale of the steps.
         let typical = |values: &[f64]| {
             let mut sizes: Vec<f64> =
@@ -119,10 +114,12 @@ impl<'a> AbsolutePath<'a> {
         self.refresh_residuals();
         let mut duals = vec![0.0; sides.len()];
         near.iter().zip(&reduced).for_each(|(&i, &dual)| duals[i] = dual);
-        masks
-            .iter()
-            .zip(&reduced[near.len()..])
-            .for_each(|(mask, &dual)| crate::linalg::axpy(&mut duals, dual, mask));
+        for (&side, &shared) in summed.iter().zip(&reduced[near.len()..]) {
+            duals
+                .iter_mut()
+                .zip(sides)
+                .for_each(|(dual, &own)| *dual = if own == side { shared } else { *dual });
+        }
         duals
     }
 
@@ -132,16 +129,22 @@ impl<'a> AbsolutePath<'a> {
             (&mut Budget(self.limits.max_iter.min(5000)), self.targets.len(), penalty.unwrap_or_default());
         let (start, everything) =
             ((self.coefs.clone(), self.residuals.clone()), (0..self.coefs.len()).collect::<Vec<_>>());
-        let mut order: Vec<usize> = (0..rows).collect();
-        order.sort_by(|&a, &b| start.1[a].abs().total_cmp(&start.1[b].abs()));
+        let mut sizes: Vec<f64> = start.1.iter().map(|residual| residual.abs()).collect();
         let mut sides: Vec<f64> = start.1.iter().map(|residual| residual.signum()).collect();
         // Rows that tie with the nearest can't be given a side.
-        let ties = order.partition_point(|&i| start.1[i].abs() <= 1e-9 * start.1[order[rows - 1]].abs());
-        let mut near = ties + 4 * is_working.iter().filter(|&&is| is).count() + 4 * rows.isqrt();
+        let largest = sizes.iter().copied().fold(0.0, f64::max);
+        let within = |limit: f64| sizes.iter().filter(|&&size| size <= limit).count();
+        let (ties, width) = (within(1e-9 * largest), is_working.iter().filter(|&&is| is).count());
+        let within_reach = within(4.0 * self.movement).max(ties) + width / 4 + rows.isqrt();
+        let mut near = within_reach.min(ties + 4 * width + 4 * rows.isqrt());
         loop {
-            order[..if 2 * near > rows || penalty.is_none() { rows } else { near }]
-                .iter()
-                .for_each(|&i| sides[i] = 0.0);
+            let is_whole = 4 * near > 3 * rows || penalty.is_none();
+            let limit =
+                if is_whole { largest } else { *sizes.select_nth_unstable_by(near, f64::total_cmp).1 };
+            for (side, residual) in sides.iter_mut().zip(&start.1) {
+                *side = if residual.abs() <= limit { 0.0 } else { *side };
+            }
+
             let columns: Vec<usize> =
                 everything.iter().copied().filter(|&j| is_working[j] && self.lengths[j] > 0.0).collect();
             let duals = self.solve_reduced(&columns, &sides, weights, budget);
@@ -189,7 +192,13 @@ impl<'a> AbsolutePath<'a> {
             .map(|j| self.coefs[j] != 0.0 || self.gradient[j].abs() >= threshold * self.factors[j])
             .collect();
         self.l1 = penalty.l1;
-        self.solve_on(is_working, Some(penalty))
+        let mut change = self.residuals.clone();
+        let solution = self.solve_on(is_working, Some(penalty));
+        axpy(&mut change, -1.0, &self.residuals);
+        // The fit stands still between corners, so one short step says little.
+        let last = norm(&change) / (change.len() as f64).sqrt();
+        self.movement = if self.movement.is_finite() { last.max(0.7 * self.movement) } else { last };
+        solution
     }
 
     /// The duality gap, at dual values that are shrunk until they are feasible.
