@@ -32,6 +32,12 @@ def respond(random: np.random.Generator, x: Any) -> Array:
     return np.asarray(signal + noise).round(5)
 
 
+def target(random: np.random.Generator, x: Any, classes: int) -> Array:
+    if classes > 2:
+        return np.asarray(np.argmax([respond(random, x) for _ in range(classes)], axis=0))
+    return (respond(random, x) > 0).astype(int) if classes else respond(random, x)
+
+
 def describe(x: Any, y: Array, classes: int) -> dict[str, Any]:
     """The shape, and the smallest alphas that zero the lasso."""
     scales = StandardScaler(with_mean=False)
@@ -55,10 +61,7 @@ def gaussian(source: Gaussian, path: Path) -> dict[str, Any]:
     for j in range(1, source.columns):
         columns[j] = rho * columns[j - 1] + np.sqrt(1 - rho**2) * columns[j]
     x = columns.round(5, out=columns).T
-    if source.classes > 2:
-        y = np.argmax([respond(random, x) for _ in range(source.classes)], axis=0)
-    else:
-        y = (respond(random, x) > 0).astype(int) if source.classes else respond(random, x)
+    y = target(random, x, source.classes)
     folds = random.permutation(source.rows) % source.folds
     # A decimal type is the quick way to print exactly five places.
     decimal = pa.decimal128(12, 5)
@@ -81,9 +84,9 @@ def sparse(source: Sparse, path: Path) -> dict[str, Any]:
         rng=random,
         data_sampler=lambda size: np.round(random.standard_normal(size), 5),
     )
-    y = respond(random, x)
+    y = target(random, x, source.classes)
     dump_svmlight_file(x, y, str(path), zero_based=False)
-    return describe(x, y, 0)
+    return describe(x, y, source.classes)
 
 
 def from_package(source: Real, path: Path) -> dict[str, Any]:

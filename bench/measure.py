@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -48,8 +49,8 @@ def clear_results() -> None:
     shutil.rmtree(Path(scratch().name, "results"), ignore_errors=True)
 
 
-def time_command(*arguments: str | Path) -> Usage:
-    folder = Path(scratch().name)
+def time_command(*arguments: str | Path, place: str = "") -> Usage:
+    folder = Path(place or scratch().name)
     command = [runexp(), *arguments, "--out", folder / "results", "--quiet"]
     with (folder / "stdout").open("w") as stdout, (folder / "stderr").open("w") as stderr:
         started = time.perf_counter()
@@ -61,6 +62,14 @@ def time_command(*arguments: str | Path) -> Usage:
         reason = (folder / "stderr").read_text().strip().partition("\n")[0]
         raise RuntimeError(f"runexp exited with {process.returncode}: {reason}")
     return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
+
+
+def time_together(copies: int, *arguments: str | Path) -> float:
+    """The mean seconds of equal commands that run at once and share nothing."""
+    with tempfile.TemporaryDirectory(dir=scratch().name) as parent, ThreadPoolExecutor() as pool:
+        places = [tempfile.mkdtemp(dir=parent) for _ in range(copies)]
+        usages = pool.map(lambda place: time_command(*arguments, place=place), places)
+        return sum(usage.seconds for usage in usages) / copies
 
 
 def printed() -> Any:

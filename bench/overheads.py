@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 from environments import DATA
-from measure import fastest, time_command, time_runexp
+from measure import fastest, time_command, time_runexp, time_together
 from scoreboard import Scoreboard, megabytes
 from specs import facts, prepare, write
 from workloads import TALL, WORKLOADS
@@ -73,15 +73,23 @@ def one_job() -> Path:
 
 def threads(board: Scoreboard) -> None:
     usual = ["one-job", "tall", "wide", "wide-enet", "grid", "ridge", "logistic", "knn", "tree"]
-    for name in [*usual, "logistic-columns", "knn-columns"]:
+    for name in [*usual, "logistic-columns", "multinomial-even", "knn-columns"]:
         with board.attempt(f"threads on {name}"):
             spec = prepare(WORKLOADS[name]) if name in WORKLOADS else one_job()
-            # In turns, so that both share any disturbance.
-            counts = "12" * 2 * board.repeats
-            seconds = [time_runexp(spec, "--threads", count).total for count in counts]
-            one, two = min(seconds[::2]), min(seconds[1::2])
-            times = {"One thread (s)": f"{one:.3f}", "Two (s)": f"{two:.3f}"}
-            board.row({"Workload": name, **times, "Speed-up": f"{one / two:.2f}×"})
+            # In turns, so that all share any disturbance.
+            turns = [(1, "1"), (1, "2"), (2, "1")] * 3 * board.repeats
+            seconds = [time_together(copies, spec, "--threads", count) for copies, count in turns]
+            one, two, apart = (min(seconds[turn::3]) for turn in range(3))
+            board.row(
+                {
+                    "Workload": name,
+                    "One thread (s)": f"{one:.3f}",
+                    "Two (s)": f"{two:.3f}",
+                    "Speed-up": f"{one / two:.2f}×",
+                    # What the machine gives work that needs no sharing out.
+                    "Two processes": f"{2 * one / apart:.2f}×",
+                }
+            )
             board.expect(one >= 1.7 * two, f"two threads are under 1.7× one on {name}")
 
 

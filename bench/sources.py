@@ -37,7 +37,8 @@ class Sparse:
 
     @property
     def file(self) -> str:
-        return f"{self.rows}x{self.columns}-{self.density}.libsvm"
+        kind = f"-{self.classes}classes" if self.classes else ""
+        return f"{self.rows}x{self.columns}-{self.density}{kind}.libsvm"
 
     @property
     def bytes(self) -> int:

@@ -124,9 +124,9 @@ def data_and_splits(workload: Workload) -> Keys:
         cv = {"scheme": "holdout", "rows": 100, "refit": False}
         return {"dataset": [SIMULATION | {"replicates": workload.count}], "cv": cv}
     blocks = {"folds": data.folds, "shuffle": False}
-    if isinstance(data, Sparse):
-        return {"dataset": [{"path": data.file}], "cv": blocks}
     task = "classification" if data.classes else "regression"
+    if isinstance(data, Sparse):
+        return {"dataset": [{"path": data.file, "task": task}], "cv": blocks}
     dataset: Keys = {"path": data.file, "target": "y", "task": task}
     if isinstance(data, Real) and data.repeats:
         test = {"folds": data.folds, "repeats": data.repeats, "rng": "sklearn"}

@@ -108,7 +108,8 @@ GROUPS = {
         Workload("tree-rows", more_rows(NARROW), SKLEARN, "tree", 4, tolerance=0.02),
         Workload("mlp-columns", more_columns(NARROW), SKLEARN, "mlp", 20),
     ],
-    "odd": [
+    # Corners of the space of jobs: extreme shapes, weak L1 shares, many folds or classes.
+    "corners": [
         Workload("narrow", Gaussian(1_000_000, 10, 0.5, 10), FOR_TALL),
         Workload("many-folds", Gaussian(2_000, 200, 0.5, 100), FOR_TALL),
         Workload("wide-slight", WIDE, GLMNET, span=1e-2, l1_ratios=(0.01,)),

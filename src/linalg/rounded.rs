@@ -145,3 +145,30 @@ fn tile<S: Shorts, const C: usize>(
     }
     parts
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::linalg::{Bands, Matrix, Weighted};
+
+    #[test]
+    fn products_are_near_the_plain_sums_at_any_scale() {
+        let entry = |i: usize, j: usize| ((i * (j + 3)) as f64 * 0.731).sin() * 100f64.powi(j as i32 - 5);
+        for rows in [31, 768, 4501] {
+            let x = Bands::dense(rows, |own| Matrix::from_fn(own.len(), 11, |i, j| entry(own.start + i, j)));
+            let weights =
+                [0.9, -1e-9].map(|size| (0..rows).map(|i| size * (i % 7) as f64).collect::<Vec<_>>());
+            let left = [10, 0, 3, 4, 7];
+            let right: Vec<Weighted<'_>> = (0..7).map(|j| (j, &weights[j % 2][..])).collect();
+            let products = x.rounded_cross(&left, &right);
+            for (a, &j) in left.iter().enumerate() {
+                for (b, &(k, weights)) in right.iter().enumerate() {
+                    let sum = |term: &dyn Fn(f64, f64) -> f64| {
+                        (0..rows).map(|i| term(entry(i, j), weights[i] * entry(i, k))).sum::<f64>()
+                    };
+                    let lengths = (sum(&|x, _| x * x) * sum(&|_, y| y * y)).sqrt();
+                    assert!((products[(a, b)] - sum(&|x, y| x * y)).abs() < 1e-4 * lengths, "{rows} rows");
+                }
+            }
+        }
+    }
+}

@@ -131,6 +131,20 @@ fn absolute_loss_fits_cannot_be_improved() {
     }
 }
 
+#[test]
+fn an_absolute_loss_intercept_is_the_median_of_an_even_number_of_rows() {
+    let data = Data::draw(4, 600, 3, 0.2);
+    let project = Project::with_data(data.csv());
+    for penalty in ["l1", "l2"] {
+        let model = format!("[[model]]\nname = 'm'\nloss = 'absolute'\npenalty = '{penalty}'\nalpha = 500");
+        let mut residuals =
+            data.residuals(&project.run(&format!("{DATA}{model}\n{SINGLE}")).coefficients("m"));
+        residuals.sort_by(f64::total_cmp);
+        assert!(residuals[300] > 1e-6, "the median is a range");
+        assert_close(residuals[299], -residuals[300], 1e-9);
+    }
+}
+
 /// By Gram–Schmidt.
 fn squares_left(data: &Data, subset: impl Iterator<Item = usize>) -> f64 {
     let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
@@ -250,6 +264,29 @@ fn neighbours_are_those_of_a_full_sort() {
             1e-13,
         );
     }
+}
+
+/// The folds share one tree's shape. Each is a stretch of the first column, so it empties whole leaves.
+#[test]
+fn each_fold_finds_the_neighbours_among_its_own_rows() {
+    let (mut data, size) = (Data::draw(5, 1800, 2, 0.0), 600);
+    data.columns[0].sort_by(f64::total_cmp);
+    let project = Project::with_data(data.csv());
+    let run = project.run(&format!(
+        "metrics = ['mse']\n{DATA}[[model]]\nkind = 'knn'\nk = 4\n[cv]\nfolds = 3\nshuffle = false"
+    ));
+    let mse = |fold: usize| {
+        let (training, held_out) = (data.rows(|i| i / size != fold), data.rows(|i| i / size == fold));
+        let sds: Vec<f64> = training.columns.iter().map(|column| population_sd(column)).collect();
+        let squared_error = |q: usize| {
+            let step = |i: usize, j: usize| (training.columns[j][i] - held_out.columns[j][q]) / sds[j];
+            let mut order: Vec<usize> = (0..2 * size).collect();
+            order.sort_by_cached_key(|&i| step(i, 0).hypot(step(i, 1)).to_bits());
+            (held_out.y[q] - mean(&order[..4].iter().map(|&i| training.y[i]).collect::<Vec<_>>())).powi(2)
+        };
+        mean(&(0..size).map(squared_error).collect::<Vec<_>>())
+    };
+    assert_all_close(&run.table("folds").numbers("mse"), &[0, 1, 2].map(mse), 1e-12);
 }
 
 #[test]

@@ -117,3 +117,19 @@ fn penalties_in_step_give_what_refits_give() {
     assert_folds_match_refits(3001, 30, 2, 0.0, "{ from = 100, to = 1e-5, count = 60 }");
     assert_folds_match_refits(3001, 30, 4, 0.0, "{ from = 10, to = 1e-4, count = 25 }");
 }
+
+/// Rounded columns can't tell a copy from a near one, so the solver must go back to exact ones.
+#[test]
+fn the_first_of_two_copies_takes_their_whole_coefficient() {
+    let (width, alpha) = (60, 3e-4);
+    let mut data = classified(Data::draw(8, 6000, width, 0.5), 2);
+    (40..width).for_each(|j| data.columns[j] = data.columns[j - 20].clone());
+    let project = Project::with_data(data.csv());
+    let run = project.run(&format!(
+        "{DATA}task = 'classification'\n[[model]]\nkind = 'logistic'\npenalty = 'l1'\nalpha = {alpha}\n[report]\npaths = true\n[cv]\nscheme = 'none'"
+    ));
+    let fit = Fit::read(&run.table("paths"), 2, width);
+    fit.assert_optimal(&data, alpha, 0.0);
+    assert!(fit.0[1][21..41].iter().filter(|&&b| b != 0.0).count() >= 10);
+    assert_eq!(fit.0[1][41..], [0.0; 20]);
+}

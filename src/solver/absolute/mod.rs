@@ -168,6 +168,7 @@ impl<'a> AbsolutePath<'a> {
                 if support.len() < columns.len() && !self.certify(&duals, penalty).converged {
                     self.solve_reduced(&support, &sides, weights, budget);
                 }
+                everything.iter().filter(|&&j| self.factors[j] == 0.0).for_each(|&j| self.centre(j));
                 return Solution { status: self.certify(&duals, penalty), ..self.solution(weights) };
             }
             if crossed.len() > near / 4 {
@@ -176,6 +177,26 @@ impl<'a> AbsolutePath<'a> {
                 crossed.into_iter().for_each(|i| sides[i] = 0.0);
                 entering.into_iter().for_each(|j| is_working[j] = true);
             }
+        }
+    }
+
+    /// Where a free coefficient is optimal over a range, as the median of an even number of rows is,
+    /// takes the middle. The solver's own choice would depend on the rows that it was given.
+    fn centre(&mut self, j: usize) {
+        let column = self.x.combine(&[j], &[1.0]);
+        let (mut lowest, mut highest, mut slope, mut size) = (f64::NEG_INFINITY, f64::INFINITY, 0.0, 0.0);
+        for ((x, residual), weight) in
+            column.iter().zip(&self.residuals).zip(self.weights).filter(|((x, _), _)| **x != 0.0)
+        {
+            let (corner, pull) = (residual / x, weight * x.abs());
+            (lowest, highest) =
+                if corner < 0.0 { (lowest.max(corner), highest) } else { (lowest, highest.min(corner)) };
+            (slope, size) = (slope + if corner < 0.0 { pull } else { -pull }, size + pull);
+        }
+        let shift = lowest.midpoint(highest);
+        if slope.abs() <= 1e-13 * size && shift.is_finite() {
+            self.coefs[j] += shift;
+            axpy(&mut self.residuals, -shift, &column);
         }
     }
 
