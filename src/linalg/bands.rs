@@ -110,8 +110,12 @@ impl Bands {
         if let Band::Sparse(columns) = self.bands.pop()? { Some(columns) } else { None }
     }
 
+    pub fn as_sparse(&self) -> Option<&SparseColumns> {
+        if let Band::Sparse(sparse) = &self.bands[0] { Some(sparse) } else { None }
+    }
+
     pub fn is_sparse(&self) -> bool {
-        matches!(self.bands[0], Band::Sparse(_))
+        self.as_sparse().is_some()
     }
 
     pub fn rows(&self) -> usize {

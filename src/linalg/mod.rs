@@ -3,6 +3,7 @@
 //! Nothing here depends on the thread count, so equal inputs give equal bits.
 
 mod bands;
+mod bundles;
 mod cholesky;
 mod conjugate;
 mod cross;
@@ -22,6 +23,7 @@ mod spectral;
 mod sweep;
 
 pub use bands::Bands;
+pub use bundles::Bundles;
 pub use cholesky::Cholesky;
 pub use conjugate::Conjugate;
 pub use cross::Weighted;

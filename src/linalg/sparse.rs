@@ -21,7 +21,7 @@ impl SparseColumns {
 
     /// Calls `visit` with each of some columns. They lie far apart, so later ones are asked for early.
     #[inline(always)]
-    fn for_each(&self, columns: &[usize], mut visit: impl FnMut(usize, &[u32], &[f64])) {
+    pub(super) fn for_each(&self, columns: &[usize], mut visit: impl FnMut(usize, &[u32], &[f64])) {
         let prefetcher = Prefetcher::new();
         for (k, &j) in columns.iter().enumerate() {
             let start = self.starts[columns[(k + 6).min(columns.len() - 1)]];

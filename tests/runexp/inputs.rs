@@ -48,14 +48,6 @@ fn whole_weights_act_as_repeated_rows() {
     }
 }
 
-fn libsvm(data: &Data) -> String {
-    let entries = |i: usize| -> String {
-        let nonzero = (1..).zip(&data.columns).filter(|(_, column)| column[i] != 0.0);
-        nonzero.map(|(j, column)| format!(" {j}:{}", column[i])).collect()
-    };
-    data.y.iter().enumerate().map(|(i, y)| format!("{y}{}\n", entries(i))).collect()
-}
-
 #[test]
 fn sparse_terms_give_what_dense_ones_give() {
     for (rows, width) in [(900, 400), (1300, 1600)] {
@@ -67,7 +59,7 @@ fn sparse_terms_give_what_dense_ones_give() {
         data.columns[0].iter_mut().for_each(|x| *x += 1e4);
         for (data, kind) in [(classified(data.clone(), 2), "logistic"), (data, "linear")] {
             let project = Project::with_data(data.csv());
-            project.write("data.libsvm", libsvm(&data));
+            project.write("data.libsvm", data.libsvm(1));
             let models =
                 ["'l1'\nalpha = [0.1, 0.005]", "'l2'\nalpha = [100, 1]", "'elasticnet'\nalpha = [0.1, 0.01]"]
                     .map(|keys| format!("[[model]]\nkind = '{kind}'\npenalty = {keys}\n"))
@@ -157,7 +149,7 @@ fn rare_sparse_terms_converge_and_their_ties_are_named() {
     let mut data = classified(Data::draw(7, 120, 400, 0.0), 2);
     data.columns.iter_mut().flatten().for_each(|x| *x = f64::from(*x > 2.05));
     let project = Project::new();
-    project.write("data.libsvm", libsvm(&data));
+    project.write("data.libsvm", data.libsvm(1));
     let run = project.run("[[dataset]]\npath = 'data.libsvm'\n[[model]]\nkind = 'logistic'\npenalty = 'l1'\n[[model]]\nkind = 'logistic'\npenalty = 'l1'\nalpha = 0.01\n[cv]\nfolds = 3");
     assert!(run.table("grid").texts("converged").iter().all(|&flag| flag == "true"));
     assert!(run.warnings().contains(&"not_unique"));

@@ -50,6 +50,10 @@ impl Fit {
             assert!(mean(&residuals).abs() < 1e-10, "the intercept at {l1}, {l2}");
             for (column, b) in data.columns.iter().zip(&coefs[1..]) {
                 let (centre, sd) = (mean(column), population_sd(column));
+                if sd == 0.0 {
+                    assert_eq!(*b, 0.0);
+                    continue;
+                }
                 let products: Vec<f64> =
                     column.iter().zip(&residuals).map(|(x, r)| (x - centre) / sd * r).collect();
                 let pull = mean(&products) - l2 * b * sd;
@@ -60,19 +64,29 @@ impl Fit {
     }
 }
 
-fn assert_folds_match_refits(rows: usize, width: usize, classes: usize, l1_ratio: f64, alphas: &str) {
+fn uneven(rows: usize, width: usize, classes: usize) -> Data {
     let mut data = classified(Data::draw(classes as u64, rows, width, 0.6), classes);
     // The folds differ in a column's centre and scale, and the second alone has a far outlier.
     data.columns[0].iter_mut().step_by(FOLDS).for_each(|x| *x = 2.0 * *x + 1.0);
     data.columns[1].iter_mut().for_each(|x| *x = 50.0 * *x + 300.0);
     data.columns[width - 1][1] = 1e6;
+    data
+}
+
+/// Data with zeros is read as sparse, and refitted as dense.
+fn assert_folds_match_refits(data: &Data, classes: usize, l1_ratio: f64, alphas: &str) {
+    let width = data.columns.len();
     let penalty =
         if l1_ratio == 0.0 { "'l2'".into() } else { format!("'elasticnet'\nl1_ratio = {l1_ratio}") };
     let spec = format!(
         "metrics = ['log_loss']\n{DATA}task = 'classification'\n[[model]]\nkind = 'logistic'\npenalty = {penalty}\nalpha = {alphas}\n[report]\npaths = true\n[cv]\n"
     );
     let project = Project::with_data(data.csv_with_folds(FOLDS));
-    let by_fold = format!("{spec}scheme = 'column'\ncolumn = 'fold'");
+    let mut by_fold = format!("{spec}scheme = 'column'\ncolumn = 'fold'");
+    if data.columns[0].contains(&0.0) {
+        project.write("data.libsvm", data.libsvm(FOLDS));
+        by_fold = by_fold.replace(DATA, "[[dataset]]\npath = 'data.libsvm'\n").replace("'fold'", "'qid'");
+    }
     let whole = project.run_with(&by_fold, &["--no-cache", "--threads", "3"]);
     let files = whole.files();
     assert_eq!(
@@ -91,7 +105,7 @@ fn assert_folds_match_refits(rows: usize, width: usize, classes: usize, l1_ratio
         };
         grid.texts("alpha").into_iter().map(fit).collect::<Vec<_>>()
     };
-    optimal_fits(&whole, &data);
+    optimal_fits(&whole, data);
     for fold in [0, 2] {
         let (training, held_out) = (data.rows(|i| i % FOLDS != fold), data.rows(|i| i % FOLDS == fold));
         project.write("data.csv", training.csv());
@@ -103,19 +117,32 @@ fn assert_folds_match_refits(rows: usize, width: usize, classes: usize, l1_ratio
 
 #[test]
 fn folds_in_step_give_what_refits_give() {
-    assert_folds_match_refits(9001, 45, 2, 1.0, "{ from = 0.3, to = 3e-4, count = 12 }");
-    assert_folds_match_refits(12_005, 100, 3, 0.5, "{ from = 0.3, to = 3e-3, count = 5 }");
+    assert_folds_match_refits(&uneven(9001, 45, 2), 2, 1.0, "{ from = 0.3, to = 3e-4, count = 12 }");
+    assert_folds_match_refits(&uneven(12_005, 100, 3), 3, 0.5, "{ from = 0.3, to = 3e-3, count = 5 }");
 }
 
 #[test]
 fn more_unknowns_than_a_factor_suits_give_what_refits_give() {
-    assert_folds_match_refits(2100, 330, 5, 0.01, "[0.1, 0.03]");
+    assert_folds_match_refits(&uneven(2100, 330, 5), 5, 0.01, "[0.1, 0.03]");
 }
 
 #[test]
 fn penalties_in_step_give_what_refits_give() {
-    assert_folds_match_refits(3001, 30, 2, 0.0, "{ from = 100, to = 1e-5, count = 60 }");
-    assert_folds_match_refits(3001, 30, 4, 0.0, "{ from = 10, to = 1e-4, count = 25 }");
+    assert_folds_match_refits(&uneven(3001, 30, 2), 2, 0.0, "{ from = 100, to = 1e-5, count = 60 }");
+    assert_folds_match_refits(&uneven(3001, 30, 4), 4, 0.0, "{ from = 10, to = 1e-4, count = 25 }");
+}
+
+/// Sparse folds share one copy of the terms, though some terms are absent from a fold's training rows.
+#[test]
+fn sparse_folds_give_what_refits_give() {
+    for classes in [2, 3] {
+        let mut data = Data::draw(3, 1650, 1200, 0.0);
+        data.columns.iter_mut().flatten().filter(|x| x.abs() < 2.6).for_each(|x| *x = 0.0);
+        for (j, column) in data.columns.iter_mut().enumerate().take(30) {
+            column.iter_mut().enumerate().filter(|(i, _)| i % FOLDS != j % FOLDS).for_each(|(_, x)| *x = 0.0);
+        }
+        assert_folds_match_refits(&classified(data, classes), classes, 0.9, "[0.01, 0.004, 0.001]");
+    }
 }
 
 /// Rounded columns can't tell a copy from a near one, so the solver must go back to exact ones.

@@ -49,6 +49,16 @@ impl Data {
         format!("{header}y\n{}", (0..self.y.len()).map(line).collect::<String>())
     }
 
+    /// The query ids deal the rows out into `folds`.
+    pub fn libsvm(&self, folds: usize) -> String {
+        let line = |(i, y): (usize, &f64)| {
+            let entries = self.columns.iter().enumerate().filter(|(_, column)| column[i] != 0.0);
+            let entries: String = entries.map(|(j, column)| format!(" {j}:{}", column[i])).collect();
+            format!("{y} qid:{}{entries}\n", i % folds)
+        };
+        self.y.iter().enumerate().map(line).collect()
+    }
+
     /// With a last column, `fold`, that counts the rows modulo `folds`.
     pub fn csv_with_folds(&self, folds: usize) -> String {
         let labels = ["fold".to_owned()].into_iter().chain((0..).map(|i: usize| (i % folds).to_string()));

@@ -53,7 +53,9 @@ impl SmoothPath<'_> {
         face.extend(violators.iter().take(10 + staying / 4).map(|&(_, unknown)| unknown));
         if face.len() > self.most_factored && !is_exact {
             self.factored = None;
-            let accuracy = if face.len() > staying { 0.05 } else { enough.clamp(1e-4, 0.1) };
+            // While unknowns come and go, an exact step would be wasted.
+            let gone = std::mem::replace(&mut self.last_face, face.len()).saturating_sub(staying);
+            let accuracy = if face.len() > staying || gone > 2 { 0.05 } else { enough.clamp(3e-4, 0.1) };
             face.sort_unstable();
             return self.by_conjugate_gradients(face, penalty, accuracy).await;
         }

@@ -5,11 +5,14 @@ use super::direction::Step;
 use super::factored::Factored;
 use super::hessian::Hessian;
 use super::pass::Purpose;
-use crate::linalg::Conjugate;
+use super::rows::Section;
+use crate::linalg::{Bundles, Conjugate};
 use crate::solver::Penalty;
 
 /// In one step.
 const MOST_ITERATIONS: usize = 500;
+/// After a step of so many, copying the sparse columns pays.
+const LONG_STEP: usize = 24;
 
 impl SmoothPath<'_> {
     /// Makes the blocks those of the rising `face`: each class's own part of the Hessian, factored.
@@ -43,6 +46,20 @@ impl SmoothPath<'_> {
         }
     }
 
+    /// The Hessian on the bundled columns, times a `direction`.
+    fn curve(&mut self, mut direction: &[f64]) -> Vec<f64> {
+        let rows = self.problem.x.rows();
+        let mut scores = vec![0.0; rows * self.bundles.len()];
+        for (part, scores) in self.bundles.iter().zip(scores.chunks_mut(rows)) {
+            part.add_to(scores, direction);
+            direction = &direction[part.columns()..];
+        }
+        Section::split(self.problem, &mut self.state).for_each(|whole| whole.curve(0..rows, &mut scores));
+        let products =
+            self.bundles.iter().zip(scores.chunks(rows)).map(|(part, scores)| part.correlate(scores));
+        products.collect::<Vec<_>>().concat()
+    }
+
     /// Shrinks the residual by `accuracy`. The line search stops whatever crosses zero.
     pub(super) async fn by_conjugate_gradients(
         &mut self,
@@ -53,25 +70,37 @@ impl SmoothPath<'_> {
         self.update_blocks(&face, penalty);
         let problem = self.problem;
         let (mut step, slopes) = self.start(face, penalty);
+        if let Some(sparse) = problem.x.as_sparse() {
+            for (k, bundles) in self.bundles.iter_mut().enumerate() {
+                bundles.refill(
+                    sparse,
+                    &problem.part(&step.unknowns, k).1,
+                    |j| problem.unit(j),
+                    problem.weights,
+                );
+            }
+        }
         let typical = problem.mean_curvatures(&self.state.curvature);
         let diagonal = |unknown: usize| typical[unknown / problem.x.cols()] * self.lengths[unknown].powi(2);
+        let diagonal: Vec<f64> = step.unknowns.iter().copied().map(diagonal).collect();
         let ridges: Vec<f64> = step
             .unknowns
             .iter()
-            .map(|&unknown| penalty.l2 * self.factors[unknown] + self.damping * diagonal(unknown))
+            .zip(&diagonal)
+            .map(|(&unknown, entry)| penalty.l2 * self.factors[unknown] + self.damping * entry)
             .collect();
-        let inverses: Vec<f64> = step
-            .unknowns
-            .iter()
-            .zip(&ridges)
-            .map(|(&unknown, ridge)| 1.0 / (diagonal(unknown) + ridge + 1e-280))
-            .collect();
+        let inverses: Vec<f64> =
+            diagonal.iter().zip(&ridges).map(|(entry, ridge)| 1.0 / (entry + ridge + 1e-280)).collect();
         let places_of = |block: &Factored| {
             block.unknowns.iter().filter_map(|unknown| step.unknowns.binary_search(unknown).ok()).collect()
         };
         let places: Vec<Vec<usize>> = self.blocks.iter().map(places_of).collect();
         let (mut search, mut goal) = (Conjugate::new(slopes), None);
-        for _ in 0..MOST_ITERATIONS {
+        let is_bundled = !self.bundles.is_empty();
+        for iteration in 0..MOST_ITERATIONS {
+            if iteration == LONG_STEP && problem.x.is_sparse() {
+                self.bundles.resize_with(problem.outputs(), Bundles::default);
+            }
             let residual = &search.residual;
             let mut next: Vec<f64> =
                 residual.iter().zip(&inverses).map(|(residual, inverse)| residual * inverse).collect();
@@ -86,14 +115,12 @@ impl SmoothPath<'_> {
                 break;
             }
 
-            let mut image = self
-                .pass(
-                    Purpose::Curve,
-                    (step.unknowns.clone(), search.direction.clone()),
-                    step.unknowns.clone(),
-                )
-                .await
-                .products;
+            let mut image = if is_bundled {
+                self.curve(&search.direction)
+            } else {
+                let used = (step.unknowns.clone(), search.direction.clone());
+                self.pass(Purpose::Curve, used, step.unknowns.clone()).await.products
+            };
             image
                 .iter_mut()
                 .zip(&ridges)

@@ -29,7 +29,7 @@ use self::trail::Trail;
 use super::budget::Budget;
 use super::forecast::Forecast;
 use super::{GeneralPath, Limits, Penalty, Solution};
-use crate::linalg::Matrix;
+use crate::linalg::{Bundles, Matrix};
 
 pub struct SmoothPath<'a> {
     problem: Problem<'a>,
@@ -63,6 +63,10 @@ pub struct SmoothPath<'a> {
     /// What preconditions them, by class, and for how many iterations it has.
     blocks: Vec<Factored>,
     block_uses: usize,
+    /// How many unknowns their last step had.
+    last_face: usize,
+    /// By output, a copy of the sparse columns in play. Empty until their steps get long.
+    bundles: Vec<Bundles>,
     is_fresh: bool,
     wasted_passes: usize,
     /// Earlier coefficients and gradients, on the working set.
@@ -115,6 +119,8 @@ impl<'a> SmoothPath<'a> {
             damping: 0.0,
             blocks: Vec::new(),
             block_uses: 0,
+            last_face: 0,
+            bundles: Vec::new(),
             problem,
             factors,
             limits,

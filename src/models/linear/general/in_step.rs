@@ -11,20 +11,25 @@ use crate::models::family::{Shape, TrainingSet};
 use crate::models::linear::{Linear, Loss};
 use crate::solver::{GeneralPath, SmoothPath, SmoothProblem, Solution};
 
-/// Lanes that go down the path together.
-/// A multinomial's classes share passes too, and its lanes would often wait for each other's Hessians.
-pub(super) fn most_lanes(shape: &Shape<'_>) -> usize {
-    if super::outputs(shape) > 1 { 3 } else { 12 }
+/// Lanes that go down the path together. Sparse passes can't be shared. A multinomial's classes share
+/// them already, and its lanes would often wait for each other's Hessians.
+pub(super) fn most_lanes(model: &Linear, shape: &Shape<'_>) -> usize {
+    match super::outputs(shape) {
+        _ if super::stays_sparse(model, shape) => 1,
+        1 => 12,
+        _ => 3,
+    }
 }
 
-/// Small designs stay in the cache, wide ones use other columns in each lane, and ridge shares its
-/// passes among penalties.
+/// Sparse lanes gain memory. Of dense designs, small ones stay in the cache, wide ones use other columns
+/// in each lane, and ridge shares its passes among penalties.
 pub(super) fn suits(model: &Linear, shape: &Shape<'_>) -> bool {
+    let rows = shape.splits.fewest_training_rows();
+    let gains_by_passes =
+        model.l1_ratio > 0.0 && shape.cells() >= 400_000 * super::outputs(shape) && rows >= shape.width() / 2;
     model.loss != Loss::Absolute
-        && model.l1_ratio > 0.0
-        && !super::stays_sparse(model, shape)
-        && shape.cells() >= 400_000 * super::outputs(shape)
-        && shape.splits.fewest_training_rows() >= (shape.splits.rows() / 2).max(1000).max(shape.width() / 2)
+        && rows >= (shape.splits.rows() / 2).max(1000)
+        && (gains_by_passes || super::stays_sparse(model, shape))
 }
 
 /// A lane in the terms of the shared copy.
@@ -43,6 +48,7 @@ pub(super) fn solve(
 ) -> Vec<Option<Solved>> {
     let admit = |lane: &mut LaneProblem<'_>| {
         let units = (lane.scores == host.scores).then(|| lane.terms.adopt_centres(&host.terms))??;
+        lane.factors.clone_from(&host.factors);
         let [targets, weights] = [&lane.targets, &lane.weights].map(|values| spread(lane.training, values));
         Some(Guest { units, targets, weights })
     };

@@ -62,12 +62,11 @@ pub(super) fn bytes(model: &Linear, shape: &Shape<'_>, fits: usize) -> usize {
     let nonzero = if model.l1_ratio > 0.0 { unknowns.min(rows) / 4 } else { unknowns };
     // Ridge has two dozen penalties under way.
     let per_row = if model.l1_ratio == 0.0 { 400 } else { 64 };
-    let lanes = if in_step::suits(model, shape) {
-        (fits * in_step::most_lanes(shape)).min(shape.splits.count() + 1)
-    } else {
-        fits
+    let (copies, lanes) = match in_step::suits(model, shape) {
+        true => (fits.min(2), (fits * in_step::most_lanes(model, shape)).min(shape.splits.count() + 1)),
+        false => (fits, fits),
     };
-    fits * terms
+    copies * terms
         + lanes * (24 * factored * factored + 200 * unknowns + per_row * rows * outputs + 3000 * nonzero)
 }
 
@@ -118,7 +117,7 @@ impl<'a> GeneralJob<'a> {
             };
             problems.par_iter().zip(all).with_max_len(1).map(conclude).collect::<Vec<_>>()
         };
-        let size = even_group_size(self.lanes.len(), in_step::most_lanes(&self.work.shape));
+        let size = even_group_size(self.lanes.len(), in_step::most_lanes(self.model, &self.work.shape));
         let groups: Vec<_> = self.lanes.chunks(size).collect();
         map_few_at_once(&groups, |lanes| run_group(lanes)).into_iter().flatten().collect()
     }

@@ -82,20 +82,21 @@ impl ScaledTerms {
         Self { standardiser, spreads, intercept, is_sparse }
     }
 
-    /// Takes the centres of `other`, and returns what turns its columns into these. `None` if that
-    /// would cost digits, as when it has an outlier that these rows lack.
+    /// Takes the terms and centres of `other`, which has these rows and more, and returns what turns its
+    /// columns into these: 0 for a term that is constant here. `None` if that would cost digits, as
+    /// when it has an outlier that these rows lack.
     pub fn adopt_centres(&mut self, other: &Self) -> Option<Vec<f64>> {
-        let (own, theirs) = (&mut self.standardiser, &other.standardiser);
-        let is_near =
-            |k: usize| (own.centres[k] - theirs.centres[k]).abs() <= 4.0 * self.spreads[own.terms[k]];
-        let is_alike = |&j: &usize| other.spreads[j] <= 1e3 * self.spreads[j];
-        (own.terms == theirs.terms && (0..own.terms.len()).all(is_near) && own.terms.iter().all(is_alike))
-            .then(|| {
-                own.centres.clone_from(&theirs.centres);
-                let units =
-                    own.inverse_scales.iter().zip(&theirs.inverse_scales).map(|(own, theirs)| own / theirs);
-                units.chain(self.intercept.then_some(1.0)).collect()
-            })
+        let (own, theirs) = (&self.standardiser, &other.standardiser);
+        let mut inverse_scales = vec![0.0; theirs.terms.len()];
+        for ((&j, centre), &inverse) in own.terms.iter().zip(&own.centres).zip(&own.inverse_scales) {
+            let k = theirs.terms.binary_search(&j).ok()?;
+            let is_near = (centre - theirs.centres[k]).abs() <= 4.0 * self.spreads[j];
+            inverse_scales[k] = (is_near && other.spreads[j] <= 1e3 * self.spreads[j]).then_some(inverse)?;
+        }
+        let units = inverse_scales.iter().zip(&theirs.inverse_scales).map(|(own, theirs)| own / theirs);
+        let units = units.chain(self.intercept.then_some(1.0)).collect();
+        self.standardiser = Standardiser { inverse_scales, ..theirs.clone() };
+        Some(units)
     }
 
     /// The terms that vary.
