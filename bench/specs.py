@@ -126,7 +126,8 @@ def data_and_splits(workload: Workload) -> Keys:
     blocks = {"folds": data.folds, "shuffle": False}
     task = "classification" if data.classes else "regression"
     if isinstance(data, Sparse):
-        return {"dataset": [{"path": data.file, "task": task}], "cv": blocks}
+        plain = {"stratify": False} if data.classes else {}
+        return {"dataset": [{"path": data.file, "task": task}], "cv": blocks | plain}
     dataset: Keys = {"path": data.file, "target": "y", "task": task}
     if isinstance(data, Real) and data.repeats:
         test = {"folds": data.folds, "repeats": data.repeats, "rng": "sklearn"}

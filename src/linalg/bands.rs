@@ -5,13 +5,13 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::cross::{gather, oblong, square};
-use super::joint::{MOST_VECTORS, Strip, add_correlations};
+use super::cross::gather;
+use super::joint::{Strip, add_correlations};
 use super::rounded::Rounded;
-use super::{Matrix, SparseColumns, Weighted, axpy, dots, even_group_size, subtract_combination};
+use super::{Matrix, SparseColumns, Weighted, dots, even_group_size, subtract_combination};
 
 /// Bands in one rounded part. More rows would leave each entry fewer bits.
-const MOST_ROUNDED: usize = 8;
+pub(super) const MOST_ROUNDED: usize = 8;
 
 /// Consecutive rows of a design.
 pub enum Band {
@@ -27,7 +27,7 @@ impl Band {
         }
     }
 
-    fn dense(&self) -> Option<&Matrix> {
+    pub(super) fn dense(&self) -> Option<&Matrix> {
         if let Self::Dense(matrix) = self { Some(matrix) } else { None }
     }
 
@@ -40,7 +40,7 @@ impl Band {
     }
 
     /// Adds each column's products with the `vectors` to `out`, column by column. A sparse band
-    /// takes one vector, and a dense one up to [`MOST_VECTORS`].
+    /// takes one vector, and a dense one up to six.
     pub fn add_dots(&self, out: &mut [f64], columns: &[usize], vectors: &[f64]) {
         match self {
             Self::Dense(matrix) if vectors.len() > matrix.rows() || matrix.rows() >= 128 => {
@@ -60,7 +60,7 @@ impl Band {
     }
 
     /// Makes `out` hold some columns, each multiplied by its weights from the `first` on.
-    fn gather(&self, out: &mut Matrix, first: usize, columns: &[Weighted<'_>]) {
+    pub(super) fn gather(&self, out: &mut Matrix, first: usize, columns: &[Weighted<'_>]) {
         match self {
             Self::Dense(matrix) => gather(out, (first, Strip::whole(matrix)), columns),
             Self::Sparse(sparse) => {
@@ -80,10 +80,10 @@ impl Band {
 
 /// A dense design is cut into bands that stay in the cache between two uses.
 pub struct Bands {
-    bands: Vec<Band>,
+    pub(super) bands: Vec<Band>,
     cols: usize,
     /// By group of bands, made at first use.
-    rounded: Vec<OnceLock<Rounded>>,
+    pub(super) rounded: Vec<OnceLock<Rounded>>,
 }
 
 impl Bands {
@@ -203,65 +203,13 @@ impl Bands {
         squares.into_iter().map(f64::sqrt).collect()
     }
 
-    /// The products of the `left` columns with the `right` ones.
-    pub fn cross(&self, left: &[usize], right: &[Weighted<'_>]) -> Matrix {
-        let [band @ Band::Sparse(_)] = &self.bands[..] else {
-            return self.in_halves(left.len() * right.len(), |bands| oblong(self.strips(bands), left, right));
-        };
-        let (mut products, mut column) =
-            (Matrix::zeros(left.len(), right.len()), Matrix::zeros(band.rows(), 0));
-        for (k, &weighted) in right.iter().enumerate() {
-            band.gather(&mut column, 0, &[weighted]);
-            band.add_dots(products.col_mut(k), left, column.col(0));
-        }
-        products
-    }
-
-    /// The same for a dense design, but from [`Rounded`] columns.
-    pub fn rounded_cross(&self, left: &[usize], right: &[Weighted<'_>]) -> Matrix {
-        let size = even_group_size(self.bands.len(), MOST_ROUNDED);
-        let part = |(index, (bands, rounded)): (usize, (&[Band], &OnceLock<Rounded>))| {
-            let matrices = || bands.iter().filter_map(Band::dense).collect::<Vec<_>>();
-            rounded.get_or_init(|| Rounded::of(&matrices())).cross(
-                index * size * self.bands[0].rows(),
-                left,
-                right,
-            )
-        };
-        let mut parts: Vec<Matrix> =
-            self.bands.par_chunks(size).zip(&self.rounded).enumerate().map(part).collect();
-        let mut sum = parts.swap_remove(0);
-        parts.iter().for_each(|part| axpy(sum.values_mut(), 1.0, part.values()));
-        sum
-    }
-
-    /// The columns' products with each other, under weights that are not negative.
-    pub fn gram(&self, columns: &[usize], weights: &[f64]) -> Matrix {
-        if self.is_sparse() || columns.len() <= 2 * MOST_VECTORS {
-            return self.cross(columns, &alike(columns, weights));
-        }
-        let roots: Vec<f64> = weights.iter().map(|weight| weight.sqrt()).collect();
-        self.in_halves(columns.len().pow(2), |bands| square(self.strips(bands), &alike(columns, &roots)))
-    }
-
     /// Some dense bands, each after its first row.
-    fn strips(&self, bands: Range<usize>) -> impl Iterator<Item = (usize, Strip<'_>)> {
+    pub(super) fn strips(&self, bands: Range<usize>) -> impl Iterator<Item = (usize, Strip<'_>)> {
         let own = self.each().take(bands.end).skip(bands.start);
         own.filter_map(|(rows, band)| Some((rows.start, Strip::whole(band.dense()?))))
     }
-
-    /// A sum over the bands, with so many `entries`.
-    fn in_halves(&self, entries: usize, over: impl Fn(Range<usize>) -> Matrix + Sync) -> Matrix {
-        let count = self.bands.len();
-        if count == 1 || self.rows() * entries < 1 << 21 {
-            return over(0..count);
-        }
-        let (mut first, second) = rayon::join(|| over(0..count / 2), || over(count / 2..count));
-        axpy(first.values_mut(), 1.0, second.values());
-        first
-    }
 }
 
-fn alike<'a>(columns: &[usize], weights: &'a [f64]) -> Vec<Weighted<'a>> {
+pub(super) fn alike<'a>(columns: &[usize], weights: &'a [f64]) -> Vec<Weighted<'a>> {
     columns.iter().map(|&j| (j, weights)).collect()
 }

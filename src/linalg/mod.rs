@@ -2,6 +2,7 @@
 //!
 //! Nothing here depends on the thread count, so equal inputs give equal bits.
 
+mod band_products;
 mod bands;
 mod bundles;
 mod cholesky;

@@ -16,12 +16,14 @@ use super::problem::{Columns, Problem};
 use super::qr_face::QrFace;
 use super::screen::{Products, Screen};
 use super::{PathRequest, Penalty, Solution};
-use crate::linalg::{Matrix, vectorised};
+use crate::linalg::{Matrix, even_group_size, vectorised};
 
 /// A column joins the working set when its expected gradient passes this share of `l1`...
 const ADMIT: f64 = 0.92;
 /// ...and leaves it below this share.
 const EVICT: f64 = 0.88;
+/// With fewer folds, a pass over the screen would wait on memory.
+const FEWEST_IN_STEP: usize = 4;
 
 /// One fold's training rows, centred and scaled.
 pub trait WideTraining: Sync {
@@ -36,6 +38,13 @@ pub trait WideTraining: Sync {
 
 /// For each fold, one solution per requested penalty.
 pub fn wide_paths<T: WideTraining>(screen: &Screen, folds: &[(&T, PathRequest<'_>)]) -> Vec<Vec<Solution>> {
+    // A thread with folds of its own never waits for another's. The grouping changes no result.
+    let most = folds.len().div_ceil(rayon::current_num_threads()).max(FEWEST_IN_STEP);
+    let groups = folds.par_chunks(even_group_size(folds.len(), most)).with_max_len(1);
+    groups.flat_map_iter(|few| paths_in_step(screen, few)).collect()
+}
+
+fn paths_in_step<T: WideTraining>(screen: &Screen, folds: &[(&T, PathRequest<'_>)]) -> Vec<Vec<Solution>> {
     let mut lanes: Vec<Lane<'_, T>> =
         folds.par_iter().map(|&(training, request)| Lane::new(screen, training, request)).collect();
     let mut products = Products::default();

@@ -115,6 +115,8 @@ impl Knn {
             weighting: self.weighting,
             index: index.map(OnceLock::from).unwrap_or_default(),
         });
+        // A kept fit will need it, and now the other lanes keep the threads busy.
+        memory.index();
         let ks: Vec<usize> = ks.iter().map(|&k| rows.len().min(k as usize)).collect();
         training.outcome(
             |positions, found| {
@@ -126,18 +128,20 @@ impl Knn {
 }
 
 impl Memory {
+    fn index(&self) -> &Index {
+        let points = &self.points;
+        self.index.get_or_init(|| match KdTree::suits(points.count, points.dimensions()) {
+            true => Index::Tree(KdTree::new(points, KdTree::shape_for(points))),
+            false => Index::Scan(Scan::new(points)),
+        })
+    }
+
     /// The predictions for each of the falling `ks`.
     fn predict(&self, design: &Design<'_>, positions: &[u32], ks: &[usize]) -> Vec<Vec<f64>> {
         const AT_ONCE: usize = 192;
         let (points, dimensions, terms) =
             (&self.points, self.points.dimensions(), &self.points.standardiser.terms);
-        let index = self.index.get_or_init(|| {
-            if KdTree::suits(points.count, dimensions) {
-                Index::Tree(KdTree::new(points, KdTree::shape_for(points)))
-            } else {
-                Index::Scan(Scan::new(points))
-            }
-        });
+        let index = self.index();
         let (mut order, outputs) = ((0..positions.len()).collect::<Vec<_>>(), self.classes.unwrap_or(1));
         if let Index::Tree(tree) = index {
             let leaves_of = |positions: &[u32]| {

@@ -11,12 +11,12 @@ use crate::models::family::{Shape, TrainingSet};
 use crate::models::linear::{Linear, Loss};
 use crate::solver::{GeneralPath, SmoothPath, SmoothProblem, Solution};
 
-/// Lanes that go down the path together. Sparse passes can't be shared. A multinomial's classes share
-/// them already, and its lanes would often wait for each other's Hessians.
+/// Lanes that go down the path together. More would gain less from a pass than they lose by waiting
+/// for each other. A multinomial's classes share passes already, and sparse ones can't be shared.
 pub(super) fn most_lanes(model: &Linear, shape: &Shape<'_>) -> usize {
     match super::outputs(shape) {
         _ if super::stays_sparse(model, shape) => 1,
-        1 => 12,
+        1 => 6,
         _ => 3,
     }
 }
