@@ -113,15 +113,21 @@ GROUPS = {
         Workload("narrow", Gaussian(1_000_000, 10, 0.5, 10), FOR_TALL),
         Workload("many-folds", Gaussian(2_000, 200, 0.5, 100), FOR_TALL),
         Workload("wide-slight", WIDE, GLMNET, span=1e-2, l1_ratios=(0.01,)),
-        Workload("square-enet", Gaussian(1_000, 1_200, 0.8, 10), GLMNET, span=1e-2, l1_ratios=(0.3,)),
+        Workload(
+            "square-enet", Gaussian(1_000, 1_200, 0.8, 10), GLMNET, span=1e-2, l1_ratios=(0.3,)
+        ),
         Workload("few-rows", Gaussian(60, 30_000, 0.3, 10), FOR_WIDE, span=1e-2),
         Workload("logistic-correlated", Gaussian(8_000, 200, 0.98, 10, 2), GLMNET),
         Workload("logistic-small", Gaussian(600, 60, 0.5, 10, 2), GLMNET),
         Workload("logistic-square", Gaussian(1_500, 1_500, 0.5, 5, 2), GLMNET, span=1e-2),
-        Workload("wide-logistic-enet", replace(WIDE, classes=2), GLMNET, span=1e-2, l1_ratios=(0.2,)),
+        Workload(
+            "wide-logistic-enet", replace(WIDE, classes=2), GLMNET, span=1e-2, l1_ratios=(0.2,)
+        ),
         Workload("sparse-logistic", Sparse(10_000, 30_000, 0.003, 5, 2), GLMNET, span=1e-2),
         Workload("many-classes", Gaussian(4_000, 60, 0.5, 5, 16), GLMNET, count=50),
-        Workload("multinomial-enet", Gaussian(3_000, 200, 0.5, 5, 6), GLMNET, count=50, l1_ratios=(0.5,)),
+        Workload(
+            "multinomial-enet", Gaussian(3_000, 200, 0.5, 5, 6), GLMNET, count=50, l1_ratios=(0.5,)
+        ),
         Workload("knn-eight", Gaussian(150_000, 8, 0.5, 5), SKLEARN, "knn", 30),
         Workload("knn-sixty", Gaussian(60_000, 60, 0.5, 5), SKLEARN, "knn", 30),
         Workload("knn-plane", Gaussian(300_000, 2, 0.5, 10), SKLEARN, "knn", 10),
