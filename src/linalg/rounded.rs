@@ -110,8 +110,8 @@ fn multiply_by<S: Shorts, const C: usize>(
         for k in (0..width).step_by(RIGHTS) {
             // The last column stands in for any past the end.
             let mut rights: [&[S::i32s]; RIGHTS] = [&[]; RIGHTS];
-            for v in 0..RIGHTS {
-                rights[v] = &S::as_simd_i32s(right.col((k + v).min(width - 1))).0[..count];
+            for (v, lanes) in rights.iter_mut().enumerate() {
+                *lanes = &S::as_simd_i32s(right.col((k + v).min(width - 1))).0[..count];
             }
             for (first, few) in (start..).step_by(C).zip(some.chunks(C)) {
                 let mut lefts: [&[S::i32s]; C] = [&[]; C];
