@@ -144,7 +144,6 @@ impl<'a> AbsolutePath<'a> {
             for (side, residual) in sides.iter_mut().zip(&start.1) {
                 *side = if residual.abs() <= limit { 0.0 } else { *side };
             }
-
             let columns: Vec<usize> =
                 everything.iter().copied().filter(|&j| is_working[j] && self.lengths[j] > 0.0).collect();
             let duals = self.solve_reduced(&columns, &sides, weights, budget);

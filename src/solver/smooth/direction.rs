@@ -201,7 +201,6 @@ impl SmoothPath<'_> {
         if self.history.is_empty() {
             return Vec::new();
         }
-
         let (places, now): (Vec<usize>, _) = (
             face.iter().filter_map(|unknown| self.working.binary_search(unknown).ok()).collect(),
             self.point(),

@@ -31,7 +31,6 @@ impl Factored {
     /// Starts anew, in the same storage. The Hessian must know the unknowns, here and below.
     pub fn renew(&mut self, unknowns: &[usize], l2: f64, factors: &[f64]) {
         self.places = unknowns.iter().map(|&unknown| self.hessian.place(unknown)).collect();
-
         self.set_ridge(l2, factors);
     }
 
@@ -58,7 +57,6 @@ impl Factored {
         // In this order each column is read from one row of the Hessian.
         self.places.sort_unstable_by_key(|&place| std::cmp::Reverse(place));
         self.unknowns = self.places.iter().map(|&place| self.hessian.known[place]).collect();
-
         let hessian = &self.hessian;
         let least = self.damping();
         for damping in
