@@ -14,7 +14,6 @@ const RUN: usize = OFFER;
 #[derive(Debug)]
 pub(super) struct KdTree {
     inverse_scales: Vec<f64>,
-
     splits: Vec<(usize, f64)>,
     /// By node and dimension, its points' lowest and highest coordinates.
     boxes: Vec<[f64; 2]>,

@@ -87,20 +87,22 @@ impl Family for Knn {
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
-        let rows = work.shape.splits.training(None);
-        let shared = (work.lanes.len() > 1
-            && KdTree::suits(work.shape.splits.fewest_training_rows(), work.shape.width()))
-        .then(|| {
-            let points = Points::new(work.design, &rows, self.scale);
-            (points.dimensions() > 0).then(|| (KdTree::shape_for(&points), points.standardiser.terms))
-        })
-        .flatten();
+        let shared = self.shared_shape(&work);
         lane_by_lane(work, move |training, ks| self.fit(training, ks, shared.as_ref()))
     }
 }
 
 impl Knn {
-    /// `shared` is a tree's shape for all rows, and the terms that vary in them.
+    /// A tree's shape for all rows, and the terms that vary in them, if several lanes can use it.
+    fn shared_shape(&self, work: &Work<'_>) -> Option<(Halving, Vec<usize>)> {
+        let splits = work.shape.splits;
+        if work.lanes.len() < 2 || !KdTree::suits(splits.fewest_training_rows(), work.shape.width()) {
+            return None;
+        }
+        let points = Points::new(work.design, &splits.training(None), self.scale);
+        (points.dimensions() > 0).then(|| (KdTree::shape_for(&points), points.standardiser.terms))
+    }
+
     fn fit(&self, training: &TrainingSet<'_>, ks: &[f64], shared: Option<&(Halving, Vec<usize>)>) -> Outcome {
         let (design, rows) = (training.work.design, &training.rows);
         let points = Points::new(design, rows, self.scale);

@@ -130,7 +130,6 @@ impl SmoothPath<'_> {
             {
                 break;
             }
-
             self.wasted_passes += usize::from(iteration >= UNAVOIDABLE_PASSES);
             let was_guess = expected.is_some();
             let step =
