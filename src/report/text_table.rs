@@ -1,6 +1,6 @@
 //! Rows of text, laid out for a terminal or as Markdown.
 
-use comfy_table::{CellAlignment, presets};
+use comfy_table::{CellAlignment, LineStyle, presets};
 
 use crate::error::printable;
 
@@ -66,10 +66,9 @@ impl TextTable {
         }
         let mut table = comfy_table::Table::new();
         table
-            .load_preset(presets::NOTHING)
+            .load_style(presets::NOTHING.header_separator(LineStyle::none().fill('─')))
             .set_header(escaped(&self.header))
             .add_rows(self.rows.iter().map(|row| escaped(row)));
-        table.set_style(comfy_table::TableComponent::HeaderLines, '─');
         for (j, column) in table.column_iter_mut().enumerate() {
             column.set_padding((if j == 0 { 0 } else { 2 }, 0));
             column.set_cell_alignment(if j < self.first_number {

@@ -51,7 +51,7 @@ impl Screen {
                 centred(index * PANEL + k, &mut column[..rows]);
                 *size = (round(&column, rounded), norm(&column));
             }
-            for (i, row) in panel.chunks_exact_mut(PANEL).enumerate() {
+            for (i, row) in panel.as_chunks_mut::<PANEL>().0.iter_mut().enumerate() {
                 (0..PANEL).for_each(|k| row[k] = rounded[k * pairs + i]);
             }
         };

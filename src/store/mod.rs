@@ -85,7 +85,7 @@ impl Store {
         let _lock = self.lock()?;
         let files =
             walkdir::WalkDir::new(&folder).into_iter().filter_map(|entry| entry.ok()?.metadata().ok());
-        let bytes = files.filter(fs::Metadata::is_file).map(|file| file.len()).sum();
+        let bytes = files.filter(walkdir::Metadata::is_file).map(|file| file.len()).sum();
         match remove_if_present(&folder) {
             // A run that is under way has added to it since.
             Err(cause) if cause.kind() != io::ErrorKind::DirectoryNotEmpty => {

@@ -1,6 +1,6 @@
 //! Finds given bytes in text where they are too close together for `memchr` to pay.
 
-use wide::{i8x16, u8x16};
+use wide::u8x16;
 
 /// The places of any of `N` bytes, in rising order. Finding them a window at a time, apart from
 /// what lies between, lets the processor work on several fields at once.
@@ -26,8 +26,8 @@ fn find<const N: usize>(text: &[u8], bytes: [u8; N]) -> u64 {
         return text.iter().rev().fold(0, |found, byte| found << 1 | u64::from(bytes.contains(byte)));
     };
     window.as_chunks::<16>().0.iter().rev().fold(0, |found, &part| {
-        let matches = |any: u8x16, &byte: &u8| any | u8x16::from(part).cmp_eq(u8x16::splat(byte));
-        found << 16 | i8x16::move_mask(bytemuck::cast(bytes.iter().fold(u8x16::ZERO, matches))) as u64
+        let matches = |any: u8x16, &byte: &u8| any | u8x16::from(part).simd_eq(u8x16::splat(byte));
+        found << 16 | u64::from(bytes.iter().fold(u8x16::ZERO, matches).to_bitmask())
     })
 }
 

@@ -1,7 +1,7 @@
 //! Neighbours in many dimensions. Products of rounded points give a lower bound for every cell of
 //! a few points, and only points that could be neighbours are measured exactly.
 
-use wide::{CmpGt, i32x4};
+use wide::i32x4;
 
 use super::nearest::{Nearest, Neighbour};
 use super::points::Points;
@@ -200,7 +200,7 @@ fn pick(minima: &[i32], floor: i32, limit: i32, picked: &mut Vec<usize>) {
     for (index, run) in minima.as_chunks::<CELLS>().0.iter().enumerate() {
         let within = |four: &[i32; 4]| {
             let four = i32x4::from(*four);
-            (four.cmp_gt(i32x4::splat(floor)) & !four.cmp_gt(i32x4::splat(limit))).move_mask()
+            (four.simd_gt(i32x4::splat(floor)) & !four.simd_gt(i32x4::splat(limit))).to_bitmask()
         };
         let mut mask = run.as_chunks().0.iter().rev().fold(0, |mask, four| mask << 4 | within(four));
         while mask != 0 {

@@ -58,7 +58,7 @@ impl SmoothPath<'_> {
     ) -> Solution {
         self.choose_working(|unknown| expected[unknown].abs() >= ADMIT * penalty.l1).await;
         let has_moved = self.extrapolate(penalty).await;
-        let mut expected = Some(expected).filter(|_| !has_moved);
+        let mut expected = (!has_moved).then_some(expected);
         let status = loop {
             let verdict = self.minimise(penalty, aim, expected.take(), false, budget).await;
 

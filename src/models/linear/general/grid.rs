@@ -35,8 +35,7 @@ impl LaneProblem<'_> {
     /// The smallest non-zero and the largest eigenvalue of the weighted `XᵀX`. For sparse terms
     /// they are estimates: a tenth of the mean, and what the power method finds.
     fn eigenvalue_range(&self, x: &Bands) -> Option<[f64; 2]> {
-        let columns: Vec<usize> =
-            Some((0..self.terms.count()).collect()).filter(|_| self.terms.count() > 0)?;
+        let columns: Vec<usize> = (self.terms.count() > 0).then(|| (0..self.terms.count()).collect())?;
         if x.is_sparse() {
             let (mut v, mut largest) = (vec![1.0 / (columns.len() as f64).sqrt(); columns.len()], 0.0);
             for _ in 0..20 {
