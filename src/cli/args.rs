@@ -192,6 +192,9 @@ pub struct InitArguments {
     /// The column to predict; a LIBSVM file needs none
     #[arg(long, value_name = "COLUMN")]
     pub target: Option<String>,
+    /// What to make of the target [default: inferred]
+    #[arg(long, value_enum)]
+    pub task: Option<Task>,
     #[command(flatten)]
     pub format: FormatArguments,
 }
@@ -221,6 +224,12 @@ impl From<FormatArguments> for FileFormat {
         let delimiter = delimiter.map(|text| text.replace("\\t", "\t"));
         Self { delimiter, decimal, skip_rows, encoding, sheet }
     }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Task {
+    Regression,
+    Classification,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

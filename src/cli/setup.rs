@@ -9,7 +9,7 @@ use super::console::print;
 
 pub fn init(arguments: InitArguments, common: &Common) -> Result<()> {
     common.refuse_json("init", "TOML")?;
-    let InitArguments { data, target, format } = arguments;
+    let InitArguments { data, target, format, .. } = arguments;
     print(runexp::init::first_spec(&data, target.as_deref(), &format.into(), common.memory_limit())?)
 }
 

@@ -23,11 +23,14 @@ pub struct Column {
     /// A category's values in sort order, which its cells index. Empty for numbers.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub levels: Vec<Label>,
+    /// Whether its gaps get a term of their own.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub indicates_gaps: bool,
 }
 
 impl Column {
     pub fn numeric(name: String) -> Self {
-        Self { name, levels: Vec::new() }
+        Self { name, levels: Vec::new(), indicates_gaps: false }
     }
 }
 
@@ -62,6 +65,8 @@ pub struct Dataset {
     pub(super) labels: Vec<Labels>,
     /// Whether missing features are filled in, here and in `predict`.
     pub imputes: bool,
+    /// Whether each column with gaps also gets a term for them.
+    pub indicates: bool,
     /// Each row's place among the file's data rows. Empty if none was dropped.
     pub(super) file_rows: Vec<u32>,
     pub dropped_rows: usize,
@@ -79,7 +84,7 @@ pub struct Dataset {
 
 impl Dataset {
     /// Fills in what follows from the cells: `magnitudes`, `gaps` and `digest`.
-    pub(super) fn summarised(self) -> Self {
+    pub(super) fn summarised(mut self) -> Self {
         let mut hasher = blake3::Hasher::new();
         let mut add = |name: &str| {
             hasher.update(&(name.len() as u64).to_le_bytes()).update(name.as_bytes());
@@ -95,13 +100,18 @@ impl Dataset {
             levels.iter().for_each(|level| add(&level.to_string()));
         }
         self.classes.iter().for_each(|classes| add(&format!("positive {}", classes.positive)));
-        for (flag, name) in [(self.is_weighted, "weighted"), (self.imputes, "imputed")] {
+        for (flag, name) in
+            [(self.is_weighted, "weighted"), (self.imputes, "imputed"), (self.indicates, "indicated")]
+        {
             if flag {
                 add(name);
             }
         }
         hasher.update(bytemuck::cast_slice(&self.file_rows));
         let (magnitudes, gaps) = self.cells.summarise(&mut hasher);
+        for (column, &count) in self.columns.iter_mut().zip(&gaps) {
+            column.indicates_gaps = self.indicates && count > 0;
+        }
         Self { magnitudes, gaps, digest: hasher.finalize().to_hex()[..32].to_owned(), ..self }
     }
 

@@ -19,7 +19,7 @@ pub fn settle(
     let is_gap = |cell: f64| cell.to_bits() == GAP.to_bits();
     let weight = roles.iter().position(|&role| role == Role::Weight);
     let needed_from =
-        if missing == Missing::Impute { roles.iter().position(|&role| role == Role::Target) } else { None };
+        if missing.keeps_gaps() { roles.iter().position(|&role| role == Role::Target) } else { None };
     let complete = |row: &mut [f64]| {
         for (cell, na_is_code) in row.iter_mut().zip(na_is_code) {
             if cell.to_bits() == NA.to_bits() && !na_is_code {
@@ -55,7 +55,7 @@ pub fn settle(
             let column = cells.iter().position(|&cell| is_gap(cell)).unwrap_or_default();
             let remedy = match roles[column] {
                 Role::Feature | Role::Category => {
-                    "set `missing = \"impute\"` or `missing = \"drop\"`, or list the column in `drop`"
+                    "set `missing = \"indicate\"`, `\"impute\"` or `\"drop\"`, or list the column in `drop`"
                 }
                 _ => "set `missing = \"drop\"` to leave such rows out",
             };
@@ -65,7 +65,7 @@ pub fn settle(
     if kept.is_empty() {
         return Err(Mistake::new(
             format!("every row of {} lacks a value or has a weight of 0", table.place),
-            "list the emptiest columns in `drop`, or set `missing = \"impute\"`",
+            "list the emptiest columns in `drop`, or set `missing = \"indicate\"`",
         ));
     }
     Ok(kept)

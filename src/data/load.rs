@@ -84,7 +84,8 @@ impl FileSource {
         let mut data = Dataset {
             target_name: table.names[target].clone(),
             is_weighted: self.weights.is_some(),
-            imputes: self.missing == Missing::Impute,
+            imputes: self.missing.keeps_gaps(),
+            indicates: self.missing == Missing::Indicate,
             dropped_rows: rows - table.rows(),
             file_rows,
             ..Dataset::default()
@@ -103,7 +104,7 @@ impl FileSource {
                     {
                         data.notes.push(notes::on_repeated_target(name, &data.target_name));
                     }
-                    data.columns.push(Column { name: name.clone(), levels });
+                    data.columns.push(Column { levels, ..Column::numeric(name.clone()) });
                 }
                 Role::Target if task == Task::Regression => {
                     target::check_regression(self, table.column(column))?

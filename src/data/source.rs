@@ -16,6 +16,15 @@ pub enum Missing {
     Drop,
     /// Use the training rows' median or mode, and drop the rows without a target.
     Impute,
+    /// Make a category's gaps a level. Give a number's the median, and mark them in a 0/1 term.
+    Indicate,
+}
+
+impl Missing {
+    /// Whether rows that lack a feature stay.
+    pub fn keeps_gaps(self) -> bool {
+        matches!(self, Self::Impute | Self::Indicate)
+    }
 }
 
 #[derive(Clone, Debug)]

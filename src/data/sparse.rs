@@ -107,7 +107,7 @@ pub struct IndexMap {
 
 impl IndexMap {
     pub fn new(columns: &[Column], place: &Place) -> Result<Self, Mistake> {
-        let index = |(Column { name, levels }, column): (&Column, u32)| {
+        let index = |(Column { name, levels, .. }, column): (&Column, u32)| {
             let index =
                 name.strip_prefix('x').and_then(|index| index.parse().ok()).filter(|_| levels.is_empty());
             index.map(|index| (index, column)).ok_or_else(|| {

@@ -84,7 +84,7 @@ fn cells_of(block: &Block, columns: &[Column], imputes: bool, place: &Place) -> 
     let width = columns.len();
     let mut values = Vec::with_capacity(block.lines.len() * (width + 1));
     for (row, &line) in block.lines.iter().enumerate() {
-        for (&cell, Column { name, levels }) in block.values[row * width..].iter().zip(columns) {
+        for (&cell, Column { name, levels, .. }) in block.values[row * width..].iter().zip(columns) {
             values.push(read(cell, levels).map_err(|mistake| place.cell(line, name, mistake))?);
         }
         values.push(0.0);

@@ -1,5 +1,7 @@
 //! Indicator and polynomial terms.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use super::Learnt;
@@ -55,6 +57,23 @@ struct Slot {
     levels: usize,
     /// Leading levels that have no term.
     skipped: usize,
+    /// The 0/1 term for its gaps, which follows its others.
+    gap_term: Option<usize>,
+}
+
+impl Slot {
+    fn terms(&self) -> Range<usize> {
+        let count = self.levels.max(1) - self.skipped + usize::from(self.gap_term.is_some());
+        self.first_term..self.first_term + count
+    }
+}
+
+/// The 0/1 terms of a category, of which at most one is 1.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Category {
+    pub terms: Range<usize>,
+    /// Whether a further level has no term.
+    pub has_reference: bool,
 }
 
 /// The columns as they are or as indicators, then monomials by degree, in scikit-learn's order.
@@ -74,14 +93,18 @@ impl Expansion {
             return Ok(expansion);
         }
         for column in columns {
-            let levels = column.levels.len();
+            let (levels, first_term) = (column.levels.len(), expansion.plain);
+            // A category's gaps count as its last level.
+            let choices = levels + usize::from(column.indicates_gaps);
             let skipped = usize::from(
-                levels > 1
+                choices > 1
                     && (terms.encoding == Encoding::Reference
-                        || (terms.encoding == Encoding::Auto && levels == 2)),
+                        || (terms.encoding == Encoding::Auto && choices == 2)),
             );
-            expansion.slots.push(Slot { first_term: expansion.plain, levels, skipped });
-            expansion.plain += levels.max(1) - skipped;
+            let gap_term = column.indicates_gaps.then_some(first_term + levels.max(1) - skipped);
+            let slot = Slot { first_term, levels, skipped, gap_term };
+            expansion.slots.push(slot);
+            expansion.plain = slot.terms().end;
         }
         expansion.width = expansion.plain;
         let expanded: Vec<usize> =
@@ -140,7 +163,12 @@ impl Expansion {
 
     /// Whether the terms are the columns.
     pub(super) fn is_identity(&self) -> bool {
-        !self.has_products() && self.slots.iter().all(|slot| slot.levels == 0)
+        !self.has_products() && self.plain == self.slots.len() && self.categories().next().is_none()
+    }
+
+    pub fn categories(&self) -> impl Iterator<Item = Category> {
+        let slots = self.slots.iter().filter(|slot| slot.levels > 0);
+        slots.map(|slot| Category { terms: slot.terms(), has_reference: slot.skipped > 0 })
     }
 
     pub(super) fn columns_with_references(&self) -> impl Iterator<Item = usize> {
@@ -151,7 +179,11 @@ impl Expansion {
     pub fn density(&self, cells: &Cells) -> f64 {
         match cells.sparse_rows() {
             Some(rows) => rows.values.len() as f64 / (cells.rows() * self.plain.max(1)) as f64,
-            None => (self.slots.len() + self.width - self.plain) as f64 / self.width.max(1) as f64,
+            None => {
+                let marks =
+                    self.slots.iter().filter(|slot| slot.levels == 0 && slot.gap_term.is_some()).count();
+                (self.slots.len() + marks + self.width - self.plain) as f64 / self.width.max(1) as f64
+            }
         }
     }
 
@@ -165,12 +197,17 @@ impl Expansion {
         }
         for (j, (slot, &cell)) in self.slots.iter().zip(cells.row(row)).enumerate() {
             let value = if cell.is_nan() { learnt.fills.get(j).copied().unwrap_or(cell) } else { cell };
-            let level = value as usize;
+            let (level, gap_term) = (value as usize, slot.gap_term.filter(|_| cell.is_nan()));
             if slot.levels == 0 {
                 set(slot.first_term, value);
-            } else if (slot.skipped..slot.levels).contains(&level) && !learnt.references.contains(&(j, level))
+            } else if gap_term.is_none()
+                && (slot.skipped..slot.levels).contains(&level)
+                && !learnt.references.contains(&(j, level))
             {
                 set(slot.first_term + level - slot.skipped, 1.0);
+            }
+            if let Some(term) = gap_term {
+                set(term, 1.0);
             }
         }
     }
@@ -201,9 +238,10 @@ impl Expansion {
 
     fn plain_names(&self, columns: &[Column]) -> Vec<String> {
         let mut names = Vec::with_capacity(self.plain);
-        for (slot, Column { name, levels }) in self.slots.iter().zip(columns) {
+        for (slot, Column { name, levels, .. }) in self.slots.iter().zip(columns) {
             names.extend(levels.is_empty().then(|| name.clone()));
             names.extend(levels[slot.skipped..].iter().map(|level| format!("{name}={level}")));
+            names.extend(slot.gap_term.map(|_| format!("{name}=(missing)")));
         }
         names
     }
@@ -214,7 +252,7 @@ impl Expansion {
             (self.names(columns), (0..self.width).map(|j| j..j + 1).collect::<Vec<_>>());
         for (slot, column) in self.slots.iter().zip(columns).filter(|(slot, _)| slot.levels > 0) {
             names.push(column.name.clone());
-            ranges.push(slot.first_term..slot.first_term + slot.levels - slot.skipped);
+            ranges.push(slot.terms());
         }
         move |name| {
             let unknown = |_| Mistake::unknown("term", name, names.iter().map(String::as_str));

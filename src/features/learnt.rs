@@ -33,6 +33,7 @@ impl Learnt {
         };
         let fill = |j: usize| match data.columns[j].levels.len() {
             _ if !is_wanted(j) => 0.0,
+            1.. if data.columns[j].indicates_gaps => 0.0,
             0 => weighted_median(&mut known(j).collect::<Vec<_>>()),
             levels => mode(known(j), levels),
         };

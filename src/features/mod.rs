@@ -8,7 +8,7 @@ mod scaling;
 mod standardiser;
 
 pub use design::{Design, Shift};
-pub use expansion::{Encoding, Expansion, Terms};
+pub use expansion::{Category, Encoding, Expansion, Terms};
 pub use learnt::Learnt;
 pub use moments::Moments;
 pub use scaling::{Scale, Scaling, error_weights};

@@ -97,7 +97,7 @@ fn read_rows(
         // A name that could be taken for a formula is written with a leading quote.
         let mut levels = vec![Label::read(name), Label::read(&format!("'{name}"))];
         levels.sort_by(Label::order);
-        columns.push(Column { name: key.into(), levels });
+        columns.push(Column { levels, ..Column::numeric(key.into()) });
     }
     let mut rows: Vec<Vec<f64>> = Vec::new();
     read_cells(
