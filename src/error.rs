@@ -123,11 +123,13 @@ pub fn excerpt(text: &str) -> String {
     }
 }
 
-/// Spells out control characters, which a terminal would obey.
+/// Spells out control characters, which a terminal would obey, and the two others that XML forbids.
 pub fn printable(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
+        if character.is_control()
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        {
             safe.extend(character.escape_default());
         } else {
             safe.push(character);

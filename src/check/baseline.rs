@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
+
 use super::Comparison;
 use super::compare::{compare, is_network, same_setting, score_scale};
 use crate::engine::{EarlierChoices, Options, run_preferring};
@@ -44,6 +46,29 @@ pub fn ensure_owner(store: &Store, experiment: &Experiment) -> Result<()> {
         ))),
         None => Ok(()),
     }
+}
+
+/// Each baseline that belongs to a spec file below `folder`, with that file, which may be gone.
+pub fn accepted_specs(store: &Store, folder: &Path) -> Vec<(PathBuf, PathBuf)> {
+    #[derive(Deserialize)]
+    struct Owned {
+        spec_file: PathBuf,
+    }
+    let (Ok(root), Ok(inside)) = (store.root().canonicalize(), folder.canonicalize()) else {
+        return Vec::new();
+    };
+    let accepted = |entry: std::fs::DirEntry| {
+        let baseline = store.baseline_path(entry.file_name().to_str()?);
+        let mut file = root.clone();
+        for step in &json::read::<Owned>(&baseline, "").ok()?.spec_file {
+            if step == ".." { _ = file.pop() } else { file.push(step) }
+        }
+        Some((baseline, folder.join(file.strip_prefix(&inside).ok()?)))
+    };
+    let mut found: Vec<_> =
+        std::fs::read_dir(&root).into_iter().flatten().flatten().filter_map(accepted).collect();
+    found.sort();
+    found
 }
 
 /// Makes `report` the experiment's baseline, and returns the baseline's path.

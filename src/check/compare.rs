@@ -15,6 +15,10 @@ use crate::value::Value;
 /// An error or an effect below this share of the target's sd counts as near zero.
 const NEAR_ZERO: f64 = 1e-3;
 
+/// Round-off can set an unstable fit's coefficients, but hardly moves its predictions of the rows
+/// that it has seen.
+const UNSTABLE_TOLERANCE: f64 = 1e-2;
+
 fn target_sd(report: &Report, dataset: &str) -> f64 {
     report.data.iter().find(|data| data.name == dataset).map_or(0.0, |data| data.target_sd)
 }
@@ -62,8 +66,15 @@ pub(super) fn compare(old: &Report, new: &Report, tolerances: &Tolerances) -> Co
     };
     let (old_metrics, new_metrics) = (old.metrics(), new.metrics());
     let metrics = old_metrics.iter().copied().filter(|metric| new_metrics.contains(metric)).collect();
-    let mut comparer =
-        Comparer { baseline: old, tolerances, metrics, found, dataset: "", label: String::new() };
+    let mut comparer = Comparer {
+        baseline: old,
+        report: new,
+        tolerances,
+        metrics,
+        found,
+        dataset: "",
+        label: String::new(),
+    };
     for metric in old_metrics.iter().chain(&new_metrics).filter(|metric| !comparer.metrics.contains(metric)) {
         comparer.found.rows.push(format!(
             "metric {} is {}",
@@ -71,8 +82,10 @@ pub(super) fn compare(old: &Report, new: &Report, tolerances: &Tolerances) -> Co
             if new_metrics.contains(metric) { "new" } else { "gone" }
         ));
     }
-    let [old_tables, new_tables] = [old, new]
-        .map(|report| [&report.summary, &report.grid, &report.tests, &report.coefficients].map(by_subject));
+    let [old_tables, new_tables] = [old, new].map(|report| {
+        [&report.summary, &report.grid, &report.tests, &report.coefficients, &report.predictions]
+            .map(by_subject)
+    });
     let subjects = |report| Table::rows(report).map(|row| (row.text("dataset"), row.text("model")));
     for subject in subjects(&old.summary)
         .chain(subjects(&new.summary).filter(|subject| !old_tables[0].contains_key(subject)))
@@ -83,7 +96,7 @@ pub(super) fn compare(old: &Report, new: &Report, tolerances: &Tolerances) -> Co
                 .map(|tables| tables[table].get(&subject).map_or(&[][..], Vec::as_slice))
         };
         match pair(0) {
-            [[old, ..], [new, ..]] => comparer.model(old, new, pair(1), pair(2), pair(3)),
+            [[old, ..], [new, ..]] => comparer.model(old, new, pair(1), pair(2), pair(3), pair(4)),
             [old, _] => comparer.found.rows.push(format!(
                 "model {} is {}",
                 comparer.label,
@@ -103,6 +116,7 @@ pub(super) fn compare(old: &Report, new: &Report, tolerances: &Tolerances) -> Co
 
 struct Comparer<'a> {
     baseline: &'a Report,
+    report: &'a Report,
     tolerances: &'a Tolerances,
     /// Those that both reports have.
     metrics: Vec<Metric>,
@@ -121,12 +135,17 @@ struct Pair<'a> {
 }
 
 impl Pair<'_> {
-    fn is_unreliable(&self) -> bool {
-        [self.old, self.new].iter().any(|row| row.is("unstable") || !row.is("converged"))
+    fn has_converged(&self) -> bool {
+        self.old.is("converged") && self.new.is("converged")
     }
 }
 
 impl Comparer<'_> {
+    /// Whether round-off alone can explain a move. It cannot where the spec or the data has changed.
+    fn is_excused(&self, pair: &Pair<'_>) -> bool {
+        (pair.old.is("unstable") || pair.new.is("unstable")) && self.baseline.hash == self.report.hash
+    }
+
     fn record(&mut self, pair: &Pair<'_>, column: &str, change: Option<f64>) {
         let row = format!("{} {}", self.label, (pair.detail)()).trim_end().to_owned();
         self.found.moves.push(Move {
@@ -169,6 +188,12 @@ impl Comparer<'_> {
             );
             for column in prefixes.iter().map(|prefix| format!("{prefix}{}", metric.name())) {
                 self.number(pair, &column, scale, tolerance);
+                // Format 1 has no standard errors by today's formulas for these.
+                if self.baseline.format_version != self.report.format_version
+                    && matches!(metric, Metric::R2 | Metric::Auc | Metric::F1 | Metric::BalancedAccuracy)
+                {
+                    continue;
+                }
                 // A standard error is only as precise as the scores behind it.
                 self.number(
                     pair,
@@ -212,15 +237,26 @@ impl Comparer<'_> {
         grid: [&[Row<'_>]; 2],
         tests: [&[Row<'_>]; 2],
         coefficients: [&[Row<'_>]; 2],
+        predictions: [&[Row<'_>]; 2],
     ) {
         let pair = Pair { table: "summary", detail: &String::new, old, new };
         self.settings(&pair, ["converged", "unstable"]);
         let unstable_candidates = self.grid(grid);
-        if pair.is_unreliable() {
-            self.found
-                .unstable
-                .extend((old.is("unstable") || new.is("unstable")).then(|| self.label.clone()));
+        if !pair.has_converged() {
             return;
+        }
+        let tolerance = self.tolerances.general(is_network(old));
+        if self.is_excused(&pair) {
+            self.found.unstable.push(self.label.clone());
+            return self.predictions(predictions, tolerance.max(UNSTABLE_TOLERANCE));
+        }
+        self.predictions(predictions, tolerance);
+        if predictions[0].is_empty()
+            && !predictions[1].is_empty()
+            && coefficients[0].is_empty()
+            && self.has_new_data()
+        {
+            self.found.rows.push(format!("{}: the baseline is too old to hold predictions, so those on the new data can't be confirmed", self.label));
         }
         self.found.unstable.extend(
             (unstable_candidates > 0).then(|| format!("{unstable_candidates} candidates of {}", self.label)),
@@ -268,10 +304,11 @@ impl Comparer<'_> {
                 Ordering::Equal => {
                     let pair = Pair { table: "grid", detail: &|| describe(&old), old: &old, new: &new };
                     self.settings(&pair, ["converged", "unstable"]);
-                    if !pair.is_unreliable() {
+                    if self.is_excused(&pair) {
+                        unstable += 1;
+                    } else if pair.has_converged() {
                         self.scores(&pair, &["cv_"]);
                     }
-                    unstable += usize::from(new.is("unstable"));
                     let _ = (old_rows.next(), new_rows.next());
                 }
             }
@@ -280,6 +317,28 @@ impl Comparer<'_> {
         added.extend(new_rows.map(|row| describe(&row)));
         self.note_unmatched("candidates", gone, added);
         unstable
+    }
+
+    fn has_new_data(&self) -> bool {
+        let [old, new] = [self.baseline, self.report]
+            .map(|report| report.data.iter().find(|data| data.name == self.dataset).map(|data| &data.digest));
+        old != new
+    }
+
+    /// Against the target's sd alone, since a large mean would hide a move.
+    fn predictions(&mut self, [old_rows, new_rows]: [&[Row<'_>]; 2], tolerance: f64) {
+        for (old, new) in old_rows.iter().zip(new_rows) {
+            let pair = Pair { table: "predictions", detail: &|| format!("row {}", old.get("row")), old, new };
+            self.settings(&pair, ["class"]);
+            let Some((was, is)) = old.number("prediction").zip(new.number("prediction")) else {
+                self.settings(&pair, ["prediction"]);
+                continue;
+            };
+            let change = (was - is).abs() / target_sd(self.baseline, self.dataset).max(1e-7 * was.abs());
+            if change > tolerance {
+                self.record(&pair, "prediction", Some(change));
+            }
+        }
     }
 
     /// Each coefficient times its term's sd, against the largest such effect.

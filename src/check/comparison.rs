@@ -17,14 +17,14 @@ pub struct Comparison {
     pub rows: Vec<String>,
     /// Cells that differ by more than their tolerance: choices and statuses, then the largest.
     pub moves: Vec<Move>,
-    /// Unstable fits, of which only the status was compared.
+    /// Unstable fits, whose scores and coefficients were not compared.
     pub unstable: Vec<String>,
 }
 
 /// A cell that differs.
 #[derive(Debug, Serialize)]
 pub struct Move {
-    /// `summary`, `grid`, `tests` or `coefficients`.
+    /// `summary`, `grid`, `tests`, `coefficients` or `predictions`.
     pub table: &'static str,
     /// The dataset, the model, and whatever else identifies the row.
     pub row: String,

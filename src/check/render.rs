@@ -60,8 +60,9 @@ impl Comparison {
         let hash =
             (self.old_hash != self.new_hash).then(|| format!("hash {} → {}", self.old_hash, self.new_hash));
         let label = if self.has_drift() { "cause" } else { "changed without effect" };
-        let unstable = (!self.unstable.is_empty())
-            .then(|| format!("unstable, so only the status is compared: {}", self.unstable.join(", ")));
+        let unstable = (!self.unstable.is_empty()).then(|| {
+            format!("unstable, so scores and coefficients are not compared: {}", self.unstable.join(", "))
+        });
         let notes = self
             .causes
             .iter()
@@ -78,10 +79,11 @@ impl Comparison {
         let largest = |(table, count): (&'static str, usize)| {
             self.moves.iter().filter(move |moved| moved.table == table).take(count)
         };
-        let shown: Vec<&Move> = [("summary", 12), ("tests", 3), ("coefficients", 4), ("grid", 3)]
-            .into_iter()
-            .flat_map(largest)
-            .collect();
+        let shown: Vec<&Move> =
+            [("summary", 12), ("tests", 3), ("coefficients", 4), ("predictions", 3), ("grid", 3)]
+                .into_iter()
+                .flat_map(largest)
+                .collect();
         let table = table_of(&shown, style);
         let more = match self.moves.len() - shown.len() {
             0 => String::new(),
@@ -144,7 +146,7 @@ pub fn junit(verdicts: &[(String, Verdict)]) -> String {
             Verdict::Error { .. } => TestCaseStatus::non_success(NonSuccessKind::Error),
         };
         status.set_message(verdict.headline()).set_description(verdict.render(name, Style::Text));
-        let mut case = TestCase::new(name, status);
+        let mut case = TestCase::new(Style::Text.escape(name), status);
         case.set_classname("runexp");
         case
     };

@@ -1,6 +1,7 @@
 //! `runexp accept` and `runexp check`.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use runexp::check::{self, Verdict};
@@ -55,13 +56,38 @@ fn verdict(experiment: &Experiment, store: &Store, common: &Common) -> Result<(V
     })
 }
 
-/// A spec that cannot be run is one more failed case, so that CI's reports are always written.
-pub fn check(arguments: &CheckArguments, store: &Store, common: &Common) -> Result<Status> {
-    let files = spec_files(&arguments.specs)?;
+/// The spec files to check. An accepted one counts even if it no longer looks like a spec.
+fn files_to_check(specs: &Specs, store: &Store, common: &Common) -> Result<Vec<PathBuf>> {
+    let mut files = spec_files(specs)?;
+    let mut seen: HashSet<PathBuf> = files.iter().filter_map(|file| file.canonicalize().ok()).collect();
+    let folders = specs.paths.iter().filter(|path| path.is_dir());
+    for (baseline, file) in folders.flat_map(|folder| check::accepted_specs(store, folder)) {
+        match file.canonicalize() {
+            Ok(found) => files.extend(seen.insert(found).then_some(file)),
+            Err(_) if common.quiet => {}
+            Err(_) => console::complain(
+                "warning",
+                &format!(
+                    "{} belongs to {}, which is gone\n  help: restore the spec, accept it under its new path, or delete the baseline",
+                    shown(&baseline),
+                    shown(&file)
+                ),
+            ),
+        }
+    }
+    Ok(files)
+}
+
+/// Each spec's name and verdict.
+type Verdicts = Vec<(String, Verdict)>;
+
+/// A spec that cannot be run is one more failed case.
+fn check_all(specs: &Specs, store: &Store, common: &Common, verdicts: &mut Verdicts) -> Result<Status> {
+    let files = files_to_check(specs, store, common)?;
     let experiments: Vec<Result<Experiment>> =
-        files.iter().map(|file| Experiment::load(file, &arguments.specs.settings)).collect();
+        files.iter().map(|file| Experiment::load(file, &specs.settings)).collect();
     ensure_distinct(experiments.iter().flatten())?;
-    let (mut worst, mut verdicts) = (Status::Success, Vec::new());
+    let mut worst = Status::Success;
     for (file, experiment) in files.iter().zip(experiments) {
         let name =
             experiment.as_ref().map_or_else(|_| shown(file), |experiment| experiment.name().to_owned());
@@ -78,22 +104,40 @@ pub fn check(arguments: &CheckArguments, store: &Store, common: &Common) -> Resu
         worst = worst.max(status);
         verdicts.push((name, verdict));
     }
-    let markdown = || {
-        verdicts
-            .iter()
-            .map(|(name, verdict)| verdict.render(name, Style::Markdown))
-            .collect::<Vec<_>>()
-            .join("\n")
-    };
-    arguments.markdown.iter().try_for_each(|file| write_file(file, &markdown()))?;
-    arguments.junit.iter().try_for_each(|file| write_file(file, &check::junit(&verdicts)))?;
+    Ok(worst)
+}
+
+pub fn check(arguments: &CheckArguments, store: &Store, common: &Common) -> Result<Status> {
+    let failure = |message: String| ("runexp check".to_owned(), Verdict::Error { message });
+    // A check that is killed must not leave an earlier one's pass. A pipe can be written only once.
+    let is_replaceable = |file: &Path| file.symlink_metadata().map_or(true, |found| found.is_file());
+    let _ = write_reports(arguments, &vec![failure("the check did not finish".into())], is_replaceable);
+    let mut verdicts = Verdicts::new();
+    let outcome = check_all(&arguments.specs, store, common, &mut verdicts);
+    verdicts.extend(outcome.as_ref().err().map(|error| failure(error.to_string())));
+    let written = write_reports(arguments, &verdicts, |_| true);
+    let worst = outcome?;
     let document = |(name, verdict): &(String, Verdict)| {
         let mut document = json!({ "name": name });
         merge(&mut document, json!(verdict));
         document
     };
-    print_documents(&arguments.specs, common, &verdicts.iter().map(document).collect::<Vec<_>>())
-        .map(|()| worst)
+    print_documents(&arguments.specs, common, &verdicts.iter().map(document).collect::<Vec<_>>())?;
+    written.map(|()| worst)
+}
+
+/// Tries both, whatever becomes of the first.
+fn write_reports(
+    arguments: &CheckArguments,
+    verdicts: &Verdicts,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> Result<()> {
+    let sections: Vec<String> =
+        verdicts.iter().map(|(name, verdict)| verdict.render(name, Style::Markdown)).collect();
+    let write = |file: &Option<PathBuf>, text: String| {
+        file.iter().filter(|file| is_wanted(file)).try_for_each(|file| write_file(file, &text))
+    };
+    write(&arguments.markdown, sections.join("\n")).and(write(&arguments.junit, check::junit(verdicts)))
 }
 
 fn write_file(path: &Path, text: &str) -> Result<()> {

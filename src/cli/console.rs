@@ -45,8 +45,8 @@ pub fn warn(warnings: &[Warning], quiet: bool) {
         .subsequent_indent("    ")
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
-    for Warning { dataset, model, message, remedy, .. } in warnings {
-        let subject = printable(format!("{dataset}/{model}").trim_end_matches('/'));
+    for warning @ Warning { dataset, message, remedy, .. } in warnings {
+        let subject = printable(format!("{dataset}/{}", warning.models()).trim_end_matches('/'));
         let text = format!("warning: {subject}: {message}\n  help: {remedy}");
 
         for line in text.lines().map(printable) {
@@ -74,13 +74,18 @@ pub fn progress_bar(name: &str, jobs: usize, quiet: bool) -> ProgressBar {
 /// Stopping at once is safe: finished jobs are in the cache, and results appear in one step.
 pub fn exit_on_interrupt() {
     let _ = ctrlc::set_handler(|| {
-        if let Some(bar) = BAR.lock().ok().and_then(|shown| shown.as_ref()?.upgrade()) {
-            bar.finish_and_clear();
-        }
         let usual = "a new run takes up from the jobs that are in the cache";
-        complain("interrupted", PARTING_WORDS.get().unwrap_or(&usual));
-        std::process::exit(130);
+        exit_with(130, "interrupted", PARTING_WORDS.get().unwrap_or(&usual));
     });
+}
+
+/// From any thread.
+pub fn exit_with(status: i32, label: &str, message: &str) -> ! {
+    if let Some(bar) = BAR.lock().ok().and_then(|shown| shown.as_ref()?.upgrade()) {
+        bar.finish_and_clear();
+    }
+    complain(label, message);
+    std::process::exit(status)
 }
 
 pub fn on_interrupt_say(words: &'static str) {

@@ -2,6 +2,7 @@
 
 mod args;
 mod baselines;
+mod budget;
 mod console;
 mod examples;
 mod plan;
@@ -52,6 +53,10 @@ fn dispatch(command: Command, common: &Common) -> Result<Status> {
     threads
         .build_global()
         .map_err(|cause| Error::Failed(format!("cannot start threads: {cause}\nhelp: lower --threads")))?;
+    // For `submit`, the limit is that of the jobs.
+    if let Some(memory) = common.memory.filter(|_| !matches!(command, Command::Submit(_))) {
+        budget::enforce(memory);
+    }
     let store = Store::new(&common.out);
     let done = match command {
         Command::Run(arguments) => return run::run(&arguments, &store, common),

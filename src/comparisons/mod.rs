@@ -22,7 +22,10 @@ pub struct Comparison {
     pub difference: Score,
     pub interval: [f64; 2],
     pub p_value: f64,
+    /// Holm's, over all the pairs.
     pub p_adjusted: f64,
+    /// Holm's, over the pairs that the best model is in. NaN for the others.
+    pub p_best: f64,
     pub method: &'static str,
 }
 
@@ -70,7 +73,7 @@ impl<'a> Pairing<'a> {
         match self.dataset.test_shape {
             shape if shape.replicates > 1 => "paired t over replicates",
             shape if !shape.uses_row_losses() => "Nadeau-Bengio corrected t",
-            _ if metric.has_row_losses() => "paired t over test rows",
+            _ if metric.has_row_error() => "paired t over test rows",
             _ => "difference only",
         }
     }
@@ -81,10 +84,10 @@ impl<'a> Pairing<'a> {
         let judged: Vec<&Judged> =
             result.tests.iter().map(|split| split.choice.as_ref()?.test.as_ref()).collect::<Option<_>>()?;
         if !dataset.test_shape.uses_row_losses() {
-            return Some(dataset.test_shape.units(metric, &judged));
+            return Some(dataset.test_shape.unit_parts(metric, &judged));
         }
-        let predictions = first_pass_predictions(dataset, result).filter(|_| metric.has_row_losses())?;
-        Some(metric.row_parts(&dataset.data, &self.rows, &predictions, judged.first()?.variance))
+        let predictions = first_pass_predictions(dataset, result).filter(|_| metric.has_row_error())?;
+        Some(metric.row_parts(&dataset.data, &self.rows, &predictions, judged.first()?.spread))
     }
 
     fn difference(&self, scores: [f64; 2], values: [&Option<Vec<f64>>; 2]) -> Score {
@@ -117,21 +120,25 @@ impl<'a> Pairing<'a> {
                 interval,
                 p_value,
                 p_adjusted: f64::NAN,
+                p_best: f64::NAN,
                 method: self.method(metric),
             }
         };
+        let best = best(metric, (0..count).map(score)).unwrap_or(0);
         let mut found: Vec<Comparison> = if count <= MOST_PAIRED {
             let values: Vec<_> = (0..count).into_par_iter().map(|model| self.values(model, metric)).collect();
             let pairs: Vec<_> = (0..count).flat_map(|a| (a + 1..count).map(move |b| [a, b])).collect();
             pairs.into_par_iter().map(|pair| compare(pair, pair.map(|model| &values[model]))).collect()
         } else {
-            let best = best(metric, (0..count).map(score)).unwrap_or(0);
             let (reference, others) =
                 (self.values(best, metric), (0..count).into_par_iter().filter(|&other| other != best));
             others.map(|other| compare([best, other], [&reference, &self.values(other, metric)])).collect()
         };
         let adjusted = holm(&found.iter().map(|pair| pair.p_value).collect::<Vec<_>>());
         found.iter_mut().zip(adjusted).for_each(|(pair, p_value)| pair.p_adjusted = p_value);
+        let with_best = |pair: &Comparison| if pair.models.contains(&best) { pair.p_value } else { f64::NAN };
+        let adjusted = holm(&found.iter().map(with_best).collect::<Vec<_>>());
+        found.iter_mut().zip(adjusted).for_each(|(pair, p_value)| pair.p_best = p_value);
         found
     }
 }

@@ -9,10 +9,13 @@ use super::labels::{Label, Labels};
 /// Larger values would overflow a squared error's variance.
 pub(super) const LARGEST_TARGET: f64 = 1e75;
 
+/// What sort of target a dataset has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Task {
+    /// A number.
     Regression,
+    /// One of some classes.
     Classification,
 }
 
@@ -118,6 +121,12 @@ impl Dataset {
     /// Empty in a regression.
     pub fn class_names(&self) -> Vec<String> {
         self.classes.iter().flat_map(|classes| &classes.levels).map(Label::to_string).collect()
+    }
+
+    /// Of two classes.
+    pub fn positive_class(&self) -> Option<String> {
+        let classes = self.classes.as_ref().filter(|classes| classes.levels.len() == 2)?;
+        Some(self.class_names().swap_remove(classes.positive))
     }
 
     pub fn rows(&self) -> usize {

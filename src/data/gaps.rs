@@ -55,7 +55,7 @@ pub fn settle(
             let column = cells.iter().position(|&cell| is_gap(cell)).unwrap_or_default();
             let remedy = match roles[column] {
                 Role::Feature | Role::Category => {
-                    "set `missing = \"indicate\"`, `\"impute\"` or `\"drop\"`, or list the column in `drop`"
+                    "set `missing = \"indicate\"`, `missing = \"impute\"` or `missing = \"drop\"`, or list the column in `drop`"
                 }
                 _ => "set `missing = \"drop\"` to leave such rows out",
             };

@@ -2,6 +2,7 @@
 
 mod block;
 mod cells;
+mod chronology;
 mod coding;
 mod dataset;
 mod format;
@@ -29,6 +30,7 @@ mod typing;
 mod workbook;
 
 pub use cells::{Cells, SparseRows};
+pub use chronology::time_ranks;
 pub use dataset::{Classes, Column, Dataset, Task};
 pub use format::{Format, has_extension};
 pub use generator::{Correlation, Inputs, Noise, Simulation};
@@ -38,4 +40,4 @@ pub use limits::Allowance;
 pub use roles::no_target;
 pub use source::{ColumnChoice, FileSource, Missing, SplitColumn};
 pub use stream::{column_names, read_cells};
-pub use survey::Survey;
+pub use survey::{Dependence, Survey};

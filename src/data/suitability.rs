@@ -3,9 +3,9 @@
 use super::block::word_index;
 use super::roles::Role;
 use super::table::Table;
-use super::typing::{Content, Profile, ensure_numbers, resembles_date};
+use super::typing::{Content, Profile, ensure_numbers};
 use super::{Label, Task};
-use crate::error::{Mistake, excerpt};
+use crate::error::Mistake;
 
 /// `task` is the one that the spec gives.
 pub fn check(
@@ -40,23 +40,6 @@ pub fn check(
         (Role::Label { is_order: true, .. }, Content::SpoiltNumbers) => {
             ensure_numbers(table, column, "name another column in `order`")
         }
-        (Role::Label { is_order: true, .. }, Content::Dates) => table.check(column, |cell| {
-            let text = word_index(cell).and(table.word(cell)).filter(|text| !sorts_by_time(text))?;
-            Some(Mistake::new(
-                format!("`{}` would not sort in the order of time", excerpt(text)),
-                "write dates as 2024-03-01 or 2024-03-01 09:30, or sort the file and remove `order`",
-            ))
-        }),
         _ => Ok(()),
     }
-}
-
-/// Whether a date has its largest unit first, and leading zeros.
-fn sorts_by_time(text: &str) -> bool {
-    let mut lengths = text.split(|c: char| !c.is_ascii_digit()).map(str::len);
-    let starts_with_hour = text.as_bytes().get(2) == Some(&b':');
-    resembles_date(text)
-        && !text.ends_with(['M', 'm'])
-        && lengths.next() == Some(if starts_with_hour { 2 } else { 4 })
-        && lengths.take(if starts_with_hour { 1 } else { 4 }).all(|length| length == 2)
 }

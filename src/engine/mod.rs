@@ -1,6 +1,7 @@
 //! Runs a plan's jobs on rayon, within its memory.
 
 mod assemble;
+mod copies;
 mod sample;
 mod tuning;
 

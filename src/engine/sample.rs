@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Engine;
 use super::tuning::Closing;
 use crate::metrics::Scorer;
-use crate::models::{Needs, Request, Shared};
+use crate::models::{Needs, Point, Request, Shared};
 use crate::plan::{PathJob, Sample, SampleId, Share, TuningJob};
 use crate::pool::map_few_at_once;
 use crate::record::{Entry, Ranking, Tuning, trace_effects};
@@ -34,21 +34,33 @@ impl<'a> Fitter<'a> {
         shared
     }
 
-    /// The job's candidates, or those at `positions`, as entries of path 0.
-    fn fit(&self, job: &PathJob<'_>, shared: &Shared<'_>, positions: Option<&[f64]>) -> Vec<Entry> {
+    fn request(&self, job: &PathJob<'_>) -> Request<'_> {
         let sample = self.sample;
-        let request = Request {
+        Request {
             scorer: &self.scorer,
             average: sample.experiment.cv.average,
             folds: if job.extras.cv_scores { &self.folds } else { &[] },
             kept_fold: sample.kept_fold(),
-            wants_fold_scores: job.extras.is_final,
+            wants_fold_scores: job.extras.is_final && sample.keeps_fold_scores(job.path),
             training_variance: job
                 .extras
                 .training_scores
                 .then(|| sample.data().target_variance(sample.fitted_rows().into_iter())),
-        };
-        let candidates = job.path.fit(shared, &request, positions);
+        }
+    }
+
+    /// One candidate's, where its path kept none.
+    pub fn fold_scores(&self, job: &PathJob<'_>, point: Point) -> Vec<f64> {
+        let request = Request { wants_fold_scores: true, ..self.request(job) };
+        let mut candidates = job.path.fit(&self.share(job), &request, Some(&[point.position])).into_iter();
+        candidates
+            .find(|candidate| candidate.point == point)
+            .map_or(Vec::new(), |candidate| candidate.fold_scores)
+    }
+
+    /// The job's candidates, or those at `positions`, as entries of path 0.
+    fn fit(&self, job: &PathJob<'_>, shared: &Shared<'_>, positions: Option<&[f64]>) -> Vec<Entry> {
+        let candidates = job.path.fit(shared, &self.request(job), positions);
         tracing::debug!(degree = job.path.terms.degree, candidates = candidates.len(), "path fitted");
         candidates.into_iter().map(|candidate| Entry { path: 0, candidate }).collect()
     }

@@ -3,11 +3,16 @@
 use serde::{Deserialize, Serialize};
 
 use super::Engine;
+use super::copies::copied_terms;
 use super::sample::Fitter;
+use crate::data::Dataset;
 use crate::features::{Design, Learnt};
 use crate::metrics::Scorer;
 use crate::plan::{Sample, TuningJob};
 use crate::record::{Choice, Entry, Ranking, Rule, Target, Tuning, apply_criterion, finer_positions};
+
+/// Scores cover all rows' errors, so a few predictions show whatever leaves those the same.
+const SPOT_ROWS: usize = 8;
 
 #[derive(Deserialize, Serialize)]
 pub(super) struct Closing {
@@ -46,8 +51,16 @@ impl Engine<'_> {
             entries.extend(finer.into_iter().map(|entry| Entry { path, ..entry }));
         }
         let chosen = self.choose(sample, job, &entries, rule);
+        let with_fold_scores = |mut entry: Entry| {
+            if sample.id.is_final && entry.candidate.fold_scores.is_empty() && sample.cv.count() > 0 {
+                entry.candidate.fold_scores =
+                    fitter.fold_scores(&job.paths[entry.path], entry.candidate.point);
+            }
+            entry
+        };
         let tuning = Tuning {
-            choice: chosen.map(|chosen| score(sample, job, entries[chosen].clone(), &rows, target)),
+            choice: chosen
+                .map(|chosen| score(sample, job, with_fold_scores(entries[chosen].clone()), &rows, target)),
             unconverged: entries.iter().filter(|entry| !entry.candidate.converged).count(),
             failure: entries.iter().find_map(|entry| entry.candidate.failure),
             is_undecided: entries.len() > 1
@@ -107,10 +120,22 @@ fn score(
         fit.as_ref().map(|fit| fit.predict(&Design::new(data, rows, expansion, learnt.clone())))
     };
     let scorer = Scorer::new(&dataset.metrics, sample.test(), data, None);
-    let training =
-        is_final.then(|| predict(fitted)).flatten().map(|predictions| scorer.tally(fitted, &predictions));
+    let (training, mut spot_predictions) = is_final
+        .then(|| predict(fitted))
+        .flatten()
+        .map(|predictions| (scorer.tally(fitted, &predictions), spots(data, fitted, &predictions)))
+        .unzip();
     let external = || Some(dataset.external.get(&job.model.entry)?.predictions[sample.id.split?].clone());
     let predictions = sample.id.split.and_then(|_| predict(sample.test_rows()).or_else(external));
+    if fit.is_none() {
+        spot_predictions =
+            predictions.as_ref().map(|predictions| spots(data, sample.test_rows(), predictions));
+    }
+    let copied_terms = fit.as_ref().filter(|_| is_final && candidate.is_tied).map_or(Vec::new(), |fit| {
+        let names = expansion.names(&data.columns);
+        let pairs = copied_terms(fit, &Design::new(data, fitted, expansion, learnt.clone()));
+        pairs.iter().map(|pair| pair.map(|term| names[term].clone())).collect()
+    });
     let tested = fit.as_ref().filter(|_| sample.id.split.is_some());
     let is_plain = job.model.paths.iter().all(|path| path.terms.degree <= 1);
     Choice {
@@ -122,6 +147,8 @@ fn score(
             .collect(),
         test: predictions.as_ref().map(|predictions| scorer.judge(sample.test_rows(), predictions)),
         predictions: predictions.filter(|_| job.wants_predictions).unwrap_or_default(),
+        spot_predictions: spot_predictions.unwrap_or_default(),
+        copied_terms,
         support: tested
             .filter(|_| job.model.selects_terms())
             .and_then(|fit| fit.support())
@@ -134,4 +161,12 @@ fn score(
         learnt: if is_final { learnt } else { Learnt::default() },
         candidate,
     }
+}
+
+/// A few evenly spaced ones of `rows`, each with its prediction or the probability of its class.
+fn spots(data: &Dataset, rows: &[u32], predictions: &[f64]) -> Vec<(u32, f64)> {
+    let by_row = rows.iter().zip(predictions.chunks(predictions.len() / rows.len()));
+    let spot =
+        |(&row, own): (&u32, &[f64])| (row, own[if own.len() > 1 { data.target(row) as usize } else { 0 }]);
+    by_row.step_by(rows.len().div_ceil(SPOT_ROWS)).map(spot).collect()
 }

@@ -106,6 +106,28 @@ impl<'a> Design<'a> {
         }
     }
 
+    /// The terms that take exactly two values at `positions`, each with the lower and the higher.
+    pub fn two_valued(&self, positions: &[u32]) -> Vec<(usize, [f64; 2])> {
+        let mut scratch = Vec::new();
+        let first = &self.row(positions[0], &mut scratch)[..self.width()];
+        let mut found: Vec<(usize, [f64; 2])> = first.iter().map(|&value| [value; 2]).enumerate().collect();
+        for &position in positions {
+            let row = self.row(position, &mut scratch);
+            found.retain_mut(|(term, [low, high])| {
+                let value = row[*term];
+                if low == high {
+                    (*low, *high) = (low.min(value), high.max(value));
+                }
+                value == *low || value == *high
+            });
+            if found.is_empty() {
+                break;
+            }
+        }
+        found.retain(|(_, [low, high])| low < high);
+        found
+    }
+
     /// A bound on the share of the terms that are not zero.
     pub fn density(&self) -> f64 {
         self.expansion.density(self.cells)

@@ -125,6 +125,13 @@ impl Scaling {
         if self.is_centred { &self.sds } else { &self.root_mean_squares }
     }
 
+    /// Of the scaled terms that vary.
+    pub fn mean_squared_length(&self) -> f64 {
+        let terms = self.varying();
+        let squares = terms.iter().map(|&j| (self.spreads()[j] * self.inverse_scales[j]).powi(2));
+        self.weight * squares.sum::<f64>() / terms.len() as f64
+    }
+
     /// The terms that are not constant.
     pub fn varying(&self) -> Vec<usize> {
         (0..self.origin.len() - 1).filter(|&j| self.inverse_scales[j] > 0.0).collect()

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::page::Page;
+use super::positive::positive_class;
 use crate::data::Survey;
 use crate::error::{excerpt, list};
 use crate::spec::raw;
@@ -46,12 +47,15 @@ fn task(page: &mut Page, survey: &Survey) {
     page.comment(match (classes.len(), survey.possible_classes) {
         (0, None) => "The target is a number.".into(),
         (0, Some(count)) => format!(
-            "The target takes only {count} whole values. If they name classes, make the task \
-             \"classification\" and the linear models `kind = \"logistic\"`."
+            "The target takes only {count} whole values. If they name classes, run `init` with --task classification."
         ),
         (count, _) => format!("The target has {count} classes: {}.", list(&classes)),
     });
     page.text("task", if classes.is_empty() { "regression" } else { "classification" });
+    if let Some(two) = survey.classes.as_array() {
+        page.comment("The coefficients and `f1` are about this class.");
+        page.text("positive_class", &positive_class(two).to_string());
+    }
 }
 
 fn columns(page: &mut Page, survey: &Survey) {
@@ -65,6 +69,12 @@ fn columns(page: &mut Page, survey: &Survey) {
         page.list("columns", survey.features.iter().map(|feature| &feature.name));
     } else if !survey.unfit.is_empty() {
         page.list("drop", survey.unfit.iter().map(|(name, _)| name));
+    }
+    let ids: Vec<&String> =
+        survey.features.iter().filter(|feature| feature.is_id).map(|feature| &feature.name).collect();
+    if !ids.is_empty() {
+        page.comment("These numbers are IDs, not amounts.");
+        page.list("categorical", ids.into_iter());
     }
 }
 
@@ -80,13 +90,19 @@ fn missing(page: &mut Page, survey: &Survey) {
         1 => page.comment("One more row has no target, and is left out."),
         rows => page.comment(format!("{rows} more rows have no target, and are left out.")),
     }
+    if survey.rows_without_split > 0 {
+        page.comment(format!(
+            "The rows that lack the column which [test] goes by are left out: {}.",
+            survey.rows_without_split
+        ));
+    }
     if !gappy.is_empty() {
         page.comment(format!(
-            "Gaps in {} get the median or the mode of each fold's training rows.",
+            "Gaps in {} may mean something, so they get a term of their own. In numbers they are also filled with the training rows' median.",
             list(&gappy)
         ));
-        page.text("missing", "impute");
-    } else if survey.rows_without_target > 0 {
+        page.text("missing", "indicate");
+    } else if survey.rows_without_target + survey.rows_without_split > 0 {
         page.text("missing", "drop");
     }
 }

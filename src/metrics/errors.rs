@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Metric;
 use super::losses::{Losses, Mass, Worst};
+use super::{Metric, Spread};
 use crate::data::Dataset;
 use crate::linalg::power_sums;
 
@@ -14,6 +14,8 @@ pub struct Errors {
     sizes: f64,
     squares: f64,
     fourths: f64,
+    /// The squares, each times its target's squared deviation. Only for the standard error of `r2`.
+    cross: f64,
     largest: f64,
     /// The data row with the largest error, and its weight.
     worst: (u32, f64),
@@ -32,6 +34,7 @@ impl Errors {
                 sizes,
                 squares,
                 fourths,
+                cross: 0.0,
                 largest,
                 worst,
             };
@@ -45,6 +48,26 @@ impl Errors {
             sums.fourths += weight * square * square;
         }
         sums
+    }
+
+    /// The same, with what the standard error of `r2` needs if the held-out targets have this `centre`.
+    pub fn about(data: &Dataset, errors: &[f64], row_of: impl Fn(usize) -> u32, centre: Option<f64>) -> Self {
+        let cross = centre.map_or(0.0, |centre| {
+            let rows = errors.iter().enumerate().map(|(i, error)| (row_of(i), error));
+            rows.map(|(row, error)| data.weight(row) * (error * (data.target(row) - centre)).powi(2)).sum()
+        });
+        Self { cross, ..Self::of(data, errors, row_of) }
+    }
+
+    /// For the errors of one row, whose target has this squared `deviation`.
+    pub(super) fn at_deviation(self, deviation: f64) -> Self {
+        Self { cross: self.squares * deviation, ..self }
+    }
+
+    pub(super) fn r2_standard_error(&self, Spread { variance, fourth, .. }: Spread) -> f64 {
+        let ratio = self.squares / self.mass.total / variance;
+        let square = (self.fourths - 2.0 * ratio * self.cross) / self.mass.total + ratio * ratio * fourth;
+        (square.abs() / (self.mass.rows() - 1.0)).sqrt() / variance
     }
 
     /// When only the sums of the weights and of the weighted squares are known.
@@ -71,6 +94,7 @@ impl Errors {
         self.sizes += other.sizes;
         self.squares += other.squares;
         self.fourths += other.fourths;
+        self.cross += other.cross;
         if other.largest > self.largest {
             (self.largest, self.worst) = (other.largest, other.worst);
         }

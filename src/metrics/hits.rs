@@ -3,16 +3,17 @@
 use serde::{Deserialize, Serialize};
 
 use super::Metric;
+use super::influence::Classified;
 use super::losses::{Losses, Mass, Worst};
 use crate::data::{Classes, Dataset};
 use crate::linalg::first_largest;
 
-/// What `auc` needs of a tally.
+/// What `auc` and the standard errors need of a tally.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Ranks {
     Unused,
     Summarised,
-    /// The rows themselves, to be ranked once they are pooled.
+    /// The rows themselves, until [`Hits::settle`].
     Kept,
 }
 
@@ -33,6 +34,8 @@ pub struct Hits {
     counts: Vec<Counts>,
     positive: usize,
     auc: f64,
+    /// Those that come from influences.
+    standard_errors: Vec<(Metric, f64)>,
     /// Under [`Ranks::Kept`], each row's class and weight, and the probabilities.
     rows: Vec<(usize, f64)>,
     probabilities: Vec<f64>,
@@ -117,6 +120,24 @@ impl Hits {
         self.auc = f64::NAN;
         self.rows.extend(&other.rows);
         self.probabilities.extend(&other.probabilities);
+    }
+
+    /// Works out what needs all the kept rows, and drops them.
+    pub(super) fn settle(&mut self, metrics: &[Metric]) {
+        let (rows, probabilities) = (std::mem::take(&mut self.rows), std::mem::take(&mut self.probabilities));
+        if rows.is_empty() {
+            return;
+        }
+        if metrics.contains(&Metric::Auc) {
+            self.auc = self.rank(&rows, &probabilities);
+        }
+        let classified = Classified { rows: &rows, probabilities: &probabilities, positive: self.positive };
+        let wanted = metrics.iter().filter(|metric| metric.needs_influences());
+        self.standard_errors = wanted.map(|&metric| (metric, classified.standard_error(metric))).collect();
+    }
+
+    pub(super) fn standard_error(&self, metric: Metric) -> f64 {
+        self.standard_errors.iter().find(|(own, _)| *own == metric).map_or(f64::NAN, |&(_, se)| se)
     }
 
     pub(super) fn losses(&self, metric: Metric) -> Losses {

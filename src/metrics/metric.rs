@@ -79,8 +79,13 @@ impl Metric {
         matches!(self, Self::Mse | Self::Rmse | Self::R2)
     }
 
-    /// Whether it is a function of the mean of one loss per row.
-    pub fn has_row_losses(self) -> bool {
-        !matches!(self, Self::MaxError | Self::BalancedAccuracy | Self::Auc | Self::F1)
+    /// Whether one set of held-out rows gives it a standard error.
+    pub fn has_row_error(self) -> bool {
+        self != Self::MaxError
+    }
+
+    /// Whether that comes from each row's influence, since it is no mean over the rows.
+    pub(super) fn needs_influences(self) -> bool {
+        matches!(self, Self::BalancedAccuracy | Self::Auc | Self::F1)
     }
 }

@@ -2,10 +2,12 @@
 
 mod errors;
 mod hits;
+mod influence;
 mod losses;
 mod metric;
 mod score;
 mod scorer;
+mod spread;
 mod tally;
 mod test_scores;
 
@@ -14,5 +16,6 @@ pub use self::losses::effective_rows;
 pub use self::metric::Metric;
 pub use self::score::Score;
 pub use self::scorer::{Average, DominantRow, Scorer};
+pub use self::spread::{Spread, mean_target};
 pub use self::tally::Tally;
 pub use self::test_scores::{Judged, Statistic, TestShape};

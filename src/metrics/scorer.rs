@@ -4,7 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::hits::Ranks;
-use super::{Judged, Metric, Score, Tally};
+use super::spread::linearised;
+use super::{Judged, Metric, Score, Spread, Tally};
 use crate::data::Dataset;
 use crate::resample::Splits;
 
@@ -33,7 +34,9 @@ pub struct Scorer<'a> {
     rows: Option<&'a [u32]>,
     splits: &'a Splits,
     /// Of all held-out targets together, so that small folds don't distort `r2`.
-    variance: f64,
+    spread: Spread,
+    /// Each fold's mean squared deviation from the centre of that.
+    deviations: Vec<f64>,
 }
 
 impl<'a> Scorer<'a> {
@@ -43,11 +46,19 @@ impl<'a> Scorer<'a> {
         data: &'a Dataset,
         rows: Option<&'a [u32]>,
     ) -> Self {
-        let mut scorer = Self { metrics, data, rows, splits, variance: f64::NAN };
+        let mut scorer = Self {
+            metrics,
+            data,
+            rows,
+            splits,
+            spread: Spread::UNUSED,
+            deviations: vec![f64::NAN; splits.count()],
+        };
         if metrics.contains(&Metric::R2) {
-            scorer.variance = data.target_variance(
-                splits.folds().flat_map(|fold| splits.held_out(fold)).map(|&position| scorer.row(position)),
-            );
+            let held_out = |fold| splits.held_out(fold).iter().map(|&position| scorer.row(position));
+            let spread = Spread::of(data, splits.folds().flat_map(held_out));
+            let deviations = splits.folds().map(|fold| spread.on(data, held_out(fold))).collect();
+            (scorer.spread, scorer.deviations) = (spread, deviations);
         }
         scorer
     }
@@ -66,35 +77,41 @@ impl<'a> Scorer<'a> {
 
     /// `predictions` has a number, or a probability per class, for each of `positions`.
     pub fn tally(&self, positions: &[u32], predictions: &[f64]) -> Tally {
-        let ranks = match self.metrics.contains(&Metric::Auc) {
-            false => Ranks::Unused,
-            true if self.splits.pooled => Ranks::Kept,
-            true => Ranks::Summarised,
+        let ranks = match () {
+            () if self.uses_row_losses() && self.metrics.iter().any(|metric| metric.needs_influences()) => {
+                Ranks::Kept
+            }
+            () if self.metrics.contains(&Metric::Auc) => Ranks::Summarised,
+            () => Ranks::Unused,
         };
         let rows: Vec<u32> = positions.iter().map(|&position| self.row(position)).collect();
-        Tally::of(self.data, &rows, predictions, ranks)
+        let centre = (self.splits.count() == 1).then_some(self.spread.centre);
+        let tally = Tally::of(self.data, &rows, predictions, ranks, centre);
+        if self.splits.pooled { tally } else { tally.settled(self.metrics) }
     }
 
-    /// A tally that can be scored once the data is gone.
+    /// A tally of one split's rows that can be scored once the data is gone.
     pub fn judge(&self, positions: &[u32], predictions: &[f64]) -> Judged {
-        Judged { tally: self.tally(positions, predictions), variance: self.variance }
+        let deviation = self.spread.on(self.data, positions.iter().map(|&position| self.row(position)));
+        Judged { tally: self.tally(positions, predictions), spread: self.spread, deviation }
     }
 
     /// Each metric on one fold.
     pub fn of_fold(&self, tally: &Tally) -> impl Iterator<Item = f64> {
-        let variance = if self.splits.pooled { f64::NAN } else { self.variance };
+        let variance = if self.splits.pooled { f64::NAN } else { self.spread.variance };
         self.metrics.iter().map(move |metric| metric.of(tally, variance))
     }
 
     /// By metric, from a tally per fold.
     pub fn cv_scores(&self, folds: &[&Tally], average: Average) -> Vec<Score> {
         if folds.is_empty() || self.uses_row_losses() {
-            let pooled = Tally::pool(folds.iter().copied());
+            let pooled =
+                Tally::pool(folds.iter().copied().zip(self.deviations.iter().copied()), self.metrics);
             return self
                 .metrics
                 .iter()
                 .map(|metric| {
-                    pooled.as_ref().map_or(Score::UNDEFINED, |pooled| metric.row_score(pooled, self.variance))
+                    pooled.as_ref().map_or(Score::UNDEFINED, |pooled| metric.row_score(pooled, self.spread))
                 })
                 .collect();
         }
@@ -103,12 +120,17 @@ impl<'a> Scorer<'a> {
         // Repeated holdouts count as the folds of one repeat.
         let per_repeat = Some(self.splits.per_repeat()).filter(|&count| count > 1).unwrap_or(folds.len());
         let score = |metric: &Metric| {
-            let values: Vec<f64> = folds.iter().map(|tally| metric.of(tally, self.variance)).collect();
+            let mut values: Vec<f64> =
+                folds.iter().map(|tally| metric.of(tally, self.spread.variance)).collect();
+            let value = Score::of_weighted(&values, &weights).value;
+            if *metric == Metric::R2 {
+                values = linearised(&values, &self.deviations, &weights);
+            }
             let repeats = values.chunks(per_repeat).zip(weights.chunks(per_repeat));
             let count = repeats.len() as f64;
             let se =
                 repeats.map(|(values, weights)| Score::of_weighted(values, weights).se).sum::<f64>() / count;
-            Score { value: Score::of_weighted(&values, &weights).value, se }
+            Score { value, se }
         };
         self.metrics.iter().map(score).collect()
     }

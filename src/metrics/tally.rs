@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::errors::Errors;
 use super::hits::{self, Hits, Ranks};
+use super::influence::Classified;
 use super::losses::Losses;
-use super::{Metric, Score};
+use super::{Metric, Score, Spread};
 use crate::data::Dataset;
 
 /// All that the metrics need to know of some rows' predictions.
@@ -16,14 +17,21 @@ pub enum Tally {
 }
 
 impl Tally {
-    /// `predictions` has a number, or a probability per class, for each of `rows`.
-    pub(super) fn of(data: &Dataset, rows: &[u32], predictions: &[f64], ranks: Ranks) -> Self {
+    /// `predictions` has a number, or a probability per class, for each of `rows`. `centre` is as
+    /// in [`Errors::about`].
+    pub(super) fn of(
+        data: &Dataset,
+        rows: &[u32],
+        predictions: &[f64],
+        ranks: Ranks,
+        centre: Option<f64>,
+    ) -> Self {
         if let Some(classes) = &data.classes {
             return Self::Hits(Box::new(Hits::of(data, classes, rows, predictions, ranks)));
         }
         let errors: Vec<f64> =
             rows.iter().zip(predictions).map(|(&row, prediction)| prediction - data.target(row)).collect();
-        Self::Errors(Errors::of(data, &errors, |i| rows[i]))
+        Self::Errors(Errors::about(data, &errors, |i| rows[i], centre))
     }
 
     pub(super) fn losses(&self, metric: Metric) -> Losses {
@@ -38,16 +46,33 @@ impl Tally {
         self.losses(Metric::Mse).mass.total
     }
 
-    pub(super) fn pool<'a>(mut parts: impl Iterator<Item = &'a Self>) -> Option<Self> {
-        let mut pooled = parts.next()?.clone();
-        for part in parts {
+    pub(super) fn settled(mut self, metrics: &[Metric]) -> Self {
+        if let Self::Hits(hits) = &mut self {
+            hits.settle(metrics);
+        }
+        self
+    }
+
+    /// One tally, or one for each left-out row, each with its targets' mean squared deviation.
+    pub(super) fn pool<'a>(
+        parts: impl ExactSizeIterator<Item = (&'a Self, f64)>,
+        metrics: &[Metric],
+    ) -> Option<Self> {
+        let (are_rows, mut pooled) = (parts.len() > 1, None);
+        for (part, deviation) in parts {
             match (&mut pooled, part) {
-                (Self::Errors(errors), Self::Errors(more)) => *errors = errors.merge(more),
-                (Self::Hits(hits), Self::Hits(more)) => hits.merge(more),
+                (None, Self::Errors(first)) if are_rows => {
+                    pooled = Some(Self::Errors(first.at_deviation(deviation)))
+                }
+                (None, first) => pooled = Some(first.clone()),
+                (Some(Self::Errors(errors)), Self::Errors(more)) => {
+                    *errors = errors.merge(&more.at_deviation(deviation))
+                }
+                (Some(Self::Hits(hits)), Self::Hits(more)) => hits.merge(more),
                 _ => return None,
             }
         }
-        Some(pooled)
+        Some(pooled?.settled(metrics))
     }
 }
 
@@ -67,39 +92,45 @@ impl Metric {
         }
     }
 
-    /// How far the metric moves with its mean loss: the delta method, at a fixed variance for `r2`.
-    fn slope(self, mean_loss: f64, variance: f64) -> f64 {
+    /// How far a function of the mean loss moves with it: the delta method.
+    fn slope(self, mean_loss: f64) -> f64 {
         match self {
-            _ if !self.has_row_losses() => f64::NAN,
+            Self::MaxError => f64::NAN,
             Self::Rmse if mean_loss == 0.0 => 0.0,
             Self::Rmse => 0.5 / mean_loss.sqrt(),
-            Self::R2 => -1.0 / variance,
             _ => 1.0,
         }
     }
 
-    /// With a standard error from the per-row losses.
-    pub(super) fn row_score(self, tally: &Tally, variance: f64) -> Score {
+    /// With a standard error from the rows.
+    pub(super) fn row_score(self, tally: &Tally, spread: Spread) -> Score {
         let losses = tally.losses(self);
-        Score {
-            value: self.of(tally, variance),
-            se: self.slope(losses.mean(), variance).abs() * losses.standard_error(),
-        }
+        let se = match tally {
+            Tally::Errors(errors) if self == Self::R2 => errors.r2_standard_error(spread),
+            Tally::Hits(hits) if self.needs_influences() => hits.standard_error(self),
+            _ => self.slope(losses.mean()) * losses.standard_error(),
+        };
+        Score { value: self.of(tally, spread.variance), se }
     }
 
-    /// Each row's part in the score: their weighted mean moves as the metric does. NaN if the
-    /// metric has no per-row losses.
-    pub fn row_parts(self, data: &Dataset, rows: &[u32], predictions: &[f64], variance: f64) -> Vec<f64> {
-        let loss = |(&row, own): (&u32, &[f64])| match (self, data.target(row)) {
+    /// Each row's part in the score: their weighted mean moves as the metric does.
+    pub fn row_parts(self, data: &Dataset, rows: &[u32], predictions: &[f64], spread: Spread) -> Vec<f64> {
+        if let Some(classes) = data.classes.as_ref().filter(|_| self.needs_influences()) {
+            let rows: Vec<_> =
+                rows.iter().map(|&row| (data.target(row) as usize, data.weight(row))).collect();
+            return Classified { rows: &rows, probabilities: predictions, positive: classes.positive }
+                .influences(self);
+        }
+        let mean = Tally::of(data, rows, predictions, Ranks::Unused, None).losses(self).mean();
+        let part = |(&row, own): (&u32, &[f64])| match (self, data.target(row)) {
             (Self::Mae, target) => (own[0] - target).abs(),
-            (_, target) if data.classes.is_none() => (own[0] - target).powi(2),
+            (Self::R2, target) => {
+                let expected = mean / spread.variance * (target - spread.centre).powi(2);
+                (expected - (own[0] - target).powi(2)) / spread.variance
+            }
+            (_, target) if data.classes.is_none() => self.slope(mean) * (own[0] - target).powi(2),
             (_, class) => hits::row_losses(own, class as usize)[hits::place_of(self)],
         };
-        let slope =
-            self.slope(Tally::of(data, rows, predictions, Ranks::Unused).losses(self).mean(), variance);
-        rows.iter()
-            .zip(predictions.chunks(predictions.len() / rows.len()))
-            .map(|row| slope * loss(row))
-            .collect()
+        rows.iter().zip(predictions.chunks(predictions.len() / rows.len())).map(part).collect()
     }
 }

@@ -3,7 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Metric, Score, Tally};
+use super::spread::linearised;
+use super::{Metric, Score, Spread, Tally};
 use crate::resample::Splits;
 
 /// How the test splits' scores become one.
@@ -20,7 +21,9 @@ pub enum Statistic {
 pub struct Judged {
     pub(super) tally: Tally,
     /// Of the targets that any split of its replicate holds out.
-    pub variance: f64,
+    pub spread: Spread,
+    /// Its own targets' mean squared deviation from the centre of those.
+    pub(super) deviation: f64,
 }
 
 /// How a dataset's test splits relate to each other.
@@ -50,7 +53,7 @@ impl TestShape {
     }
 
     pub fn of_split(self, metric: Metric, split: &Judged) -> f64 {
-        metric.of(&split.tally, if self.pooled { f64::NAN } else { split.variance })
+        metric.of(&split.tally, if self.pooled { f64::NAN } else { split.spread.variance })
     }
 
     /// Turns a value per split into the values that are averaged: one per replicate, if there
@@ -64,11 +67,21 @@ impl TestShape {
     }
 
     /// The metric on each unit, given every split.
-    pub fn units(self, metric: Metric, splits: &[&Judged]) -> Vec<f64> {
+    fn units(self, metric: Metric, splits: &[&Judged]) -> Vec<f64> {
         match self.pooled {
             true => splits.chunks(self.splits).map(|splits| pooled_score(metric, splits).value).collect(),
             false => self.by_unit(splits.iter().map(|split| self.of_split(metric, split)).collect()),
         }
+    }
+
+    /// Values by unit that have the metric's mean, and vary as that mean does.
+    pub fn unit_parts(self, metric: Metric, splits: &[&Judged]) -> Vec<f64> {
+        let units = self.units(metric, splits);
+        if metric != Metric::R2 || self.replicates > 1 {
+            return units;
+        }
+        let deviations: Vec<f64> = splits.iter().map(|split| split.deviation).collect();
+        linearised(&units, &deviations, &vec![1.0; units.len()])
     }
 
     /// The standard error allows for the overlap of training sets (Nadeau and Bengio 2003).
@@ -83,14 +96,15 @@ impl TestShape {
         if self.uses_row_losses() || splits.is_empty() {
             pooled_score(metric, splits)
         } else {
-            self.combine(&self.units(metric, splits), statistic)
+            let se = self.combine(&self.unit_parts(metric, splits), Statistic::Mean).se;
+            Score { se, ..self.combine(&self.units(metric, splits), statistic) }
         }
     }
 }
 
 fn pooled_score(metric: Metric, splits: &[&Judged]) -> Score {
-    Tally::pool(splits.iter().map(|split| &split.tally))
-        .map_or(Score::UNDEFINED, |pooled| metric.row_score(&pooled, splits[0].variance))
+    Tally::pool(splits.iter().map(|split| (&split.tally, split.deviation)), &[metric])
+        .map_or(Score::UNDEFINED, |pooled| metric.row_score(&pooled, splits[0].spread))
 }
 
 fn median(values: &[f64]) -> f64 {

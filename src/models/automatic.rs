@@ -15,6 +15,17 @@ impl AutomaticGrid {
         Self::new(zeroing, if has_more_terms_than_rows { 2.0 } else { 3.0 })
     }
 
+    /// An elastic net's grid, moved if its ridge part would flatten even the weakest fit, as it
+    /// does for a target in large units. At the alpha `halving`, that part halves a typical coefficient.
+    pub fn reaching_past_ridge(self, halving: f64, terms: usize) -> Self {
+        if !halving.is_normal() || self.strongest * libm::exp10(-self.decades) <= halving {
+            return self;
+        }
+        // No eigenvalue exceeds their sum.
+        let strongest = self.strongest.min(100.0 * terms as f64 * halving);
+        Self::new(strongest, libm::log10(strongest / halving) + 3.0)
+    }
+
     /// From the smallest and the largest eigenvalue, in units of alpha.
     pub fn without_l1(smallest: f64, largest: f64) -> Self {
         Self::new(100.0 * largest, 4.0 + libm::log10(largest / smallest).min(200.0))

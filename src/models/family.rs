@@ -23,6 +23,11 @@ impl Shape<'_> {
         self.expansion.width()
     }
 
+    /// How many numbers a prediction has.
+    pub fn outputs(&self) -> usize {
+        self.data.classes.as_ref().map_or(1, |classes| classes.levels.len())
+    }
+
     /// Rows times terms.
     pub(super) fn cells(&self) -> usize {
         self.splits.rows() * (self.width() + 1)
@@ -54,6 +59,11 @@ pub(super) trait Family: Sync {
     /// The number of positions when the spec lists none, if that is not the usual one.
     fn automatic_length(&self, _: &Shape<'_>) -> Option<usize> {
         None
+    }
+
+    /// What a default grid that ends at `last` grows by, while `last` is its best position.
+    fn positions_after(&self, _: &Shape<'_>, _last: f64) -> Vec<f64> {
+        Vec::new()
     }
 
     fn needs(&self, _: &Shape<'_>) -> Needs {

@@ -66,7 +66,7 @@ pub enum Fitted {
     Knn(knn::Neighbours),
     Tree(tree::Pruned),
     Mlp(mlp::Trained),
-    NaiveBayes(bayes::Gaussians),
+    NaiveBayes(bayes::Likelihoods),
 }
 
 pub trait Predict: Sync {

@@ -110,6 +110,8 @@ pub struct Axis {
     pub key: &'static str,
     /// Empty if the data decides them.
     pub values: Vec<f64>,
+    /// Whether more values follow these while the last is the best.
+    pub grows: bool,
 }
 
 impl Axis {

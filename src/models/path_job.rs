@@ -13,10 +13,13 @@ use crate::metrics::{Average, Metric, Score, Scorer, Tally};
 use crate::pool::map_few_at_once;
 use crate::resample::{Fold, Splits};
 
-/// How many decades an automatic grid may grow.
+/// How many times an automatic grid may grow.
 const MOST_EXTENSIONS: usize = 3;
 /// It grows while its last step improves the loss by more than this share.
 const WORTHWHILE_GAIN: f64 = 1e-6;
+
+/// Under leave-one-out, each candidate has a tally per row. No more than these are held at once.
+const MOST_TALLIES: usize = 250_000;
 
 /// What a path job is asked for.
 pub struct Request<'a> {
@@ -79,6 +82,10 @@ impl<'a> Shared<'a> {
         Self { data, rows, splits, needs, design, statistics, apart: HashMap::new() }
     }
 
+    fn shape(&self) -> Shape<'a> {
+        Shape { data: self.data, expansion: self.design.expansion, splits: self.splits }
+    }
+
     fn job<'j>(
         &'j self,
         family: &'j dyn Family,
@@ -87,7 +94,7 @@ impl<'a> Shared<'a> {
         lanes: Vec<Lane>,
     ) -> Box<dyn Job + 'j> {
         family.job(Work {
-            shape: Shape { data: self.data, expansion: self.design.expansion, splits: self.splits },
+            shape: self.shape(),
             design: &self.design,
             statistics: self.statistics.as_ref(),
             scorer: request.scorer,
@@ -99,6 +106,14 @@ impl<'a> Shared<'a> {
 }
 
 impl Path {
+    /// How many tallies a job holds at once.
+    pub fn tallies(&self, shape: &Shape<'_>) -> usize {
+        let (folds, variants) =
+            (shape.splits.count(), self.variants.as_ref().map_or(1, |variants| variants.values.len()));
+        let all = self.length(Some(shape)) * folds;
+        if shape.splits.pooled { all.min(MOST_TALLIES + variants * folds) } else { all }
+    }
+
     /// Fits and scores the path's candidates, or those at `positions` instead, in that order.
     pub fn fit(
         &self,
@@ -126,10 +141,7 @@ impl Path {
         );
         let apart: Vec<(Fold, bool)> =
             lanes.iter().filter_map(|lane| Some((own_fold(lane)?, lane.keeps))).collect();
-        let run = |job: &mut dyn Job, positions: &[f64]| {
-            if positions.is_empty() {
-                return Vec::new();
-            }
+        let run_batch = |job: &mut dyn Job, positions: &[f64]| {
             let on_its_own = |&(fold, keeps): &(Fold, bool)| {
                 let splits = shared.splits.only(fold);
                 let own = Shared::with(
@@ -155,22 +167,29 @@ impl Path {
                     .collect(),
             )
         };
-        let Some(axis) = &self.axis else { return run(&mut *job, &[0.0]) };
+        let Some(axis) = &self.axis else { return run_batch(&mut *job, &[0.0]) };
         let variants = self.variants.as_ref().map_or(1, |variants| variants.values.len());
-        let listed = positions.unwrap_or(&axis.values);
-        if positions.is_some() || !listed.is_empty() {
+        let at_once =
+            if shared.splits.pooled { MOST_TALLIES.div_ceil(lanes.len() * variants) } else { usize::MAX };
+        let run = |job: &mut dyn Job, positions: &[f64]| -> Vec<Candidate> {
+            positions.chunks(at_once).flat_map(|batch| run_batch(job, batch)).collect()
+        };
+        let run_listed = |job: &mut dyn Job, listed: &[f64]| -> Vec<Candidate> {
             let mut ordered = listed.to_vec();
             ordered.sort_by(|&a, &b| axis.strength(b).total_cmp(&axis.strength(a)));
-            let mut candidates = run(&mut *job, &ordered);
+            let mut candidates = run(job, &ordered);
             let first = |&position: &f64| {
                 variants * ordered.partition_point(|&other| axis.strength(other) > axis.strength(position))
             };
-            return listed
+            listed
                 .iter()
                 .map(first)
                 .flat_map(|first| first..first + variants)
                 .map(|index| std::mem::take(&mut candidates[index]))
-                .collect();
+                .collect()
+        };
+        if positions.is_some() || !(axis.values.is_empty() || axis.grows) {
+            return run_listed(&mut *job, positions.unwrap_or(&axis.values));
         }
         let lowest_loss = |candidates: &[Candidate]| {
             let converged = candidates.iter().filter(|candidate| candidate.converged);
@@ -178,12 +197,20 @@ impl Path {
                 .map(|candidate| request.scorer.metrics[0].loss(candidate.scores[0].value))
                 .fold(f64::INFINITY, f64::min)
         };
-        let mut candidates = Vec::new();
+        let (mut candidates, shape) = (Vec::<Candidate>::new(), shared.shape());
         for extension in 0..=MOST_EXTENSIONS {
-            let positions = job.automatic(extension);
-            candidates.extend(run(&mut *job, &positions));
-            let (others, weakest) = candidates.split_at(candidates.len() - variants);
-            if lowest_loss(weakest) >= (1.0 - WORTHWHILE_GAIN) * lowest_loss(others) {
+            candidates.extend(match (axis.grows, candidates.last()) {
+                (true, None) => run_listed(&mut *job, &axis.values),
+                (true, Some(last)) => {
+                    run_listed(&mut *job, &family.positions_after(&shape, last.point.position))
+                }
+                (false, _) => {
+                    let positions = job.automatic(extension);
+                    run(&mut *job, &positions)
+                }
+            });
+            let (others, last) = candidates.split_at(candidates.len() - variants);
+            if lowest_loss(last) >= (1.0 - WORTHWHILE_GAIN) * lowest_loss(others) {
                 break;
             }
         }

@@ -11,7 +11,7 @@ use crate::error::{Mistake, Result, excerpt};
 use crate::features::{Expansion, Terms};
 use crate::metrics::{Metric, TestShape};
 use crate::models::{Method, Model, Path, Shape};
-use crate::resample::{Fold, Scheme, Splits};
+use crate::resample::{DUPLICATES, Fold, Scheme, Splits};
 use crate::spec::{DatasetSpec, Experiment, Origin};
 
 const MOST_REPLICATED_SPLITS: usize = 1_000_000;
@@ -42,7 +42,10 @@ pub(super) fn load(experiment: &Experiment, spec: &DatasetSpec, memory: usize) -
     let split_columns: Vec<_> = schemes
         .into_iter()
         .filter_map(|(table, scheme)| {
-            scheme?.label_column().map(|(key, name)| SplitColumn { table, key, name })
+            scheme?
+                .label_column()
+                .filter(|&column| column != ("group", DUPLICATES))
+                .map(|(key, name)| SplitColumn { table, key, name })
         })
         .collect();
     let simulation = match &spec.origin {

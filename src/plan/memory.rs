@@ -18,25 +18,35 @@ impl Plan<'_> {
 
     /// The program, the data and the results, with the jobs that can be under way at once.
     pub(super) fn peak_bytes(&self, samples: &[Sample<'_>], threads: usize) -> usize {
-        let (mut lasting, mut passing) = (16usize << 20, 0);
+        let (mut lasting, mut passing) = ((24 + 2 * threads) << 20, 0);
         for sample in samples {
             let (dataset, bytes) = (sample.dataset, sample.data().cells.bytes());
             let (splits, groups) = (dataset.test_splits(), sample.path_groups().len());
+            let classes = dataset.data.classes.as_ref().map_or(0, |classes| classes.levels.len());
+            // They are made in pieces, and then joined.
+            let predictions = |rows: usize| 2 * 8 * classes.max(1) * rows;
             let (mut alone, mut together) = (0, 0);
             for path in dataset.models.iter().flat_map(|model| &model.paths) {
                 let shape = sample.shape(path);
-                // Every candidate's errors on every fold, on their way to being scores.
-                let tallies = 160 * path.length(Some(&shape)) * sample.cv.count();
-                (alone, together) = (
-                    alone.max(tallies + path.bytes(&shape, 1)),
-                    together.max(tallies + path.bytes(&shape, threads)),
-                );
-                lasting +=
-                    path.length(Some(&shape)) * (2000 + 16 * dataset.metrics.len() * sample.cv.count());
+                // A tally is a candidate's errors on a fold, on their way to being scores.
+                let tallies = (200 + 40 * classes) * path.tallies(&shape) + 600 * sample.cv.count();
+                let job = |fits: usize| {
+                    tallies + path.bytes(&shape, fits) + fits * predictions(sample.cv.most_held_out_rows())
+                };
+                (alone, together) = (alone.max(job(1)), together.max(job(threads)));
+                let scored = if sample.keeps_fold_scores(path) { path.length(Some(&shape)) } else { 1 };
+                lasting += 2000 * path.length(Some(&shape))
+                    + 16 * scored * dataset.metrics.len() * sample.cv.count();
             }
+            // The final model is scored on all its rows at once.
+            alone = alone.max(predictions(sample.rows.len()));
+            let kept = if self.experiment.report.predictions { splits } else { dataset.test.per_repeat() };
             lasting += bytes
                 + 4 * sample.rows.len() * dataset.test.partitions.len()
-                + dataset.models.len() * (1200 * splits + 300 * dataset.most_terms() + 8 * sample.rows.len());
+                + dataset.models.len()
+                    * ((1200 + 24 * classes) * splits
+                        + 300 * dataset.most_terms()
+                        + 8 * classes.max(1) * kept * dataset.test.most_held_out_rows());
             let own = sample.rows.len() * (32 + 8 * sample.cv.partitions.len())
                 + if dataset.test_shape.replicates > 1 { bytes } else { 0 };
             let (live_samples, reading) = (threads.min(splits.max(1)), bytes.min(8 << 20) * 2);

@@ -8,6 +8,9 @@ use crate::models::{Needs, Path, Shape};
 use crate::resample::{Fold, Scheme, Splits};
 use crate::spec::Experiment;
 
+/// Past this, as under leave-one-out, all candidates' scores on each fold would outweigh the data.
+const MOST_LISTED_FOLDS: usize = 1000;
+
 /// Names a sample, which need not be drawn for its jobs to be looked up.
 #[derive(Clone, Copy, Debug)]
 pub struct SampleId {
@@ -91,6 +94,11 @@ impl<'a> Sample<'a> {
     /// The fold of `[cv]` whose own fit is kept, under `refit = false`.
     pub fn kept_fold(&self) -> Option<Fold> {
         self.cv.folds().next().filter(|_| !self.experiment.cv.refit)
+    }
+
+    /// Whether every candidate of a final model keeps its score on each fold.
+    pub fn keeps_fold_scores(&self, path: &Path) -> bool {
+        self.cv.count() <= MOST_LISTED_FOLDS || path.length(None) == 1
     }
 
     /// The data rows that the kept fit has seen.

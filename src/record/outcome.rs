@@ -22,6 +22,11 @@ pub struct Choice {
     /// A number, or a probability per class, for each test row. They are kept for the first repeat
     /// of the first replicate, and for all splits if a report wants them.
     pub predictions: Vec<f64>,
+    /// Some data rows, each with its prediction or the probability of its class. They are fitted rows
+    /// of a final model, or test rows of another tool's.
+    pub spot_predictions: Vec<(u32, f64)>,
+    /// The names of the final model's leading terms that have a copy, each with that copy's.
+    pub copied_terms: Vec<[String; 2]>,
     /// The terms in use, if the model selects among them. Dropped once they have been counted.
     pub support: Vec<usize>,
     /// In a simulation.

@@ -1,10 +1,12 @@
 //! Things in a result that deserve a second look, each with its remedy.
 
+use std::collections::{BTreeMap, HashMap};
+
 use serde::{Deserialize, Serialize};
 
 use super::{ModelResult, Ranking, Rule};
 use crate::data::Dataset;
-use crate::error::excerpt;
+use crate::error::{excerpt, list};
 use crate::metrics::Metric;
 use crate::models::{Failure, Model, Parameter, Rank};
 use crate::value::Value;
@@ -19,7 +21,7 @@ pub enum WarningKind {
     GridEdge,
     /// Least squares has no unique solution.
     RankDeficient,
-    /// An L1 fit has many optima.
+    /// A leading term of an L1 fit has a copy, which could take its place.
     NotUnique,
     /// Round-off sets the fit's numbers.
     Unstable,
@@ -48,10 +50,20 @@ pub struct Warning {
     pub dataset: String,
     /// The model's name; empty if the warning is about the data.
     pub model: String,
+    /// Further models that have the same warning for the same cause.
+    #[serde(default)]
+    pub other_models: Vec<String>,
     /// What was found.
     pub message: String,
     /// What to do about it.
     pub remedy: String,
+}
+
+impl Warning {
+    /// The models that it is about, such as `ols, lasso`.
+    pub fn models(&self) -> String {
+        [std::slice::from_ref(&self.model), &self.other_models].concat().join(", ")
+    }
 }
 
 /// `result` is that of any model on the dataset. `pools_auc` is whether leave-one-out gives an `auc`.
@@ -60,6 +72,7 @@ pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult, pools_
         kind,
         dataset: dataset.into(),
         model: String::new(),
+        other_models: Vec::new(),
         message: message.into(),
         remedy: remedy.into(),
     };
@@ -85,19 +98,66 @@ pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult, pools_
     found
 }
 
+/// One for each cause, however many of a dataset's models it shows in.
 pub fn model_warnings(
     dataset: &str,
-    model: &Model,
-    result: &ModelResult,
+    models: &[&Model],
+    results: &[ModelResult],
     metric: Metric,
     rule: Rule,
 ) -> Vec<Warning> {
+    let (mut found, mut places) = (Vec::<Warning>::new(), HashMap::<String, usize>::new());
+    for (model, result) in models.iter().zip(results) {
+        for warning in of_model(dataset, model, result, metric, rule) {
+            // A model that failed keeps its own, since that explains the run's exit status.
+            match places.get(&warning.message).filter(|_| result.converged()) {
+                Some(&place) => found[place].other_models.push(warning.model),
+                None => {
+                    places.insert(warning.message.clone(), found.len());
+                    found.push(warning);
+                }
+            }
+        }
+    }
+    found.extend(dominant_rows(dataset, models, results));
+    found
+}
+
+/// One for each row that supplies most of some models' CV loss.
+fn dominant_rows(dataset: &str, models: &[&Model], results: &[ModelResult]) -> Vec<Warning> {
+    let mut by_row: BTreeMap<usize, (f64, Vec<String>)> = BTreeMap::new();
+    for (model, result) in models.iter().zip(results) {
+        if let Some(dominant) = result.last.choice.as_ref().and_then(|choice| choice.candidate.dominant_row) {
+            let (least, names) = by_row.entry(dominant.row).or_insert((dominant.share, Vec::new()));
+            *least = least.min(dominant.share);
+            names.push(model.name.clone());
+        }
+    }
+    let warning = |(row, (least, mut names)): (usize, (f64, Vec<String>))| {
+        Warning {
+        kind: WarningKind::DominantRow,
+        dataset: dataset.into(),
+        message: format!(
+            "row {row} (counting from 0) supplies {:.0}%{} of the CV loss",
+            100.0 * least,
+            if names.len() > 1 { " or more" } else { "" }
+        ),
+        model: names.remove(0),
+        other_models: names,
+        remedy: "check that row for an error; if it is right, the model extrapolates badly there, so try a simpler one".into(),
+    }
+    };
+    by_row.into_iter().map(warning).collect()
+}
+
+fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, rule: Rule) -> Vec<Warning> {
     let mut found = Vec::new();
     let mut warn = |kind, message: String, remedy: &str| {
         found.push(Warning {
             kind,
             dataset: dataset.into(),
             model: model.name.clone(),
+            other_models: Vec::new(),
             message,
             remedy: remedy.into(),
         });
@@ -150,24 +210,15 @@ pub fn model_warnings(
             format!("the {terms} terms that vary have rank {rank}, so the minimum-norm solution is used");
         warn(WarningKind::RankDeficient, message, "drop the redundant columns, or add a penalty");
     }
-    if result.choices().any(|choice| choice.candidate.is_tied) {
-        let message = "the fit is one of several optima, since on some training rows a term can stand in for others, so held-out scores may depend on the columns' order";
+    if let Some(pairs @ [_, ..]) = result.last.choice.as_ref().map(|choice| &choice.copied_terms[..]) {
+        let [used, copies] = [0, 1].map(|k| list(&pairs.iter().map(|pair| &pair[k]).collect::<Vec<_>>()));
+        let message = format!(
+            "the fit could as well use {copies} as {used}: they are equal on its rows, apart from units"
+        );
         warn(
             WarningKind::NotUnique,
-            message.into(),
-            "use an elastic net, which shares among such terms, or drop duplicate and very rare columns",
-        );
-    }
-    if let Some(dominant) = result.last.choice.as_ref().and_then(|choice| choice.candidate.dominant_row) {
-        let message = format!(
-            "row {} (counting from 0) supplies {:.0}% of the CV loss",
-            dominant.row,
-            100.0 * dominant.share
-        );
-        warn(
-            WarningKind::DominantRow,
             message,
-            "check that row for an error; if it is right, the model extrapolates badly there, so try a simpler one",
+            "drop one of each pair, or use an elastic net, which shares among such terms",
         );
     }
     found
@@ -184,7 +235,10 @@ fn grid_edges(model: &Model, result: &ModelResult, metric: Metric, rule: Rule) -
     let degrees: Vec<f64> = model.paths.iter().map(|path| path.terms.degree as f64).collect();
     let mut axes = vec![("degree", path.terms.degree as f64, &degrees[..])];
     // Once every coefficient is zero, a stronger penalty changes nothing.
-    let axis = path.axis.as_ref().filter(|axis| best.candidate.nonzero != Some(0) && axis.key != "size");
+    let axis = path
+        .axis
+        .as_ref()
+        .filter(|axis| best.candidate.nonzero != Some(0) && axis.key != "size" && !axis.grows);
     axes.extend(axis.map(|axis| (axis.key, best.candidate.point.position, &axis.values[..])));
     let edge = |(key, value, values): (&str, f64, &[f64])| {
         let (has_lower, has_higher) =

@@ -10,7 +10,7 @@ use serde_json::ser::Formatter;
 use crate::error::{Error, Result};
 
 /// Of every stored JSON file. It rises when an older release could no longer read them right.
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 2;
 
 pub fn read<T: DeserializeOwned>(path: &Path, remedy: &str) -> Result<T> {
     #[derive(Deserialize)]

@@ -55,6 +55,9 @@ fn dataset(standings: &Standings<'_>) -> Vec<String> {
     if standings.stage() != "test" && standings.is_optimistic() {
         notes.push(OPTIMISM.into());
     }
+    notes.extend(
+        standings.data.positive_class.iter().map(|class| format!("Positive class: {}.", escape(class))),
+    );
     let title = escape(&standings.data.name);
     let truth: Vec<_> = standings.truth_columns().iter().map(|truth| column(truth, &|_| false)).collect();
     let mut tables = vec![tabulars(&title, &names, &scores.collect::<Vec<_>>(), &notes)];

@@ -34,7 +34,7 @@ use crate::resample::Scheme;
 /// A run's findings: the contents of `report.json`.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Report {
-    format_version: u32,
+    pub(crate) format_version: u32,
     /// The config hash.
     pub hash: String,
     /// In a baseline, the spec that it belongs to, relative to the results folder.
@@ -52,6 +52,9 @@ pub struct Report {
     pub tests: Table,
     /// One row per term of each final model.
     pub coefficients: Table,
+    /// A few predictions of each final model, for `check`. Format 1 has none.
+    #[serde(default)]
+    pub predictions: Table,
     /// One row per metric and pair of models on a dataset.
     pub comparisons: Table,
     /// One row per metric and model, if there are several datasets.
@@ -79,6 +82,8 @@ pub struct DataSummary {
     pub imputed_values: usize,
     /// In sort order. Empty in a regression.
     pub classes: Vec<String>,
+    /// Of two classes, the one that `f1` and the coefficients are about.
+    pub positive_class: Option<String>,
     /// The population standard deviation of the target; 1 for classes.
     pub target_sd: f64,
 }
@@ -100,6 +105,7 @@ impl Report {
                 dropped_rows: dataset.data.dropped_rows,
                 imputed_values: dataset.data.gaps.iter().sum(),
                 classes: dataset.data.class_names(),
+                positive_class: dataset.data.positive_class(),
                 target_sd: if dataset.data.classes.is_some() {
                     1.0
                 } else {
@@ -109,9 +115,13 @@ impl Report {
             let pools_auc = dataset.metrics.contains(&Metric::Auc)
                 && (dataset.test.pooled || experiment.cv.scheme == Scheme::LeaveOneOut);
             found.extend(data_warnings(dataset.name, &dataset.data, &models[0], pools_auc));
-            found.extend(dataset.models.iter().zip(models).flat_map(|(model, result)| {
-                model_warnings(dataset.name, model, result, dataset.metrics[0], experiment.cv.rule)
-            }));
+            found.extend(model_warnings(
+                dataset.name,
+                &dataset.models,
+                models,
+                dataset.metrics[0],
+                experiment.cv.rule,
+            ));
         }
         Self {
             format_version: json::FORMAT_VERSION,
@@ -123,6 +133,7 @@ impl Report {
             grid: Table::collect(tables.grid()),
             tests: Table::collect(tables.tests()),
             coefficients: Table::collect(tables.coefficients()),
+            predictions: Table::collect(tables.spot_predictions()),
             comparisons: Table::collect(tables.comparisons()),
             ranks: Table::collect(tables.ranks()),
             warnings: found,

@@ -2,7 +2,8 @@
 
 use super::DataSummary;
 use super::standings::{MeanRanks, Standings, Verdict};
-use crate::comparisons::{LEVEL, MOST_PAIRED};
+use crate::comparisons::LEVEL;
+use crate::error::excerpt;
 
 pub(super) const OPTIMISM: &str = "Tuned cv scores are optimistic: they chose the settings.";
 
@@ -23,6 +24,7 @@ impl DataSummary {
             (self.fresh_rows > 0).then(|| counted(self.fresh_rows, "fresh test row")),
             Some(counted(self.columns, "feature")),
             (!self.classes.is_empty()).then(|| format!("{} classes", self.classes.len())),
+            self.positive_class.as_ref().map(|class| format!("positive class {}", excerpt(class))),
             (self.dropped_rows > 0).then(|| counted(self.dropped_rows, "row") + " dropped"),
             (self.imputed_values > 0).then(|| counted(self.imputed_values, "value") + " imputed"),
         ];
@@ -38,7 +40,7 @@ impl Standings<'_> {
 
     /// How the models were told apart.
     pub fn test_description(&self) -> Option<String> {
-        let family = if self.models.len() > MOST_PAIRED { " over the pairs with the best" } else { "" };
+        let family = if self.adjusts_against_best() { " over the pairs with the best" } else { "" };
         self.method().map(|method| format!("{method}, Holm-adjusted{family}, p ≥ {LEVEL}"))
     }
 

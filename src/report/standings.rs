@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{DataSummary, Report, Row, Table};
-use crate::comparisons::{LEVEL, best};
+use crate::comparisons::{LEVEL, MOST_PAIRED, best};
 use crate::data::Task;
 use crate::metrics::Metric;
 use crate::models::parameter_keys;
@@ -85,9 +85,10 @@ impl<'a> Standing<'a> {
 
     fn verdict_against(&self, metric: Metric, best_score: f64) -> Verdict {
         let score = self.test_score(metric);
+        // Format 1 has no `p_best`, and its marks go by the adjustment over all pairs.
         // The best by median need not have the best mean, which is what the tests compare.
         let is_behind = (self.difference()[0] < 0.0) == metric.is_higher_better();
-        match self.against_best.and_then(|pair| pair.number("p_adjusted")) {
+        match self.against_best.and_then(|pair| pair.number("p_best").or(pair.number("p_adjusted"))) {
             _ if score == best_score => Verdict::Best,
             Some(p_value) if p_value < LEVEL && is_behind => Verdict::Worse,
             Some(_) if metric.loss(score) > 2.0 * metric.loss(best_score) => Verdict::Doubtful,
@@ -154,6 +155,15 @@ impl<'a> Standings<'a> {
         pairs.find(|pair| pair.number("p_adjusted").is_some()).map(|pair| pair.text("method"))
     }
 
+    /// Whether Holm's adjustment covers only the pairs with the best.
+    pub fn adjusts_against_best(&self) -> bool {
+        self.models.len() > MOST_PAIRED
+            || self
+                .models
+                .iter()
+                .any(|model| model.against_best.is_some_and(|pair| pair.number("p_best").is_some()))
+    }
+
     /// The models' indices, best first if there is a test.
     pub fn order(&self) -> Vec<usize> {
         let losses: Vec<f64> =
@@ -189,7 +199,12 @@ impl Report {
             );
             let mut metrics = self.metrics().into_iter().filter(|metric| metric.task() == task);
             let standing = |row: Row<'a>| {
-                Standing::new(row, &candidates.remove(&[name, row.text("model")]).unwrap_or_default())
+                let mut standing =
+                    Standing::new(row, &candidates.remove(&[name, row.text("model")]).unwrap_or_default());
+                standing
+                    .settings
+                    .extend(self.tunes_in_glmnets_units(standing.name()).then(|| "convention=glmnet".into()));
+                standing
             };
             let mut standings = Standings {
                 data,
@@ -203,6 +218,16 @@ impl Report {
             standings
         };
         self.data.iter().map(of_dataset).collect()
+    }
+
+    /// An elastic net can get that convention by default, and its `alpha` can't be copied without it.
+    fn tunes_in_glmnets_units(&self, model: &str) -> bool {
+        self.spec["model"].as_array().into_iter().flatten().any(|entry| {
+            entry["name"] == model
+                && entry["convention"] == "glmnet"
+                && entry["alpha"] == "auto"
+                && entry["l1_ratio"] == 0.5
+        })
     }
 
     /// On the first metric of each task.

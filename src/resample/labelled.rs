@@ -3,8 +3,11 @@
 use rayon::prelude::*;
 
 use super::Partition;
-use crate::data::{Dataset, Label};
+use crate::data::{Dataset, Label, time_ranks};
 use crate::error::{Mistake, excerpt, list};
+
+/// As a `group`, it keeps together the rows whose features and target are all equal.
+pub const DUPLICATES: &str = "(duplicates)";
 
 /// A label column, on the rows to divide.
 pub(super) struct Column<'a> {
@@ -17,6 +20,17 @@ pub(super) struct Column<'a> {
 impl<'a> Column<'a> {
     pub fn new(data: &'a Dataset, rows: &[u32], key: &str, column: &str) -> Result<Self, Mistake> {
         let name = excerpt(column);
+        if (key, column) == ("group", DUPLICATES) {
+            let mut numbers = foldhash::HashMap::default();
+            let number = |&row: &u32| {
+                let sparse = data.cells.sparse_rows().map(|sparse| sparse.row(row));
+                let (columns, values) = sparse.unwrap_or_default();
+                let [dense, values] = [data.cells.row(row), values].map(bytemuck::cast_slice::<f64, u64>);
+                let next = numbers.len();
+                *numbers.entry((dense, columns, values)).or_insert(next)
+            };
+            return Ok(Self { name, levels: &[], codes: rows.iter().map(number).collect() });
+        }
         let absent =
             || Mistake::new(format!("the data has no column `{name}`"), "divide it another way").at(key);
         let (labels, level_of) = data.labels(column).ok_or_else(absent)?;
@@ -60,46 +74,26 @@ impl<'a> Column<'a> {
             .ok_or_else(single)
     }
 
-    /// Text sorts by time only if it is written from the year down, with the same widths throughout.
-    fn ensure_chronological(&self) -> Result<(), Mistake> {
-        let shape = |text: &str| {
-            text.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).collect::<Vec<u8>>()
-        };
-        let first = shape(&self.levels[0].to_string());
-        let is_ordered = |level: &&Label| match level {
-            Label::Text(text) => {
-                let own = shape(text);
-                own.starts_with(b"0000")
-                    && own.iter().zip(&first).all(|(a, b)| a == b)
-                    && matches!(self.levels[0], Label::Text(_))
-            }
-            _ => true,
-        };
-        self.levels.iter().find(|level| !is_ordered(level)).map_or(Ok(()), |level| {
-            let message =
-                format!("`{}` in `{}` does not sort by time", excerpt(&level.to_string()), self.name);
-            Err(Mistake::new(
-                message,
-                "use numbers or dates such as 2024-01-31, or sort the file and remove `order`",
-            )
-            .at("order"))
-        })
+    /// Each row's rank in time.
+    fn times(&self) -> Result<Vec<usize>, Mistake> {
+        let ranks = time_ranks(self.levels, &self.name).map_err(|mistake| mistake.at("order"))?;
+        Ok(self.codes.iter().map(|&code| ranks[code]).collect())
     }
 }
 
 /// The splits of scikit-learn's `TimeSeriesSplit`, except that no fold trains on the very time
-/// at which its test starts.
+/// at which its test starts. Each holds out `size` rows.
 pub(super) fn time_series(
     count: usize,
     folds: usize,
+    size: usize,
     gap: usize,
     column: Option<&Column<'_>>,
 ) -> Result<Vec<Partition>, Mistake> {
-    column.map_or(Ok(()), Column::ensure_chronological)?;
-    let time = |position: u32| column.map_or(position as usize, |column| column.codes[position as usize]);
+    let times = column.map(Column::times).transpose()?;
+    let time = |position: u32| times.as_ref().map_or(position as usize, |times| times[position as usize]);
     let mut order: Vec<u32> = (0..count as u32).collect();
     order.sort_by_key(|&position| time(position));
-    let size = count / (folds + 1);
     let split = |fold: usize| {
         let start = count - (folds - fold) * size;
         let end = order

@@ -6,6 +6,7 @@ mod splits;
 
 use serde::Serialize;
 
+pub use self::labelled::DUPLICATES;
 pub use self::random::{Dealing, HeldOut, Rng};
 pub use self::splits::{Fold, Partition, Splits};
 use crate::data::{Dataset, Label};
@@ -29,6 +30,8 @@ pub enum Scheme {
     /// An expanding window.
     TimeSeries {
         folds: usize,
+        /// The size of a single split, in place of several.
+        latest: Option<HeldOut>,
         gap: usize,
         order: Option<String>,
     },
@@ -60,6 +63,7 @@ impl Scheme {
             self,
             Self::Holdout { dealing: Dealing { repeats: 1, .. }, .. }
                 | Self::Column { holdout: Some(_), .. }
+                | Self::TimeSeries { latest: Some(_), .. }
                 | Self::FreshRows
         )
     }
@@ -92,8 +96,10 @@ impl Scheme {
                 return Err(Mistake::new("leave-one-out needs at least two rows", "add rows").at("scheme"));
             }
             (Self::LeaveOneOut, _) => vec![Partition::new(in_order(), std::iter::repeat_n(1, count), count)],
-            (Self::TimeSeries { folds, gap, .. }, order) => {
-                labelled::time_series(count, *folds, *gap, order.as_ref())?
+            (Self::TimeSeries { folds, latest, gap, .. }, order) => {
+                let size =
+                    latest.map_or(Ok(count / (folds + 1)), |latest| latest.among(count, Rng::Runexp))?;
+                labelled::time_series(count, *folds, size, *gap, order.as_ref())?
             }
             (Self::Column { holdout, .. }, Some(column)) => vec![column.partition(holdout.as_ref())?],
             (Self::FreshRows, _) => {

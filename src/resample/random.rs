@@ -16,6 +16,28 @@ pub enum HeldOut {
     Rows(usize),
 }
 
+impl HeldOut {
+    /// How many of `count` rows it is.
+    pub(super) fn among(self, count: usize, rng: Rng) -> Result<usize, Mistake> {
+        // Round-off makes 7% of 100 rows 8 in scikit-learn, which only its own `rng` must match.
+        let slack = if rng == Rng::Runexp { 1e-12 } else { 0.0 };
+        let (held, key) = match self {
+            Self::Fraction(fraction) => {
+                ((fraction * count as f64 * (1.0 - slack)).ceil() as usize, "fraction")
+            }
+            Self::Rows(rows) => (rows, "rows"),
+        };
+        if held >= count {
+            return Err(Mistake::new(
+                format!("holding out {held} of {count} rows leaves none to train on"),
+                format!("lower `{key}`"),
+            )
+            .at(key));
+        }
+        Ok(held)
+    }
+}
+
 /// Whose random numbers shuffle the rows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -181,21 +203,8 @@ impl<'a> Dealer<'a> {
 
     pub fn holdout(self, size: HeldOut) -> Result<Vec<Partition>, Mistake> {
         let count = self.count;
-        // Round-off makes 7% of 100 rows 8 in scikit-learn, which only its own `rng` must match.
-        let slack = if matches!(self.source, Source::Own(_)) { 1e-12 } else { 0.0 };
-        let (held, key) = match size {
-            HeldOut::Fraction(fraction) => {
-                ((fraction * count as f64 * (1.0 - slack)).ceil() as usize, "fraction")
-            }
-            HeldOut::Rows(rows) => (rows, "rows"),
-        };
-        if held >= count {
-            return Err(Mistake::new(
-                format!("holding out {held} of {count} rows leaves none to train on"),
-                format!("lower `{key}`"),
-            )
-            .at(key));
-        }
+        let held = size
+            .among(count, if matches!(self.source, Source::Own(_)) { Rng::Runexp } else { Rng::Sklearn })?;
         let (groups, classes) =
             (self.groups.map(|column| members(&column.codes)), self.strata.as_deref().map(members));
         if groups.as_ref().is_some_and(|groups| groups.len() < 2) {

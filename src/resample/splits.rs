@@ -114,6 +114,10 @@ impl Splits {
         self.folds().map(|fold| self.training_rows(fold)).min().unwrap_or(self.rows())
     }
 
+    pub fn most_held_out_rows(&self) -> usize {
+        self.folds().map(|fold| self.held_out(fold).len()).max().unwrap_or(0)
+    }
+
     /// The same rows with `fold` as their only split.
     pub fn only(&self, fold: Fold) -> Self {
         Self {

@@ -80,19 +80,19 @@ fn resolve(spec: &raw::Spec, source: &Source) -> Result<Experiment, Mistake> {
         .at("metrics"));
     }
 
+    let given_cv = spec.cv.clone().unwrap_or_default();
     let test = spec
         .test
         .as_ref()
-        .map(|test| resampling::test(test, seed))
+        .map(|test| resampling::test(test, &given_cv, seed))
         .transpose()
         .map_err(|mistake| mistake.at("test"))?;
     let (test, resolved_test) = test.map_or((None, None), |(scheme, resolved)| {
         (Some(scheme).filter(|scheme| *scheme != Scheme::None), Some(resolved))
     });
 
-    let (cv, resolved_cv) =
-        resampling::cv(&spec.cv.clone().unwrap_or_default(), resolved_test.as_ref(), metrics, seed)
-            .map_err(|mistake| mistake.at("cv"))?;
+    let (cv, resolved_cv) = resampling::cv(&given_cv, resolved_test.as_ref(), metrics, seed)
+        .map_err(|mistake| mistake.at("cv"))?;
     let folder = source.path.parent().unwrap_or(Path::new(""));
     let entries = required(&spec.dataset, "dataset", "a `path` and a `target`")?.iter().enumerate();
     let datasets = entries.map(|(i, entry)| {

@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::grid::{Domain, Grid, Number};
-use super::model::numeric_grids;
+use super::model::{numeric_grids, starting_grid};
 use super::raw::{self, SchemeKind};
 use crate::data::Label;
 use crate::features::Encoding;
+use crate::models::linear::Convention;
 use crate::resample::Rng;
 
 impl raw::Spec {
@@ -26,10 +27,23 @@ impl raw::Spec {
 
 fn model_meaning(mut model: raw::Model) -> raw::Model {
     (model.name, model.path) = (None, None);
+    let each = model.each.clone().unwrap_or_default();
     for (key, grid) in numeric_grids(&mut model) {
-        if let Ok(values) = grid.values(Domain::of(key)) {
-            *grid = Grid::List(values.into_iter().map(Number).collect());
+        let values = |grid: &Grid| grid.values(Domain::of(key)).ok();
+        let start = starting_grid(key).filter(|_| !each.iter().any(|listed| listed == key));
+        // A grid that grows is spelt as the list that it starts from, so a fixed grid with those
+        // values is spelt as a range.
+        match (values(grid), start) {
+            (Some(own), Some(start)) if values(&start).as_ref() == Some(&own) => *grid = start,
+            (own, start) => {
+                if let Some(listed) = own.or_else(|| values(&start?)) {
+                    *grid = Grid::List(listed.into_iter().map(Number).collect());
+                }
+            }
         }
+    }
+    if model.loss == Some(raw::Loss::Absolute) {
+        model.convention.take_if(|convention| *convention == Convention::Sklearn);
     }
     model.loss.take_if(|loss| *loss == raw::Loss::Squared);
     model.rescale.take_if(|rescale| !*rescale);

@@ -155,7 +155,7 @@ table! {
         c: Grid,
         /// The L1 share of an elastic net; a grid. Default: 0.5.
         l1_ratio: Grid,
-        /// Whose meaning `alpha` has. Default: "sklearn".
+        /// Whose meaning `alpha` has. Default: "sklearn", but "glmnet" for an elastic net without `alpha` or `l1_ratio`.
         convention: Convention,
         /// Default: true.
         intercept: bool,
@@ -181,11 +181,11 @@ table! {
         size: Grid,
         /// Terms that every subset has.
         keep: Vec<String>,
-        /// The number of neighbours; a grid. Default: 1 to 30.
+        /// The number of neighbours; a grid. Default: "auto", which is 1 to 30 and grows.
         k: Grid,
         /// How neighbours count. Default: "uniform".
         weighting: Choices<Weighting>,
-        /// A grid. Default: 1 to 12, unless the tree has another limit.
+        /// A grid. Default: "auto", which is 1 to 12 and grows, unless the tree has another limit.
         max_depth: Grid,
         /// The fewest rows that a node needs to be split; a grid. Default: 2.
         min_samples_split: Grid,
@@ -233,7 +233,7 @@ table! {
         folds: usize,
         /// Whether to shuffle the rows before cutting folds. Default: true.
         shuffle: bool,
-        /// The share of rows held out. Default: 0.2.
+        /// The share of rows held out; in a time series, the latest. Default: 0.2.
         fraction: f64,
         /// The number of rows held out, in place of `fraction`.
         rows: usize,
@@ -241,7 +241,7 @@ table! {
         repeats: usize,
         /// Whether to keep the classes' shares in every split. Default: true.
         stratify: bool,
-        /// A column whose equal values are never split. [cv] takes that of [test].
+        /// A column whose equal values are never split, or "(duplicates)". [cv] and [test] take each other's.
         group: String,
         /// "sklearn" gives the rows that scikit-learn does for `random_state = seed`.
         rng: Rng,

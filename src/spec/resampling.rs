@@ -10,6 +10,7 @@ use crate::record::Rule;
 use crate::resample::{Dealing, HeldOut, Rng, Scheme};
 
 const MOST_REPEATS: usize = 10_000;
+const DEFAULT_FRACTION: f64 = 0.2;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Cv {
@@ -37,6 +38,32 @@ fn inheriting(given: &Resampling, test: Option<&Resampling>) -> Result<Resamplin
             .at("scheme"));
         }
         _ => {}
+    }
+    Ok(own)
+}
+
+/// Rows that `[cv]` keeps together, or in order, stay so in the test. A test that names its own
+/// `group` or `column` has said which rows it means.
+fn following(given: &Resampling, cv: &Resampling) -> Result<Resampling, Mistake> {
+    let (mut own, is_series) = (given.clone(), cv.scheme == Some(SchemeKind::TimeSeries));
+    match own.scheme.unwrap_or_default() {
+        SchemeKind::Loo if is_series || cv.group.is_some() => {
+            let (what, scheme) = if is_series { ("time order", "time_series") } else { ("groups", "kfold") };
+            let message =
+                format!("leave-one-out would ignore the {what} of [cv], so its scores would be too good");
+            return Err(Mistake::new(message, format!("use `scheme = \"{scheme}\"`")).at("scheme"));
+        }
+        SchemeKind::Loo | SchemeKind::Column | SchemeKind::None => {}
+        _ if own.group.is_some() => {}
+        scheme if is_series => {
+            if scheme == SchemeKind::Holdout && own.rows.is_none() {
+                own.fraction.get_or_insert(DEFAULT_FRACTION);
+            }
+            (own.scheme, own.order, own.gap) =
+                (cv.scheme, own.order.or(cv.order.clone()), own.gap.or(cv.gap));
+        }
+        SchemeKind::TimeSeries => {}
+        SchemeKind::Kfold | SchemeKind::Holdout => own.group = cv.group.clone(),
     }
     Ok(own)
 }
@@ -76,7 +103,7 @@ pub(super) fn cv(
         )
         .at("refit"));
     }
-    if let Some(metric) = metrics.first().filter(|metric| cv.rule == Rule::OneSe && !metric.has_row_losses())
+    if let Some(metric) = metrics.first().filter(|metric| cv.rule == Rule::OneSe && !metric.has_row_error())
         && (cv.scheme.is_single_holdout() || cv.scheme == Scheme::LeaveOneOut)
     {
         return Err(Mistake::new(
@@ -88,8 +115,12 @@ pub(super) fn cv(
     Ok((cv, resolved))
 }
 
-pub(super) fn test(given: &Resampling, seed: u64) -> Result<(Scheme, Resampling), Mistake> {
-    let (scheme, resolved) = scheme(given, seed)?;
+/// `cv` is as written.
+pub(super) fn test(given: &Resampling, cv: &Resampling, seed: u64) -> Result<(Scheme, Resampling), Mistake> {
+    let (scheme, resolved) = scheme(&following(given, cv)?, seed)?;
+    if given.scheme.unwrap_or_default() != resolved.scheme.unwrap_or_default() {
+        all_used(given, &resolved, "in [test], which follows the time order of [cv]", |_| None)?;
+    }
     all_keys_used(given, &resolved, "in [test] ")?;
     Ok((scheme, resolved))
 }
@@ -98,6 +129,7 @@ fn all_keys_used(given: &Resampling, resolved: &Resampling, table: &str) -> Resu
     let scheme = spelling(&resolved.scheme);
     all_used(given, resolved, &format!("{table}with `scheme = \"{scheme}\"`"), |key| match key {
         "gap" | "order" => Some("set `scheme = \"time_series\"`"),
+        "folds" if resolved.scheme == Some(SchemeKind::TimeSeries) => Some("remove `fraction` or `rows`"),
         "folds" | "shuffle" | "repeats" | "stratify" | "group" | "rng" => Some("set `scheme = \"kfold\"`"),
         "fraction" | "rows" => Some("set `scheme = \"holdout\"`"),
         "column" | "holdout" => Some("set `scheme = \"column\"`"),
@@ -125,26 +157,17 @@ fn scheme(given: &Resampling, seed: u64) -> Result<(Scheme, Resampling), Mistake
         }
         SchemeKind::TimeSeries => {
             let gap = count("gap", given.gap.unwrap_or(0), 0, u32::MAX as usize)?;
-            (resolved.folds, resolved.gap, resolved.order) =
-                (Some(count("folds", folds, 2, MOST_REPEATS)?), Some(gap), given.order.clone());
-            Scheme::TimeSeries { folds, gap, order: given.order.clone() }
+            (resolved.gap, resolved.order) = (Some(gap), given.order.clone());
+            let latest = (given.fraction.is_some() || given.rows.is_some())
+                .then(|| held_out(given, &mut resolved))
+                .transpose()?;
+            if latest.is_none() {
+                resolved.folds = Some(count("folds", folds, 2, MOST_REPEATS)?);
+            }
+            Scheme::TimeSeries { folds: resolved.folds.unwrap_or(1), latest, gap, order: given.order.clone() }
         }
         SchemeKind::Holdout => {
-            let size = match (given.fraction, given.rows) {
-                (Some(_), Some(_)) => return Err(either("fraction", "rows")),
-                (None, Some(rows)) => HeldOut::Rows(count("rows", rows, 1, u32::MAX as usize)?),
-                (fraction, None) => match *resolved.fraction.insert(fraction.unwrap_or(0.2)) {
-                    fraction if fraction > 0.0 && fraction < 1.0 => HeldOut::Fraction(fraction),
-                    fraction => {
-                        return Err(Mistake::new(
-                            format!("`fraction` cannot be {fraction}"),
-                            "use a share between 0 and 1, such as 0.2, or give `rows`",
-                        )
-                        .at("fraction"));
-                    }
-                },
-            };
-            resolved.rows = given.rows;
+            let size = held_out(given, &mut resolved)?;
             Scheme::Holdout { size, dealing: dealing(given, &mut resolved, seed)? }
         }
         SchemeKind::Column => {
@@ -162,6 +185,22 @@ fn scheme(given: &Resampling, seed: u64) -> Result<(Scheme, Resampling), Mistake
         SchemeKind::None => Scheme::None,
     };
     Ok((scheme, resolved))
+}
+
+fn held_out(given: &Resampling, resolved: &mut Resampling) -> Result<HeldOut, Mistake> {
+    resolved.rows = given.rows;
+    match (given.fraction, given.rows) {
+        (Some(_), Some(_)) => Err(either("fraction", "rows")),
+        (None, Some(rows)) => Ok(HeldOut::Rows(count("rows", rows, 1, u32::MAX as usize)?)),
+        (fraction, None) => match *resolved.fraction.insert(fraction.unwrap_or(DEFAULT_FRACTION)) {
+            fraction if fraction > 0.0 && fraction < 1.0 => Ok(HeldOut::Fraction(fraction)),
+            fraction => Err(Mistake::new(
+                format!("`fraction` cannot be {fraction}"),
+                "use a share between 0 and 1, such as 0.2, or give `rows`",
+            )
+            .at("fraction")),
+        },
+    }
 }
 
 fn dealing(given: &Resampling, resolved: &mut Resampling, seed: u64) -> Result<Dealing, Mistake> {

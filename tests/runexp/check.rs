@@ -1,7 +1,7 @@
 //! `accept` and `check`.
 
 use crate::support::*;
-use crate::synthetic::Data;
+use crate::synthetic::{Data, classified};
 
 const BASELINE: &str = "results/spec/baseline.json";
 
@@ -134,12 +134,73 @@ fn a_flip_between_tied_candidates_is_not_drift() {
 }
 
 #[test]
-fn an_unstable_fit_is_listed_and_only_its_status_compared() {
-    let project = accepted(&Data::draw(0, 40, 1, 0.0), "[[model]]\npenalty = 'none'\nfeatures.degree = 60");
-    edit_baseline(&project, |baseline| baseline["summary"][0]["train_mse"] = 7.0.into());
-    check(&project, &[]).expect(0, &["unstable", "data/ols"]);
-    edit_baseline(&project, |baseline| baseline["summary"][0]["unstable"] = false.into());
-    check(&project, &[]).expect(1, &["unstable"]);
+fn an_unstable_fit_is_excused_only_for_round_off() {
+    let mut data = Data::draw(0, 40, 1, 0.0);
+    let project = accepted(&data, "[[model]]\npenalty = 'none'\nfeatures.degree = 60");
+    let baseline = project.read(BASELINE);
+    for (table, column, value, status) in [
+        ("summary", "train_mse", serde_json::Value::from(7.0), 0),
+        ("summary", "unstable", false.into(), 1),
+        ("predictions", "prediction", 70.0.into(), 1),
+    ] {
+        edit_baseline(&project, |baseline| baseline[table][0][column] = value);
+        check(&project, &[]).expect(status, &["unstable", "data/ols"]);
+        project.write(BASELINE, &baseline);
+    }
+    data.y[1] += 0.001;
+    project.write("data.csv", data.csv());
+    check(&project, &[]).expect(1, &["its data changed", "train_mse"]);
+}
+
+#[test]
+fn predictions_that_move_with_the_target_are_drift_for_every_kind() {
+    for model in ["kind = 'knn'", "kind = 'tree'", "kind = 'mlp'\nepochs = 5", "penalty = 'l2'"] {
+        let mut data = Data::draw(0, 60, 2, 0.0);
+        data.y.iter_mut().for_each(|y| *y += 1e6);
+        let project = accepted(&data, &format!("[[model]]\n{model}"));
+        data.y.iter_mut().for_each(|y| *y += 0.5);
+        project.write("data.csv", data.csv());
+        check(&project, &[]).expect(1, &["predictions: data/"]);
+    }
+    // Swapped labels leave every score as it was.
+    let mut data = classified(Data::draw(0, 60, 2, 0.0), 2);
+    let project = accepted(&data, "[[model]]\nkind = 'naive_bayes'\n[cv]\nstratify = false");
+    data.y.iter_mut().for_each(|y| *y = 1.0 - *y);
+    project.write("data.csv", data.csv());
+    check(&project, &[]).expect(1, &["predictions: data/naive_bayes", "class"]);
+}
+
+#[test]
+fn an_accepted_spec_is_checked_whatever_has_become_of_it() {
+    let (_, project) = standard();
+    project.write("other.toml", project.read("spec.toml"));
+    project.runexp(&["accept", "other.toml"]).expect(0, &[]);
+    for text in ["", "# nothing\n", "seed = 1\n"] {
+        project.write("other.toml", text);
+        project.runexp(&["check", "."]).expect(2, &["spec: ok", "other.toml: the spec has no [[dataset]]"]);
+    }
+    std::fs::remove_file(project.path("other.toml")).unwrap();
+    project.runexp(&["check", "."]).expect(0, &["other.toml, which is gone"]);
+}
+
+#[test]
+fn reports_for_ci_are_written_and_well_formed_whatever_goes_wrong() {
+    let project =
+        accepted(&Data::draw(0, 30, 1, 0.0), "[[model]]\nname = \"a\\uFFFE\\u0001\"\npenalty = 'l1'");
+    project.write("twin/spec.toml", project.read("spec.toml"));
+    for (arguments, status, phrase) in [
+        (&["spec.toml", "--set", "seed=1"][..], 1, "failures=\"1\""),
+        (&["."], 2, "both named"),
+        (&["absent"], 2, "absent"),
+        (&[], 2, "no spec was given"),
+    ] {
+        project
+            .runexp(&[&["check", "--junit", "out.xml", "--markdown", "out.md"], arguments].concat())
+            .expect(status, &[]);
+        let xml = project.read("out.xml");
+        assert!(xml.contains(phrase) && !xml.contains(['\u{fffe}', '\u{1}']), "{xml}");
+        assert!(project.read("out.md").contains(if status == 1 { "drift" } else { phrase }));
+    }
 }
 
 #[test]

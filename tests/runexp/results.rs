@@ -44,7 +44,7 @@ fn the_files_have_their_stated_columns() {
         1e-12,
     );
     let report = read_json(run.folder.join("report.json"));
-    assert_eq!((&report["format_version"], &report["hash"]), (&1.into(), &run.printed["hash"]));
+    assert_eq!((&report["format_version"], &report["hash"]), (&2.into(), &run.printed["hash"]));
     assert_eq!(report["summary"][0]["cv_mae"], summary.number("cv_mae"));
     // The resolved spec is itself a spec, with the same meaning.
     assert_eq!(project.hash(&fs::read_to_string(run.folder.join("spec.toml")).unwrap()), report["hash"]);

@@ -92,3 +92,31 @@ pub fn classified(mut data: Data, classes: usize) -> Data {
     data.y = ranks.iter().map(|rank| (rank * classes / ranks.len()) as f64).collect();
     data
 }
+
+/// Seeded numbers, for tables that a test lays out itself.
+pub struct Random(ChaCha8Rng);
+
+impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed))
+    }
+
+    /// Standard normal, to four decimals.
+    pub fn normal(&mut self) -> f64 {
+        (self.0.sample::<f64, _>(StandardNormal) * 1e4).round() / 1e4
+    }
+
+    pub fn below(&mut self, limit: usize) -> usize {
+        self.0.random_range(0..limit)
+    }
+
+    /// A header, then `count` rows.
+    pub fn csv(
+        &mut self,
+        header: &str,
+        count: usize,
+        mut row: impl FnMut(&mut Self, usize) -> String,
+    ) -> String {
+        (0..count).fold(format!("{header}\n"), |text, i| text + &row(self, i) + "\n")
+    }
+}

@@ -23,7 +23,7 @@ use super::{Fitted, Predict};
 use crate::error::Mistake;
 use crate::features::{Design, Scale};
 
-/// The default grid runs from 1 to this.
+/// The automatic grid runs from 1 to this, before it grows.
 pub const LARGEST_DEFAULT_K: usize = 30;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -83,7 +83,14 @@ impl Family for Knn {
     }
 
     fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
-        (fits + 2) * (12 * shape.cells() + 100 * shape.splits.rows())
+        let votes = 16 * LARGEST_DEFAULT_K * shape.outputs().min(4) * shape.splits.most_held_out_rows();
+        (fits + 2) * (12 * shape.cells() + 100 * shape.splits.rows()) + fits * votes
+    }
+
+    /// Ten steps to four times as many, since neighbouring large values hardly differ.
+    fn positions_after(&self, shape: &Shape<'_>, last: f64) -> Vec<f64> {
+        let ks = (1..=10).map(|step| (last * libm::pow(4.0, f64::from(step) / 10.0)).round());
+        ks.take_while(|&k| k as usize <= shape.splits.fewest_training_rows()).collect()
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
@@ -121,12 +128,16 @@ impl Knn {
         memory.index();
         let ks: Vec<usize> = ks.iter().map(|&k| rows.len().min(k as usize)).collect();
         training.outcome(
-            |positions, found| {
-                memory.predict(design, positions, &ks).iter().for_each(|predictions| found(predictions))
-            },
+            |positions, found| memory.predict(design, positions, &ks, &mut |predictions| found(&predictions)),
             || ks.iter().map(|&k| Fitted::Knn(Neighbours { k, memory: memory.clone() })).collect(),
         )
     }
+}
+
+/// Whether a row's neighbours take much less room than its votes at each of the falling `ks`, as they
+/// do with many classes.
+fn keeps_neighbours(ks: &[usize], outputs: usize) -> bool {
+    ks.len() * outputs > 4 * ks[0]
 }
 
 impl Memory {
@@ -138,13 +149,21 @@ impl Memory {
         })
     }
 
-    /// The predictions for each of the falling `ks`.
-    fn predict(&self, design: &Design<'_>, positions: &[u32], ks: &[usize]) -> Vec<Vec<f64>> {
+    /// Finds each position's `k` nearest points, and lets `keep` turn them into `width` items.
+    /// Returns all items, and each position's place among them.
+    fn search<T: Copy + Send>(
+        &self,
+        design: &Design<'_>,
+        positions: &[u32],
+        k: usize,
+        (blank, width): (T, usize),
+        keep: impl Fn(&[Neighbour], &mut [f64], &mut [T]) + Sync,
+    ) -> (Vec<T>, Vec<usize>) {
         const AT_ONCE: usize = 192;
         let (points, dimensions, terms) =
             (&self.points, self.points.dimensions(), &self.points.standardiser.terms);
         let index = self.index();
-        let (mut order, outputs) = ((0..positions.len()).collect::<Vec<_>>(), self.classes.unwrap_or(1));
+        let mut order: Vec<usize> = (0..positions.len()).collect();
         if let Index::Tree(tree) = index {
             let leaves_of = |positions: &[u32]| {
                 gather(design, positions, terms)
@@ -155,24 +174,47 @@ impl Memory {
             let leaves: Vec<u32> = positions.par_chunks(4096).flat_map_iter(leaves_of).collect();
             order.sort_unstable_by_key(|&i| leaves[i]);
         }
-        // By query in that order, then by rising k.
-        let mut votes = vec![0.0; positions.len() * ks.len() * outputs];
-        votes.par_chunks_mut(AT_ONCE * ks.len() * outputs).zip(order.par_chunks(AT_ONCE)).for_each(
-            |(votes, few)| {
-                let queries = gather(design, &few.iter().map(|&i| positions[i]).collect::<Vec<_>>(), terms);
-                let (nearest, mut votes) = (&mut Nearest::new(ks[0]), votes.chunks_mut(ks.len() * outputs));
-                let mut sums = vec![0.0; outputs];
-                let vote = |neighbours: &[Neighbour]| {
-                    votes.next().into_iter().for_each(|own| self.vote(neighbours, ks, &mut sums, own))
-                };
-                match index {
-                    Index::Tree(tree) => tree.search(&queries, nearest, vote),
-                    Index::Scan(scan) => scan.search(points, &queries, few.len(), nearest, vote),
-                }
-            },
-        );
+        let mut items = vec![blank; positions.len() * width];
+        items.par_chunks_mut(AT_ONCE * width).zip(order.par_chunks(AT_ONCE)).for_each(|(items, few)| {
+            let queries = gather(design, &few.iter().map(|&i| positions[i]).collect::<Vec<_>>(), terms);
+            let (nearest, mut items) = (&mut Nearest::new(k), items.chunks_mut(width));
+            let mut sums = vec![0.0; self.classes.unwrap_or(1)];
+            let found = |neighbours: &[Neighbour]| {
+                items.next().into_iter().for_each(|own| keep(neighbours, &mut sums, own))
+            };
+            match index {
+                Index::Tree(tree) => tree.search(&queries, nearest, found),
+                Index::Scan(scan) => scan.search(points, &queries, few.len(), nearest, found),
+            }
+        });
         let mut places = vec![0; order.len()];
         order.iter().enumerate().for_each(|(place, &i)| places[i] = place);
+        (items, places)
+    }
+
+    /// Passes the predictions for each of the falling `ks` to `found`.
+    fn predict(&self, design: &Design<'_>, positions: &[u32], ks: &[usize], found: &mut dyn FnMut(Vec<f64>)) {
+        let outputs = self.classes.unwrap_or(1);
+        if keeps_neighbours(ks, outputs) {
+            let copy = |neighbours: &[Neighbour], _: &mut [f64], own: &mut [Neighbour]| {
+                own[..neighbours.len()].copy_from_slice(neighbours)
+            };
+            let (neighbours, places) =
+                self.search(design, positions, ks[0], (Neighbour::FARTHEST, ks[0]), copy);
+            for &k in ks {
+                let mut predictions = vec![0.0; places.len() * outputs];
+                predictions.par_chunks_mut(outputs).zip(&places).with_min_len(256).for_each_init(
+                    || vec![0.0; outputs],
+                    |sums, (own, place)| self.vote(&neighbours[place * ks[0]..][..k], &[k], sums, own),
+                );
+                found(predictions);
+            }
+            return;
+        }
+        let vote = |neighbours: &[Neighbour], sums: &mut [f64], own: &mut [f64]| {
+            self.vote(neighbours, ks, sums, own)
+        };
+        let (votes, places) = self.search(design, positions, ks[0], (0.0, ks.len() * outputs), vote);
         let mut predictions: Vec<Vec<f64>> =
             ks.iter().map(|_| Vec::with_capacity(places.len() * outputs)).collect();
         for few in places.chunks(256) {
@@ -184,7 +226,7 @@ impl Memory {
                 }
             }
         }
-        predictions
+        predictions.into_iter().for_each(found);
     }
 
     /// Writes the predictions for rising k. `sums` is scratch, with a place per output.
@@ -192,7 +234,9 @@ impl Memory {
         let (mut total, mut counted) = (0.0, 0);
         sums.fill(0.0);
         for (&k, predictions) in ks.iter().rev().zip(predictions.chunks_mut(sums.len())) {
-            for neighbour in neighbours.iter().take(k).skip(counted) {
+            for neighbour in
+                neighbours.iter().take(k).skip(counted).filter(|&&own| own != Neighbour::FARTHEST)
+            {
                 let nearness = match self.weighting {
                     Weighting::Uniform => 1.0,
                     // Rows that coincide with the query outweigh all others.
@@ -218,7 +262,9 @@ impl Memory {
 
 impl Predict for Neighbours {
     fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
-        self.memory.predict(design, positions, &[self.k]).remove(0)
+        let mut predictions = Vec::new();
+        self.memory.predict(design, positions, &[self.k], &mut |own| predictions = own);
+        predictions
     }
 
     fn suits(&self, width: usize, outputs: usize) -> bool {

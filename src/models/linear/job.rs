@@ -127,7 +127,8 @@ impl Job for SquaredJob<'_> {
                     .map_or_else(|| all_rows.steepest_slope(), |own| factors::steepest_slope(all_rows, own))
                     / unit.l1,
                 all_rows.width() > all_rows.scaling.count,
-            ),
+            )
+            .reaching_past_ridge(all_rows.scaling.mean_squared_length() / unit.l2, all_rows.width()),
             false => {
                 let (smallest, largest) = ridge::eigenvalues(all_rows).unwrap_or((1.0, 1.0));
                 AutomaticGrid::without_l1(smallest / unit.l2, largest / unit.l2)

@@ -6,7 +6,7 @@ use super::fit::Fits;
 use super::training::Training;
 use crate::features::{Design, Shift, error_weights};
 use crate::linalg::{Matrix, multiply_staircase};
-use crate::metrics::Errors;
+use crate::metrics::{Errors, mean_target};
 
 /// Each fit's squared error on its fold's held-out rows, if that is safe and cheap without
 /// visiting them.
@@ -39,6 +39,10 @@ impl<'a> Tiler<'a> {
 pub(super) fn errors_on(training: &Training<'_>, fits: &Fits, rows: &[u32]) -> Vec<Errors> {
     let count = fits.coefs.cols();
     let (tiler, weights) = (Tiler::new(training, &fits.support), error_weights(&fits.coefs));
+    let (data, design) = (training.statistics.data, &training.statistics.design);
+    // A single holdout's standard errors come from its rows.
+    let centre = (training.statistics.splits.count() == 1)
+        .then(|| mean_target(data, rows.iter().map(|&row| design.data_row(row))));
     let merge = |totals: Vec<Errors>, more: Vec<Errors>| {
         totals.into_iter().zip(&more).map(|(total, more)| total.merge(more)).collect()
     };
@@ -46,11 +50,7 @@ pub(super) fn errors_on(training: &Training<'_>, fits: &Fits, rows: &[u32]) -> V
         let of_tile = |rows: &[u32]| {
             let errors = multiply_staircase(tiler.tile(rows).view(), &weights);
             (0..count)
-                .map(|k| {
-                    Errors::of(training.statistics.data, errors.col(k), |i| {
-                        training.statistics.design.data_row(rows[i])
-                    })
-                })
+                .map(|k| Errors::about(data, errors.col(k), |i| design.data_row(rows[i]), centre))
                 .collect()
         };
         rows.chunks(168).map(of_tile).fold(vec![Errors::default(); count], merge)

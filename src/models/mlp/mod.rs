@@ -44,8 +44,7 @@ pub struct Trained {
 
 impl Mlp {
     fn weights(&self, shape: &Shape<'_>) -> usize {
-        let outputs = shape.data.classes.as_ref().map_or(1, |classes| classes.levels.len());
-        [&[shape.width()], &self.hidden[..], &[outputs]]
+        [&[shape.width()], &self.hidden[..], &[shape.outputs()]]
             .concat()
             .windows(2)
             .map(|pair| pair[0] * pair[1])
@@ -68,7 +67,7 @@ impl Family for Mlp {
     fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
         let batch = self.batch_size.min(shape.splits.rows())
             * (shape.width() + 4 * self.hidden.iter().sum::<usize>());
-        8 * fits * (shape.cells() + 6 * self.weights(shape) + batch)
+        8 * fits * (shape.cells() + 6 * shape.splits.rows() + 6 * self.weights(shape) + batch)
     }
 
     fn cost(&self, shape: &Shape<'_>, _: f64) -> f64 {
@@ -84,9 +83,17 @@ impl Mlp {
     /// `epochs` rise.
     fn fit(&self, training: &TrainingSet<'_>, epochs: &[f64]) -> Outcome {
         let (design, count) = (training.work.design, training.rows.len());
-        let standardiser = Scaling::of(design, &training.rows, self.scale, true).standardiser();
-        let (inputs, targets, weights) =
+        let scaling = Scaling::of(design, &training.rows, self.scale, true);
+        let standardiser = scaling.standardiser();
+        let (inputs, mut targets, weights) =
             (standardiser.rows(design, &training.rows), training.targets(), training.weights());
+        // The starting weights and the steps have fixed sizes, which suit a target with an sd of 1.
+        let target = design.width();
+        let units = (training.classes().is_none() && self.scale != Scale::None)
+            .then(|| (scaling.origin[target] + scaling.offset[target], scaling.sds[target]));
+        if let Some((mean, sd)) = units {
+            targets.iter_mut().for_each(|y| *y = if sd > 0.0 { (*y - mean) / sd } else { 0.0 });
+        }
         let (total, present) = (
             weights.iter().sum::<f64>(),
             training.class_weights().iter().map(|&weight| weight > 0.0).collect(),
@@ -138,10 +145,13 @@ impl Mlp {
             outcome
                 .statuses
                 .push(Status { converged: is_finite && loss <= BLOW_UP * untrained, ..Status::default() });
-            let reached = training.outcome_of(&[Fitted::Mlp(Trained {
-                standardiser: standardiser.clone(),
-                network: network.clone(),
-            })]);
+            let mut trained = Trained { standardiser: standardiser.clone(), network: network.clone() };
+            if let Some((mean, sd)) = units {
+                let Layer { weights, biases } = &mut trained.network.layers[self.hidden.len()];
+                weights.values_mut().iter_mut().for_each(|weight| *weight *= sd);
+                biases[0] = mean + sd * biases[0];
+            }
+            let reached = training.outcome_of(&[Fitted::Mlp(trained)]);
             outcome.held_out.extend(reached.held_out);
             outcome.training.extend(reached.training);
             outcome.kept.extend(reached.kept);

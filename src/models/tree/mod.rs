@@ -14,6 +14,9 @@ use crate::data::Task;
 use crate::error::Mistake;
 use crate::features::Design;
 
+/// The automatic grid runs from 1 to this, before it grows.
+pub const DEEPEST_DEFAULT: usize = 12;
+
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Criterion {
@@ -72,6 +75,16 @@ impl Family for Tree {
 
     fn largest_term(&self) -> f64 {
         f64::MAX
+    }
+
+    fn positions_after(&self, _: &Shape<'_>, last: f64) -> Vec<f64> {
+        (1..=DEEPEST_DEFAULT).map(|step| last + step as f64).collect()
+    }
+
+    /// Each node holds a prediction, in the grown tree and in each kept depth.
+    fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
+        let nodes = shape.splits.rows().min(2 << DEEPEST_DEFAULT);
+        fits * (24 * shape.cells() + 300 * shape.splits.rows()) + 8 * (fits + 2) * nodes * shape.outputs()
     }
 
     fn cost(&self, shape: &Shape<'_>, _: f64) -> f64 {

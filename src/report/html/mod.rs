@@ -123,7 +123,7 @@ fn warnings(report: &Report) -> Markup {
             ul {
                 @for warning in report.warnings.iter().take(MOST_WARNINGS) {
                     li {
-                        b { (excerpt(&warning.dataset)) @if !warning.model.is_empty() { "/" (excerpt(&warning.model)) } }
+                        b { (excerpt(&warning.dataset)) @if !warning.model.is_empty() { "/" (excerpt(&warning.models())) } }
                         ": " (prose(&warning.message)) "." br; span.note { "Help: " (prose(&warning.remedy)) "." }
                     }
                 }

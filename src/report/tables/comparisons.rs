@@ -19,6 +19,7 @@ impl<'a> Tables<'a> {
             "p_value",
             "p_adjusted",
             "method",
+            "p_best",
         ]);
         Rows::new(columns, move |sink| {
             for (dataset, results) in self.results.plan.datasets.iter().zip(&self.results.models) {
@@ -36,7 +37,14 @@ impl<'a> Tables<'a> {
                             pair.p_adjusted,
                         ];
                         let names = [dataset.name, metric.name(), a, b].map(Value::from);
-                        sink(&[&names[..], &numbers.map(Value::from), &[pair.method.into()]].concat());
+                        sink(
+                            &[
+                                &names[..],
+                                &numbers.map(Value::from),
+                                &[pair.method.into(), pair.p_best.into()],
+                            ]
+                            .concat(),
+                        );
                     }
                 }
             }

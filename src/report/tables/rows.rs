@@ -41,6 +41,24 @@ impl<'a> Tables<'a> {
         })
     }
 
+    /// With classes, each is the probability of the row's own class.
+    pub fn spot_predictions(self) -> Rows<'a> {
+        self.by_model(&[named(["row", "class", "prediction"])], |subject, row, sink| {
+            let tunings = [&subject.result.last].into_iter().chain(subject.result.tests.first());
+            let mut spots = tunings.filter_map(|tuning| Some(&tuning.choice.as_ref()?.spot_predictions));
+            for &(data_row, prediction) in spots.find(|spots| !spots.is_empty()).into_iter().flatten() {
+                let data = &subject.dataset.data;
+                row.truncate(2);
+                row.extend([
+                    data.file_row(data_row).into(),
+                    subject.class(Some(data.target(data_row) as usize)),
+                    prediction.into(),
+                ]);
+                sink(row);
+            }
+        })
+    }
+
     pub fn splits(self) -> Rows<'a> {
         let plan = self.results.plan;
         Rows::new(named(["dataset", "split", "row", "role"]), move |sink| {

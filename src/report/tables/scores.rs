@@ -29,6 +29,10 @@ impl<'a> Tables<'a> {
             truth,
         ];
         let width = 2 + columns.concat().len();
+        let has_two_classes =
+            self.results.plan.datasets.iter().any(|dataset| dataset.data.positive_class().is_some());
+        let columns =
+            [columns.concat(), has_two_classes.then(|| "positive_class".into()).into_iter().collect()];
         self.by_model(&columns, move |Subject { dataset, model, result }, row, sink| {
             let choice = result.last.choice.as_ref();
             let (training, cv) = choice
@@ -58,6 +62,7 @@ impl<'a> Tables<'a> {
                 row.extend([truth.squared_bias, truth.variance, truth.noise].map(Value::from));
             }
             row.resize(width, Value::Empty);
+            row.extend(has_two_classes.then(|| dataset.data.positive_class().as_deref().into()));
             sink(row);
         })
     }
@@ -97,8 +102,11 @@ impl<'a> Tables<'a> {
     pub fn folds(self) -> Rows<'a> {
         self.by_candidate(
             &[named(["fold"]), self.metric_columns(&["{}"])],
-            move |Subject { dataset, result, .. }, index, row, sink| {
-                let (candidate, start) = (&result.last.entries[index].candidate, row.len());
+            move |subject @ Subject { dataset, result, .. }, index, row, sink| {
+                let (entry, start) = (&result.last.entries[index], row.len());
+                // Among very many folds, only the chosen candidate has its scores.
+                let choice = result.last.choice.as_ref().filter(|_| subject.is_chosen(entry));
+                let candidate = choice.map_or(&entry.candidate, |choice| &choice.candidate);
                 for (fold, scores) in candidate.fold_scores.chunks(candidate.scores.len()).enumerate() {
                     row.truncate(start);
                     row.push(fold.into());

@@ -3,7 +3,9 @@
 use super::method::{Context, method};
 use crate::error::Mistake;
 use crate::features::{Encoding, Terms};
+use crate::models::knn::LARGEST_DEFAULT_K;
 use crate::models::linear::PenaltyKind;
+use crate::models::tree::DEEPEST_DEFAULT;
 use crate::models::{Axis, Model, Parameter, Path};
 use crate::spec::grid::{Axes, Domain, Grid, cross, labelled};
 use crate::spec::raw::{self, Kind};
@@ -42,14 +44,30 @@ pub fn numeric_grids(model: &mut raw::Model) -> impl Iterator<Item = (&'static s
         .filter_map(|(key, grid)| Some((key, grid?)))
 }
 
+/// What `"auto"` starts from, for a key whose grid grows while its last value is the best.
+pub fn starting_grid(key: &str) -> Option<Grid> {
+    match key {
+        "k" => Some(Grid::up_to(LARGEST_DEFAULT_K)),
+        "max_depth" => Some(Grid::up_to(DEEPEST_DEFAULT)),
+        _ => None,
+    }
+}
+
 fn axes(filled: &raw::Model) -> Result<Axes, Mistake> {
     let mut axes = Axes::new();
     for (key, grid) in numeric_grids(&mut filled.clone())
         .filter(|(key, grid)| !matches!((*key, &grid), ("alpha", Grid::Auto)))
     {
+        let start = starting_grid(key).filter(|_| matches!(grid, Grid::Auto));
         axes.push((
             key,
-            grid.values(Domain::of(key))?.into_iter().map(|value| Parameter::of(key).value(value)).collect(),
+            start
+                .as_ref()
+                .unwrap_or(grid)
+                .values(Domain::of(key))?
+                .into_iter()
+                .map(|value| Parameter::of(key).value(value))
+                .collect(),
         ));
     }
     macro_rules! choices { ($($key:ident),*) => { $(if let Some(choices) = &filled.$key { axes.push((stringify!($key), choices.values(stringify!($key))?)); })* }; }
@@ -111,10 +129,13 @@ fn automatic_key(filled: &raw::Model) -> Option<&'static str> {
 }
 
 fn path(filled: &raw::Model, axes: &Axes, context: Context<'_>) -> Path {
+    let is_automatic = [&filled.k, &filled.max_depth].iter().any(|grid| matches!(grid, Some(Grid::Auto)));
     let axis = |keys: &[&str]| {
-        axes.iter()
-            .find(|(key, _)| keys.contains(key))
-            .map(|(key, values)| Axis { key, values: values.iter().filter_map(Value::as_number).collect() })
+        axes.iter().find(|(key, _)| keys.contains(key)).map(|(key, values)| Axis {
+            key,
+            values: values.iter().filter_map(Value::as_number).collect(),
+            grows: is_automatic && values.len() > 1 && starting_grid(key).is_some(),
+        })
     };
     let settings: Vec<_> = axes
         .iter()
@@ -137,7 +158,11 @@ fn path(filled: &raw::Model, axes: &Axes, context: Context<'_>) -> Path {
         terms,
         method: method(filled, &settings, context),
         settings,
-        axis: axis(&ALONG).or(automatic_key(filled).map(|key| Axis { key, values: Vec::new() })),
+        axis: axis(&ALONG).or(automatic_key(filled).map(|key| Axis {
+            key,
+            values: Vec::new(),
+            grows: false,
+        })),
         variants: axis(&DERIVED),
     }
 }

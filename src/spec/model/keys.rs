@@ -1,8 +1,8 @@
 //! Which keys each kind of model has, and their defaults.
 
+use super::grids::starting_grid;
 use crate::error::Mistake;
-use crate::models::knn::LARGEST_DEFAULT_K;
-use crate::models::linear::{LEAST_SQUARES, PenaltyKind};
+use crate::models::linear::{Convention, LEAST_SQUARES, PenaltyKind};
 use crate::models::mlp::Optimizer;
 use crate::spec::choices::Choices;
 use crate::spec::grid::{Domain, Grid};
@@ -31,6 +31,15 @@ fn or_one<T: Clone + Default + serde::Serialize>(given: &Option<Choices<T>>) -> 
     or(given, Choices::one(T::default()))
 }
 
+/// Under `each`, every value is a model of its own, so the grid cannot grow.
+fn default_grid(given: &Model, key: &str) -> Option<Grid> {
+    if given.each.iter().flatten().any(|listed| listed == key) {
+        starting_grid(key)
+    } else {
+        Some(Grid::Auto)
+    }
+}
+
 /// The entry with exactly the keys that apply to it.
 pub(super) fn fill(given: &Model, name: String, inherited: &Features) -> Result<Model, Mistake> {
     let kind = given.kind.unwrap_or_default();
@@ -51,7 +60,7 @@ pub(super) fn fill(given: &Model, name: String, inherited: &Features) -> Result<
         }
         Kind::Knn => {
             (filled.k, filled.weighting) =
-                (or(&given.k, Grid::up_to(LARGEST_DEFAULT_K)), or_one(&given.weighting))
+                (given.k.clone().or_else(|| default_grid(given, "k")), or_one(&given.weighting))
         }
         Kind::Tree => {
             let limits =
@@ -59,7 +68,7 @@ pub(super) fn fill(given: &Model, name: String, inherited: &Features) -> Result<
             [filled.max_depth, filled.min_samples_split, filled.min_samples_leaf, filled.ccp_alpha] =
                 limits.map(Clone::clone);
             if limits.iter().all(|limit| limit.is_none()) {
-                filled.max_depth = Some(Grid::up_to(12));
+                filled.max_depth = default_grid(given, "max_depth");
             }
             filled.criterion = given.criterion.clone();
         }
@@ -134,8 +143,17 @@ fn linear(given: &Model, filled: &mut Model, kind: Kind) -> Result<(), Mistake> 
             Mistake::new(mistake.message, format!("{}, or 0", mistake.remedy)).at(term).at("penalty_factor")
         })?;
     }
+    // Under scikit-learn's convention, an elastic net's mix of penalties depends on the target's units.
+    // So it is the default only where the spec gives a number that must mean what it does there.
+    let is_net = penalty == PenaltyKind::ElasticNet && kind == Kind::Linear;
+    let has_numbers = given.l1_ratio.is_some() || !matches!(filled.alpha, Some(Grid::Auto));
+    let convention = given.convention.unwrap_or(if is_net && !has_numbers {
+        Convention::Glmnet
+    } else {
+        Convention::Sklearn
+    });
+    filled.convention = (is_squared || (is_net && convention != Convention::Textbook)).then_some(convention);
     if is_squared {
-        filled.convention = Some(given.convention.unwrap_or_default());
         filled.relax = given.relax.clone().filter(|_| penalty != PenaltyKind::L2);
     }
     if penalty == PenaltyKind::ElasticNet {

@@ -6,8 +6,8 @@ mod method;
 
 use std::collections::HashSet;
 
-pub(super) use self::grids::numeric_grids;
 use self::grids::{MOST_CANDIDATES, MOST_MODELS, too_large};
+pub(super) use self::grids::{numeric_grids, starting_grid};
 pub(super) use self::keys::features;
 use self::method::Context;
 use super::Cv;

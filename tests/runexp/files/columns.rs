@@ -107,7 +107,9 @@ fn an_order_must_sort_by_time() {
         )
     };
     order(|i| format!("2024-03-{:02} 09:30", i + 1)).expect(0, &[]);
-    order(|i| format!("{}/3/2024", i + 1)).expect(2, &["line 2, column `t`", "2024-03-01"]);
+    order(|i| format!("{}/3/2024", i + 1)).expect(0, &[]);
+    order(|i| format!("{}/{}/2024", i % 5 + 1, i / 5 + 1))
+        .expect(2, &["`1/1/2024` in `t`", "the day or the month", "2024-01-31"]);
 }
 
 #[test]

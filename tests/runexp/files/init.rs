@@ -47,9 +47,14 @@ fn unfit_columns_are_dropped_with_their_reasons() {
         &spec,
         &["numbers the rows", "holds dates", "is empty", "`tbd` (line 12)", "duplicates the target"],
     );
-    assert_has(&spec, &["target = \"Kind\"", "delimiter = \";\"", "missing = \"impute\"", "relative"]);
+    assert_has(&spec, &["target = \"Kind\"", "delimiter = \";\"", "missing = \"indicate\"", "relative"]);
     assert!(!spec.contains('\u{1b}'));
-    assert!(run.table("coefficients").texts("term").iter().all(|term| ["(intercept)", "x"].contains(term)));
+    assert!(
+        run.table("coefficients")
+            .texts("term")
+            .iter()
+            .all(|term| ["(intercept)", "x", "x=(missing)"].contains(term))
+    );
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! The comparisons, and the tables and figures that people read.
 
 mod page;
+mod standard_errors;
 mod statistics;
 mod tables;
+mod verdicts;
 
 use serde_json::Value;
 

@@ -66,14 +66,14 @@ fn mean_ranks_and_friedmans_test_match_scipy_with_ties() {
 fn what_cannot_be_tested_is_left_empty() {
     let (project, data) = with_datasets(1);
     let untested = project.run(&format!("{data}{MODELS}")).table("comparisons");
-    let header = "dataset,metric,model_a,model_b,difference,se,low,high,p_value,p_adjusted,method";
+    let header = "dataset,metric,model_a,model_b,difference,se,low,high,p_value,p_adjusted,method,p_best";
     assert_eq!((untested.header.join(","), untested.rows.len()), (header.into(), 0));
 
     let run = project.run(&format!("metrics = ['max_error']\n{data}{MODELS}{FOLDS}holdout = 0"));
     let (pair, scores) =
         (run.table("comparisons").only("model_b", "ridge"), run.table("summary").numbers("test_max_error"));
     assert_eq!(pair.number("difference"), scores[0] - scores[1]);
-    assert_eq!(pair.rows[0][5..], ["", "", "", "", "", "difference only"]);
+    assert_eq!(pair.rows[0][5..], ["", "", "", "", "", "difference only", ""]);
 
     let failing = "[[model]]\npenalty = 'l1'\nalpha = 1e-4\nmax_iter = 1\nfeatures = { degree = 4 }\n";
     project

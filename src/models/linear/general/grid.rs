@@ -8,12 +8,6 @@ use crate::models::linear::Loss;
 impl LaneProblem<'_> {
     pub fn automatic_grid(&self, x: &Bands) -> AutomaticGrid {
         let unit = self.penalties(&[1.0])[0];
-        if unit.l1 > 0.0 {
-            return AutomaticGrid::with_l1(
-                self.solver(x, &self.factors).steepest() / unit.l1,
-                self.training.work.design.width() > self.targets.len(),
-            );
-        }
         let curvature = match self.model.loss {
             Loss::Squared => 1.0,
             Loss::Logistic { .. } => 0.25,
@@ -27,9 +21,25 @@ impl LaneProblem<'_> {
                         .sum::<f64>()
             }
         };
+        if unit.l1 > 0.0 {
+            let grid = AutomaticGrid::with_l1(
+                self.solver(x, &self.factors).steepest() / unit.l1,
+                self.training.work.design.width() > self.targets.len(),
+            );
+            if unit.l2 == 0.0 {
+                return grid;
+            }
+            let halving = curvature * self.mean_squared_length(x) / unit.l2;
+            return grid.reaching_past_ridge(halving, self.terms.count());
+        }
         let [smallest, largest] =
             self.eigenvalue_range(x).unwrap_or([1.0; 2]).map(|value| curvature * value / unit.l2);
         AutomaticGrid::without_l1(smallest, largest)
+    }
+
+    fn mean_squared_length(&self, x: &Bands) -> f64 {
+        let lengths = &x.lengths(&self.weights)[..self.terms.count()];
+        dot(lengths, lengths) / lengths.len() as f64
     }
 
     /// The smallest non-zero and the largest eigenvalue of the weighted `XᵀX`. For sparse terms
@@ -50,8 +60,7 @@ impl LaneProblem<'_> {
                 largest = norm(&v);
                 v.iter_mut().for_each(|entry| *entry /= largest);
             }
-            let lengths = &x.lengths(&self.weights)[..columns.len()];
-            return Some([largest.min(dot(lengths, lengths) / columns.len() as f64) / 10.0, largest]);
+            return Some([largest.min(self.mean_squared_length(x)) / 10.0, largest]);
         }
         let (mut matrix, _) = self.terms.centred(x, &self.weights);
         matrix

@@ -1,21 +1,23 @@
 //! Looks at every column of a file, for a first spec.
 
+mod duplicates;
+mod formulas;
+mod identifiers;
+mod likeness;
+mod names;
+mod review;
+mod series;
+
 use std::path::Path;
 
-use rayon::prelude::*;
-
-use super::block::word_index;
-use super::header::simplified;
+use self::review::Review;
 use super::limits::Allowance;
 use super::reader::{Opened, Reader, open};
 use super::table::Table;
 use super::text::Libsvm;
-use super::typing::{Content, Profile};
-use super::{Format, Label, find_column, labels, notes, sparse};
+use super::typing::{Content, Profile, ensure_numbers, too_varied};
+use super::{Format, Label, Task, find_column, labels, sparse};
 use crate::error::{Mistake, excerpt, list};
-
-/// A one-hot design any wider is slow, and rarely meant.
-const MOST_LEVELS: usize = 1000;
 
 #[derive(Default)]
 pub struct Survey {
@@ -35,6 +37,43 @@ pub struct Survey {
     pub has_nameless: bool,
     /// The number of non-zero features, if they are kept sparse.
     pub sparse_entries: Option<usize>,
+    pub dependence: Dependence,
+    /// The rows that lack a value in the column of `dependence`.
+    pub rows_without_split: usize,
+}
+
+/// What ties rows to each other, so that a plain shuffle would put near copies on both sides of a split.
+#[derive(Default)]
+pub enum Dependence {
+    #[default]
+    None,
+    Groups {
+        column: String,
+        groups: usize,
+    },
+    /// Unless it `needs_order`, the file is already in the order of time.
+    Time {
+        column: Option<String>,
+        needs_order: bool,
+    },
+    /// So many rows repeat an earlier one.
+    Duplicates(usize),
+}
+
+impl Dependence {
+    fn of_duplicates(count: usize) -> Self {
+        if count > 0 { Self::Duplicates(count) } else { Self::None }
+    }
+
+    /// The one that the splits read.
+    fn column(&self) -> Option<&String> {
+        match self {
+            Self::Groups { column, .. } | Self::Time { column: Some(column), needs_order: true } => {
+                Some(column)
+            }
+            _ => None,
+        }
+    }
 }
 
 pub struct Feature {
@@ -42,17 +81,29 @@ pub struct Feature {
     /// One for a number, else its levels.
     pub terms: usize,
     pub has_gaps: bool,
+    /// Whether its numbers are IDs, and so levels.
+    pub is_id: bool,
 }
 
 impl Survey {
+    pub fn terms(&self) -> usize {
+        self.features.iter().map(|feature| feature.terms).sum()
+    }
+
+    /// The values that a fit reads.
+    pub fn cells(&self) -> usize {
+        self.sparse_entries.unwrap_or(self.rows * self.terms())
+    }
+
     pub fn of(
         path: &Path,
         format: &Format,
         target: Option<&str>,
+        task: Option<Task>,
         allowance: Allowance,
     ) -> Result<Self, Mistake> {
         match (open(path, format, target, allowance)?, target) {
-            (Opened::Table(reader), Some(target)) => Self::of_table(reader, target, allowance),
+            (Opened::Table(reader), Some(target)) => Self::of_table(reader, target, task, allowance),
             (Opened::Table(reader), None) => Err(Mistake::new(
                 "no target was given",
                 format!("name the column to predict with --target: {}", list(&reader.header().names)),
@@ -62,18 +113,32 @@ impl Survey {
                 let (table, sparse) = sparse::gather(file, false, allowance)?;
                 let target = table.width() - 1;
                 let width = sparse.as_ref().map_or(target, |sparse| sparse.columns.len());
+                let (columns, random): (Vec<usize>, _) =
+                    ((0..=target).collect(), likeness::random_pairs(table.rows()));
+                let repeated = duplicates::repeated_rows(
+                    &table,
+                    &columns,
+                    sparse.as_ref().map(|sparse| &sparse.rows),
+                    &random,
+                );
                 Ok(Self {
+                    dependence: Dependence::of_duplicates(repeated),
                     features: (0..width)
-                        .map(|_| Feature { name: String::new(), terms: 1, has_gaps: false })
+                        .map(|_| Feature { name: String::new(), terms: 1, has_gaps: false, is_id: false })
                         .collect(),
                     sparse_entries: sparse.map(|sparse| sparse.rows.values.len()),
-                    ..Self::of_target(&table, target, false)?
+                    ..Self::of_target(&table, target, false, task)?
                 })
             }
         }
     }
 
-    fn of_table(reader: Reader, target: &str, allowance: Allowance) -> Result<Self, Mistake> {
+    fn of_table(
+        reader: Reader,
+        target: &str,
+        task: Option<Task>,
+        allowance: Allowance,
+    ) -> Result<Self, Mistake> {
         let header = reader.header();
         let (mut wanted, mut unfit, mut has_nameless) = (Vec::new(), Vec::new(), false);
         let target = {
@@ -96,29 +161,24 @@ impl Survey {
         wanted.push(target);
         let (table, target) = (Table::gather(reader, &wanted, allowance)?, wanted.len() - 1);
         let profiles = Profile::of_all(&table);
-        profiles[target].check(&table, target, "name another column with --target")?;
+        match task {
+            None => profiles[target].check(&table, target, "name another column with --target")?,
+            Some(Task::Regression) => ensure_numbers(&table, target, "use --task classification")?,
+            Some(Task::Classification) => {}
+        }
         let mut survey = Self {
             target: Some(table.names[target].clone()),
             unfit,
             has_nameless,
-            ..Self::of_target(&table, target, profiles[target].content == Content::Text)?
+            ..Self::of_target(&table, target, profiles[target].content == Content::Text, task)?
         };
-        let judge = |column| flaw(&table, column, &profiles[column], !survey.classes.is_empty());
-        let flaws: Vec<Option<String>> = (0..target).into_par_iter().map(judge).collect();
-        for ((flaw, profile), name) in flaws.into_iter().zip(&profiles).zip(table.names) {
-            match flaw {
-                Some(reason) => survey.unfit.push((name, reason)),
-                None => {
-                    survey.features.push(Feature { name, terms: terms(profile), has_gaps: profile.gaps > 0 })
-                }
-            }
-        }
+        Review::new(&table, &profiles, !survey.classes.is_empty()).conclude(&mut survey);
         Ok(survey)
     }
 
-    fn of_target(table: &Table, column: usize, is_text: bool) -> Result<Self, Mistake> {
+    fn of_target(table: &Table, column: usize, is_text: bool, task: Option<Task>) -> Result<Self, Mistake> {
         let mut distinct = table.distinct(&[column]).concat();
-        distinct.retain(|&(cell, _)| !cell.is_nan() || word_index(cell).is_some());
+        distinct.retain(|&(cell, _)| !Table::is_gap(cell));
         let rows = distinct.iter().map(|(_, count)| count).sum();
         let (levels, codes) =
             labels::levels_of(distinct.iter().map(|&(cell, _)| table.label(cell)).collect());
@@ -129,54 +189,20 @@ impl Survey {
         let is_few_integers = levels.len() <= 10 && distinct.iter().all(|(cell, _)| cell.fract() == 0.0);
         let mut survey = Self { rows, rows_without_target: table.rows() - rows, ..Self::default() };
         let is_binary = is_few_integers && levels.len() == 2;
-        if is_text || is_binary {
+        if task == Some(Task::Classification) && too_varied(levels.len(), rows) {
+            let message = format!(
+                "`{}` has {} different values in {rows} rows, so it has no classes",
+                excerpt(&table.names[column]),
+                levels.len()
+            );
+            return Err(Mistake::new(message, "use --task regression, or name another column with --target"));
+        }
+        if task.map_or(is_text || is_binary, |task| task == Task::Classification) {
             survey.classes = levels.into_iter().map(|level| (level, 0)).collect();
             codes.into_iter().zip(distinct).for_each(|(class, (_, count))| survey.classes[class].1 += count);
         } else {
-            survey.possible_classes = is_few_integers.then_some(levels.len());
+            survey.possible_classes = (is_few_integers && task.is_none()).then_some(levels.len());
         }
         Ok(survey)
     }
-}
-
-fn terms(profile: &Profile) -> usize {
-    profile.distinct.as_ref().map_or(1, Vec::len)
-}
-
-/// Why a column should not be a feature. The target is the table's last column.
-fn flaw(table: &Table, column: usize, profile: &Profile, has_classes: bool) -> Option<String> {
-    let is_numeric = profile.content == Content::Numbers;
-    Some(match profile.content {
-        Content::Empty => "is empty".into(),
-        Content::Dates => "holds dates or times; a year or a month would be usable".into(),
-        Content::Identifiers => "is text that differs in most rows, like an ID".into(),
-        Content::SpoiltNumbers => {
-            let (row, text) = table.first_word(column)?;
-            format!(
-                "has numbers but also `{}` ({}); correct it to use the column",
-                excerpt(text),
-                table.position(row)
-            )
-        }
-        _ if 2 * profile.gaps > table.rows() => "lacks a value in most rows".into(),
-        _ if terms(profile) > MOST_LEVELS => format!("has over {MOST_LEVELS} categories"),
-        _ if is_numeric && is_row_number(table, column) => "numbers the rows".into(),
-        _ if (has_classes || is_numeric)
-            && notes::repeats_target(table, column, table.width() - 1, has_classes) =>
-        {
-            "duplicates the target".into()
-        }
-        _ => return None,
-    })
-}
-
-/// Distinct integers alone could be a measurement, so the name must say so too.
-fn is_row_number(table: &Table, column: usize) -> bool {
-    let name = &table.names[column];
-    let is_id_name = ["id", "index", "idx", "row", "rowid", "rownames", "rownumber", "no", "no.", "#", "key"]
-        .contains(&simplified(name).as_str())
-        || ["_id", " id", ".id", "Id", "ID"].iter().any(|ending| name.ends_with(ending));
-    is_id_name
-        && table.column(column).all(|cell| cell.fract() == 0.0)
-        && table.distinct(&[column])[0].len() == table.rows()
 }

@@ -1,7 +1,10 @@
-//! Gaussian naive Bayes. The path runs over `var_smoothing`.
+//! Naive Bayes: Gaussian on measurements, and by counts on levels. The path runs over `var_smoothing`.
+
+mod counts;
 
 use serde::{Deserialize, Serialize};
 
+use self::counts::Counts;
 use super::family::{Family, Job, Outcome, TrainingSet, Work, in_chunks, lane_by_lane};
 use super::{Failure, Fitted, Predict};
 use crate::data::Task;
@@ -15,10 +18,14 @@ pub struct NaiveBayes {
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Gaussians {
+pub struct Likelihoods {
+    /// For the Gaussian terms.
     standardiser: Standardiser,
     /// `None` for a class without training rows.
     classes: Vec<Option<Gaussian>>,
+    /// For the other terms. Format 1 has none.
+    #[serde(default)]
+    counts: Vec<Counts>,
 }
 
 /// One class's scaled terms.
@@ -46,7 +53,9 @@ impl NaiveBayes {
         training.rows.iter().for_each(|&position| members[design.target(position) as usize].push(position));
         let moments: Vec<Option<Moments>> =
             members.iter().map(|rows| (!rows.is_empty()).then(|| Moments::of(design, rows, false))).collect();
-        let all = Scaling::learn(&moments.iter().flatten().collect::<Vec<_>>(), self.scale, true);
+        let mut all = Scaling::learn(&moments.iter().flatten().collect::<Vec<_>>(), self.scale, true);
+        let counts = Counts::learn_all(training);
+        counts.iter().for_each(|own| all.inverse_scales[own.terms()].fill(0.0));
         let standardiser = all.standardiser();
         let variances = |of: &Scaling| {
             standardiser
@@ -76,7 +85,11 @@ impl NaiveBayes {
                 converged &= variance.is_normal();
             }
             (
-                Fitted::NaiveBayes(Gaussians { standardiser: standardiser.clone(), classes }),
+                Fitted::NaiveBayes(Likelihoods {
+                    standardiser: standardiser.clone(),
+                    classes,
+                    counts: counts.clone(),
+                }),
                 Status { converged, ..Status::default() },
             )
         };
@@ -85,7 +98,7 @@ impl NaiveBayes {
     }
 }
 
-impl Predict for Gaussians {
+impl Predict for Likelihoods {
     fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
         let level = |class: &Gaussian| {
             class.weight.ln() - class.variances.iter().map(|variance| variance.ln()).sum::<f64>() / 2.0
@@ -107,12 +120,23 @@ impl Predict for Gaussians {
                 };
                 scores.extend(levels.iter().map(|class| class.map_or(f64::NEG_INFINITY, score)));
             }
+            let mut scratch = Vec::new();
+            for (own, &position) in
+                scores.chunks_mut(levels.len()).zip(positions).filter(|_| !self.counts.is_empty())
+            {
+                let row = design.row(position, &mut scratch);
+                for counts in &self.counts {
+                    own.iter_mut().zip(counts.of(row)).for_each(|(score, share)| *score += share);
+                }
+            }
             scores.chunks_mut(levels.len()).for_each(softmax);
             scores
         })
     }
 
     fn suits(&self, width: usize, outputs: usize) -> bool {
-        self.standardiser.suits(width) && self.classes.len() == outputs
+        self.standardiser.suits(width)
+            && self.classes.len() == outputs
+            && self.counts.iter().all(|counts| counts.suits(width))
     }
 }
