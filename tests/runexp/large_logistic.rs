@@ -160,3 +160,30 @@ fn the_first_of_two_copies_takes_their_whole_coefficient() {
     assert!(fit.0[1][21..41].iter().filter(|&&b| b != 0.0).count() >= 10);
     assert_eq!(fit.0[1][41..], [0.0; 20]);
 }
+
+/// Such a column is too like its original for the Hessian to tell them apart, but not for the gradient.
+#[test]
+fn every_candidate_converges_beside_rounded_copies_and_sums() {
+    let small =
+        [2, 3, 4].into_iter().flat_map(|classes| [5, 6, 7, 9].map(|digits| (400, 3, classes, digits)));
+    for (rows, width, classes, digits) in small.chain([(9001, 45, 2, 6)]) {
+        let mut data = classified(Data::draw(digits, rows, width, 0.0), classes);
+        let (first, second) = (data.columns[0].clone(), data.columns[1].clone());
+        let rounded = |value: f64| format!("{value:.*}", digits as usize).parse::<f64>().unwrap();
+        data.columns.push(first.iter().map(|x| rounded(2.54 * x)).collect());
+        data.columns.push(first.iter().zip(&second).map(|(x, z)| rounded(x + z)).collect());
+        data.columns.push(second.iter().map(|&x| f64::from(x as f32)).collect());
+        let project = Project::with_data(data.csv());
+        for l1_ratio in [1.0, 1.0 - 1e-10, 0.5] {
+            let run = project.run(&format!(
+                "{DATA}task = 'classification'\n[[model]]\nkind = 'logistic'\npenalty = 'elasticnet'\nl1_ratio = {l1_ratio}\nalpha = {{ from = 0.1, to = 1e-4, count = 20 }}\n[report]\npaths = true\n[cv]\nfolds = 3"
+            ));
+            let (grid, paths) = (run.table("grid"), run.table("paths"));
+            assert_eq!(grid.only("converged", true).rows.len(), 20, "{classes} classes, {digits} digits");
+            for (text, alpha) in grid.texts("alpha").into_iter().zip(grid.numbers("alpha")) {
+                let fit = Fit::read(&paths.only("alpha", text), classes, data.columns.len());
+                fit.assert_optimal(&data, alpha * l1_ratio, alpha * (1.0 - l1_ratio));
+            }
+        }
+    }
+}

@@ -93,18 +93,8 @@ impl SmoothPath<'_> {
             factored.renew(&face[..staying], penalty.l2, &self.factors);
         }
         let entering = factored.narrow_to(face.to_vec(), &mut self.marks, penalty.l2, &self.factors);
-        // Taking the place of its combination must lower the L1 penalty.
-        let gains = |unknown: usize, others: &[usize], mix: &[f64]| {
-            let saved: f64 = others
-                .iter()
-                .zip(mix)
-                .map(|(&other, share)| share * self.sign(other, penalty) * self.factors[other])
-                .sum();
-            let sign = self.sign(unknown, penalty);
-            self.state.coefs[unknown] != 0.0
-                || sign == 0.0
-                || sign * saved > self.factors[unknown] * (1.0 + 1e-9)
-        };
+        let gains =
+            |unknown: usize, others: &[usize], mix: &[f64]| self.gains_over(unknown, others, mix, penalty);
         factored.append(&entering, &self.factors, gains);
         if (is_new || !entering.is_empty()) && factored.is_too_rough(|| self.full_columns(&factored.unknowns))
         {
@@ -118,6 +108,20 @@ impl SmoothPath<'_> {
             }
         }
         self.factored = Some(factored);
+    }
+
+    /// Whether the objective falls as an unknown takes the place of the `mix` of `others` that all but
+    /// equals it. The penalty may, and so may the loss: a rounded copy of a column is not quite that column.
+    fn gains_over(&self, unknown: usize, others: &[usize], mix: &[f64], penalty: Penalty) -> bool {
+        let sign = self.sign(unknown, penalty);
+        let (mut gain, mut doubt) = (0.0, 0.0);
+        for (&other, &share) in others.iter().zip(mix).chain([(&unknown, &-1.0)]) {
+            let slope = self.slope(other, penalty);
+            gain -= sign * share * slope;
+            // The mix is inexact too, which matters until the others have settled.
+            doubt += share.abs() * (self.noise * self.scales[other] + 1e-9 * slope.abs());
+        }
+        self.state.coefs[unknown] != 0.0 || sign == 0.0 || gain > doubt
     }
 
     /// How many columns have all of a multinomial's classes among the `unknowns`.
@@ -182,17 +186,16 @@ impl SmoothPath<'_> {
         }
     }
 
-    /// A step that changes nothing yet, and the objective's negative gradient along its unknowns.
+    /// The objective's negative gradient, on the unknown's side of zero.
+    fn slope(&self, unknown: usize, penalty: Penalty) -> f64 {
+        let pull = penalty.l1 * self.sign(unknown, penalty) + penalty.l2 * self.state.coefs[unknown];
+        self.state.gradient[unknown] - self.factors[unknown] * pull
+    }
+
+    /// A step that changes nothing yet, and the slopes along its unknowns.
     pub(super) fn start(&self, unknowns: Vec<usize>, penalty: Penalty) -> (Step, Vec<f64>) {
-        let (coefs, gradient) = (&self.state.coefs, &self.state.gradient);
-        let signs: Vec<f64> = unknowns.iter().map(|&unknown| self.sign(unknown, penalty)).collect();
-        let slopes = unknowns
-            .iter()
-            .zip(&signs)
-            .map(|(&unknown, sign)| {
-                gradient[unknown] - self.factors[unknown] * (penalty.l1 * sign + penalty.l2 * coefs[unknown])
-            })
-            .collect();
+        let signs = unknowns.iter().map(|&unknown| self.sign(unknown, penalty)).collect();
+        let slopes = unknowns.iter().map(|&unknown| self.slope(unknown, penalty)).collect();
         (Step { changes: vec![0.0; unknowns.len()], unknowns, signs }, slopes)
     }
 
