@@ -62,7 +62,7 @@ impl Engine<'_> {
             choice: chosen
                 .map(|chosen| score(sample, job, with_fold_scores(entries[chosen].clone()), &rows, target)),
             unconverged: entries.iter().filter(|entry| !entry.candidate.converged).count(),
-            failure: entries.iter().find_map(|entry| entry.candidate.failure),
+            failure: entries.iter().find_map(|entry| entry.candidate.failure.clone()),
             is_undecided: entries.len() > 1
                 && !rule.is_criterion()
                 && entries.iter().all(|entry| entry.candidate.scores[0].value.is_nan()),

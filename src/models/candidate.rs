@@ -13,10 +13,10 @@ pub struct Rank {
 }
 
 /// Why a fit did not converge, where more iterations would not help.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 pub enum Failure {
-    /// The unpenalised terms separate the classes, so no finite optimum exists.
-    Separation,
+    /// The unpenalised terms separate the classes, so no finite optimum exists. Holds a phrase that names them.
+    Separation(std::sync::Arc<str>),
     /// A network's loss blew up.
     Divergence,
     /// A term that is constant within a class has no smoothing.

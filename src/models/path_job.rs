@@ -261,7 +261,7 @@ impl Path {
                 nonzero,
                 gap: statuses().filter_map(|status| status.gap).reduce(f64::max),
                 converged: failed().next().is_none(),
-                failure: failed().find_map(|outcome| outcome.failure),
+                failure: failed().find_map(|outcome| outcome.failure.clone()),
                 unstable: statuses().any(|status| status.unstable),
                 is_tied: statuses().any(|status| status.is_tied),
                 deficiency: outcomes

@@ -168,11 +168,13 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
             true => format!("{unconverged} of the candidates did not converge and could not be chosen"),
             false => "no candidate converged".to_owned(),
         };
-        let (kind, cause, remedy) = match result.tunings().find_map(|tuning| tuning.failure) {
-            Some(Failure::Separation) => (
+        let (kind, cause, remedy) = match result.tunings().find_map(|tuning| tuning.failure.as_ref()) {
+            Some(Failure::Separation(terms)) => (
                 WarningKind::Separation,
-                ": there is separation of the classes, so the coefficients grow without end",
-                "penalise every term, as with `penalty = \"l2\"`",
+                &format!(
+                    ": there is separation of the classes by {terms} on some training rows, so the coefficients grow without end"
+                )[..],
+                "penalise every term, as with `penalty = \"l2\"`, or merge a rare level with another",
             ),
             Some(Failure::Divergence) => {
                 (WarningKind::Diverged, ": the training diverged", "lower `learning_rate`")

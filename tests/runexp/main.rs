@@ -21,6 +21,7 @@ mod released;
 mod reports;
 mod results;
 mod scoring;
+mod separation;
 mod shipped;
 mod spec_errors;
 mod studies;

@@ -147,9 +147,10 @@ impl<'a> LaneProblem<'a> {
             |positions, found| self.predict(solutions, positions, found),
             || solutions.iter().map(|solution| self.fitted(solution)).collect(),
         );
+        let diverging = solutions.iter().find(|solution| *is_separated && !solution.status.converged);
         Outcome {
             statuses: solutions.iter().map(|solution| solution.status).collect(),
-            failure: is_separated.then_some(Failure::Separation),
+            failure: diverging.map(|fit| Failure::Separation(self.separators(fit).into())),
             deficiency: *deficiency,
             ..outcome
         }

@@ -8,6 +8,7 @@ mod grid;
 mod in_step;
 mod lane;
 mod logistic;
+mod separation;
 mod terms;
 
 use std::sync::Mutex;
