@@ -2,6 +2,8 @@
 
 use pulp::Simd;
 
+use super::double_double::add_product;
+
 /// Runs plain loops with the best instruction set. Mark the closure `#[inline(always)]`.
 #[inline(always)]
 pub fn vectorised<R>(body: impl FnOnce() -> R) -> R {
@@ -283,17 +285,8 @@ pub fn power_sums_simd<S: Simd>(simd: S, x: &[f64]) -> [f64; 4] {
     ]
 }
 
-/// `target − intercept − x · b`, as if in twice the working precision
-/// (Ogita, Rump and Oishi 2005, Dot2).
+/// `target − intercept − x · b`, as if in twice the working precision.
 pub fn exact_residual(target: f64, intercept: f64, x: &[f64], b: &[f64]) -> f64 {
-    #[inline(always)]
-    fn add_product(sum: &mut f64, error: &mut f64, x: f64, b: f64) {
-        let product = x * b;
-        let total = *sum + product;
-        let absorbed = total - *sum;
-        *error += x.mul_add(b, -product) + ((*sum - (total - absorbed)) + (product - absorbed));
-        *sum = total;
-    }
     vectorised(
         #[inline(always)]
         || {

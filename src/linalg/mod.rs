@@ -8,6 +8,7 @@ mod bundles;
 mod cholesky;
 mod conjugate;
 mod cross;
+mod double_double;
 mod elementary;
 mod householder;
 mod joint;
@@ -28,6 +29,7 @@ pub use bundles::Bundles;
 pub use cholesky::Cholesky;
 pub use conjugate::Conjugate;
 pub use cross::Weighted;
+pub use double_double::{DoubleDouble, TripleSum};
 pub use elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
 pub use householder::{PivotedQr, Triangle};
 pub use kernels::{

@@ -11,6 +11,7 @@ mod inputs;
 mod interruption;
 mod large_logistic;
 mod leaks;
+mod least_squares;
 mod levels;
 mod memory;
 mod optimality;

@@ -1,18 +1,15 @@
 //! Linear fits: on scaled terms while they are scored, in original units once they are kept.
 
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::refinement::{Inverse, refine};
 use super::training::Training;
 use crate::features::Design;
-use crate::linalg::{Matrix, axpy, dot, exact_residual, vectorised};
+use crate::linalg::{Matrix, dot, exact_residual};
 use crate::metrics::Errors;
 use crate::models::family::in_chunks;
 use crate::models::{Predict, Rank};
 use crate::solver::Status;
-
-/// `x ← (XᵀX)⁻¹x`.
-pub(super) type Inverse = Box<dyn Fn(&mut [f64]) + Send + Sync>;
 
 /// One training set's fits along a path.
 #[derive(Default)]
@@ -27,6 +24,8 @@ pub(super) struct Fits {
     /// For an unpenalised fit.
     pub deficiency: Option<Rank>,
     pub inverse: Option<Inverse>,
+    /// The fits that are least squares on their own non-zero terms, and need refinement.
+    pub ill_conditioned_subsets: Vec<usize>,
 }
 
 impl Fits {
@@ -41,70 +40,16 @@ impl Fits {
         let mut intercept =
             exact_residual(scaling.origin[target], offset - scaling.offset[target], &origins, &coefs);
         if let Some(inverse) = self.inverse.as_ref().filter(|_| is_unpenalised) {
-            for _ in 0..2 {
-                if polish(training, &self.support, inverse, &mut intercept, &mut coefs) < 1e-11 {
-                    break;
-                }
-            }
+            refine(training, &self.support, inverse, &mut intercept, &mut coefs);
         }
-
-        Fit::new(intercept, self.support.iter().copied().zip(coefs), scaling.spreads())
-    }
-}
-
-/// One step of iterative refinement, with residuals of the raw data in extended precision.
-/// Returns the step's size beside the coefficients'.
-fn polish(
-    training: &Training<'_>,
-    support: &[usize],
-    inverse: &Inverse,
-    intercept: &mut f64,
-    coefs: &mut [f64],
-) -> f64 {
-    let (design, scaling, width) = (&training.statistics.design, &training.scaling, training.width());
-    let mut dense = vec![0.0; width];
-    support.iter().zip(&*coefs).for_each(|(&j, &b)| dense[j] = b);
-    let sums_over = |rows: &[u32]| {
-        let (mut sums, mut scratch) = (vec![0.0; width + 1], Vec::new());
-        for &position in rows {
-            let row = design.row(position, &mut scratch);
-            let residual =
-                design.weight(position) * exact_residual(row[width], *intercept, &row[..width], &dense);
-            vectorised(
-                #[inline(always)]
-                || {
-                    sums[..width]
-                        .iter_mut()
-                        .zip(row)
-                        .zip(&scaling.origin)
-                        .for_each(|((sum, x), origin)| *sum += (x - origin) * residual)
-                },
-            );
-            sums[width] += residual;
+        let mut fit = Fit::new(intercept, self.support.iter().copied().zip(coefs), scaling.spreads());
+        if self.ill_conditioned_subsets.contains(&k)
+            && let Some(inverse) = training.inverse_on(&fit.terms)
+        {
+            refine(training, &fit.terms, &inverse, &mut fit.intercept, &mut fit.coefs);
         }
-        sums
-    };
-    let mut sums = vec![0.0; width + 1];
-    let parts: Vec<Vec<f64>> =
-        training.statistics.splits.training(training.fold).par_chunks(2048).map(sums_over).collect();
-    parts.iter().for_each(|part| axpy(&mut sums, 1.0, part));
-    let mut step: Vec<f64> = support
-        .iter()
-        .map(|&j| (sums[j] - scaling.offset[j] * sums[width]) * scaling.inverse_scales[j])
-        .collect();
-    inverse(&mut step);
-    if training.model.intercept {
-        *intercept += sums[width] / scaling.weight;
+        fit
     }
-    let (mut moved, mut size) = (0.0, f64::MIN_POSITIVE);
-    for ((&j, b), step) in support.iter().zip(coefs).zip(step) {
-        let change = step * scaling.inverse_scales[j];
-        *b += change;
-        *intercept -= change * (scaling.origin[j] + scaling.offset[j]);
-        moved += change.abs() * scaling.sds[j];
-        size += b.abs() * scaling.sds[j];
-    }
-    moved / size
 }
 
 /// A linear model in the data's own units.

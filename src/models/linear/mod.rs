@@ -7,6 +7,7 @@ mod fit;
 mod general;
 mod job;
 mod leave_one_out;
+mod refinement;
 mod refit;
 mod ridge;
 mod score;

@@ -16,6 +16,8 @@ pub(super) struct Refit<'a> {
     /// The training matrix, once the cross-products have lost too many digits.
     matrix: Option<Matrix>,
     last: Option<(Vec<usize>, Vec<f64>, Status)>,
+    /// Of the last support's cross-products; infinite if they could not be factored.
+    pub condition: f64,
 }
 
 impl<'a> Refit<'a> {
@@ -28,6 +30,7 @@ impl<'a> Refit<'a> {
             factored: Vec::new(),
             matrix: None,
             last: None,
+            condition: 1.0,
         }
     }
 
@@ -56,6 +59,7 @@ impl<'a> Refit<'a> {
 
     /// False if the factor would lose too many digits.
     fn refactor(&mut self, support: &[usize]) -> bool {
+        self.condition = f64::INFINITY;
         let gone: Vec<usize> = (0..self.factored.len())
             .filter(|&at| support.binary_search(&self.factored[at]).is_err())
             .collect();
@@ -76,6 +80,7 @@ impl<'a> Refit<'a> {
             self.factored.push(j);
         }
         let lengths: Vec<f64> = self.factored.iter().map(|&i| self.products[(i, i)].sqrt()).collect();
-        self.factor.inverse_norm(&lengths).powi(2) <= CONDITION_LIMIT
+        self.condition = self.factor.inverse_norm(&lengths).powi(2);
+        self.condition <= CONDITION_LIMIT
     }
 }

@@ -3,7 +3,8 @@
 
 use rayon::prelude::*;
 
-use super::fit::{Fits, Inverse};
+use super::fit::Fits;
+use super::refinement::Inverse;
 use super::score::errors_on;
 use super::training::Training;
 use crate::features::Scale;

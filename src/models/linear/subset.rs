@@ -14,6 +14,11 @@ use crate::linalg::Matrix;
 use crate::models::family::{Family, Job, Needs, Shape, Work};
 use crate::solver::{Status, Subsets, largest_exact_size};
 
+/// Cross-products of up to this condition number leave a fit eleven digits without refinement.
+const HARMLESS_CONDITION: f64 = 1e5;
+/// Refining a subset takes passes over the rows and a factor of its own, so only small ones get it.
+const LARGEST_REFINED: usize = 32;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Search {
@@ -76,15 +81,19 @@ impl Subset {
         }
         let (mut refit, mut coefs) =
             (Refit::new(training, &support), Matrix::zeros(support.len(), sizes.len()));
+        let mut ill_conditioned_subsets = Vec::new();
         let fit = |(k, subset): (usize, &Vec<usize>)| {
             let mut places: Vec<usize> = forced.iter().chain(subset).map(|&i| place[i]).collect();
             places.sort_unstable();
             let (solution, status) = refit.solve(&places);
+            if refit.condition > HARMLESS_CONDITION && places.len() <= LARGEST_REFINED {
+                ill_conditioned_subsets.push(k);
+            }
             coefs.col_mut(k).copy_from_slice(&solution);
             Status { unstable: status.unstable || !is_reliable, ..status }
         };
         let statuses = subsets.iter().enumerate().map(fit).collect();
-        Fits { support, coefs, statuses, ..Fits::default() }
+        Fits { support, coefs, statuses, ill_conditioned_subsets, ..Fits::default() }
     }
 }
 

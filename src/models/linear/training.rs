@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::Linear;
+use super::refinement::Inverse;
 use crate::features::{Moments, Scaling};
 use crate::linalg::{Cholesky, Matrix, add_outer_products, dot};
 use crate::models::statistics::{Group, Layout, Statistics};
@@ -165,6 +166,13 @@ impl<'a> Training<'a> {
             }
         }
         self.picked(&self.matrix(), terms)
+    }
+
+    /// Applies the inverse of some terms' cross-products, unless they are dependent.
+    pub fn inverse_on(&self, terms: &[usize]) -> Option<Inverse> {
+        let solver =
+            LeastSquares::new(self.square_root_of(terms), &self.magnitudes(terms), self.scaling.count);
+        Some(Box::new(solver.into_inverse()?))
     }
 
     /// `max |Xᵀy|`: the smallest L1 weight that leaves every coefficient at zero.
