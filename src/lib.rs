@@ -64,7 +64,7 @@ pub use record::{Warning, WarningKind};
 pub use report::{DataSummary, Report, Row, Style, Table, TextTable};
 pub use resources::{allocated_threads, default_memory};
 pub use spec::{Experiment, FileFormat, find_specs, schema};
-pub use store::{Cache, Store, StoredRun};
+pub use store::{Cache, Cleaning, Store, StoredRun};
 pub use value::Value;
 
 /// Identifies this build's source, dependencies and compiler.

@@ -1,6 +1,6 @@
 //! The commands that work on stored runs. None of them fits anything.
 
-use runexp::{Error, Predictor, Report, Result, Store, StoredRun, Style, TextTable, check};
+use runexp::{Cleaning, Error, Predictor, Report, Result, Store, StoredRun, Style, TextTable, check};
 use serde_json::json;
 
 use super::args::{Common, Format, PredictArguments};
@@ -66,10 +66,21 @@ pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> R
 }
 
 pub fn clean(store: &Store, common: &Common) -> Result<()> {
-    let bytes = store.clean()?;
+    let Cleaning { removed_bytes, left, .. } = store.clean()?;
     if common.json {
-        print_json(&json!({ "removed_bytes": bytes }))
-    } else {
-        print(format!("Removed {} of cached jobs.\n", console::size(bytes)))
+        let left: Vec<_> = left.iter().map(|path| path.to_string_lossy()).collect();
+        return print_json(&json!({ "removed_bytes": removed_bytes, "left": left }));
     }
+    let left = match &left[..] {
+        [] => String::new(),
+        [only] => format!("Left {}, which runexp may not have written.\n", console::shown(only)),
+        [first, rest @ ..] => {
+            format!(
+                "Left {} and {} more, which runexp may not have written.\n",
+                console::shown(first),
+                rest.len()
+            )
+        }
+    };
+    print(format!("Removed {} of cached jobs.\n{left}", console::size(removed_bytes)))
 }

@@ -1,6 +1,5 @@
 //! What a job must find, so that no edit made while it waited can reach the result.
 
-use std::fs::File;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -42,9 +41,7 @@ fn input_files(experiment: &Experiment) -> impl Iterator<Item = &Path> {
 }
 
 fn file_digest(path: &Path) -> Result<String> {
-    File::open(path)
-        .and_then(|file| Ok(blake3::Hasher::new().update_reader(file)?.finalize().to_string()))
-        .map_err(|cause| Error::unreadable(path, cause))
+    crate::store::file_digest(path).map_err(|cause| Error::unreadable(path, cause))
 }
 
 fn refusal(change: String) -> Result<()> {

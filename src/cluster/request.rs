@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use super::expectation::Expectation;
 use super::script::{self, BatchJob, quote, text};
 use super::slurm::{self, JobId};
-use super::submission::{Submission, log_name};
+use super::submission::Submission;
 use crate::error::{Error, Result};
 use crate::plan::Plan;
 use crate::resources::machine_memory;
 use crate::spec::Experiment;
 use crate::store::Store;
+use crate::store::submissions::log_name;
 
 /// How to run an experiment on Slurm.
 pub struct Request<'a> {

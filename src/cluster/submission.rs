@@ -10,9 +10,8 @@ use super::script::ranges;
 use crate::error::{Error, Result};
 use crate::plan::{Plan, Shard};
 use crate::spec::Experiment;
+use crate::store::submissions::{MANIFEST, log_name, marker_name};
 
-const MANIFEST: &str = "submission.json";
-const ASSEMBLY: &str = "assembly";
 /// Tasks tend to fail alike, so the ends of a few logs tell the cause.
 const LOGS_QUOTED: usize = 3;
 const LINES_QUOTED: usize = 8;
@@ -35,15 +34,6 @@ pub struct FailedTask {
     pub shard: usize,
     /// Absent if it never started.
     pub log: Option<PathBuf>,
-}
-
-/// The stem of a job's files: a shard's, or else the assembly's.
-fn stem(shard: Option<impl std::fmt::Display>) -> String {
-    shard.map_or(ASSEMBLY.into(), |index| format!("shard-{index}"))
-}
-
-pub(super) fn log_name(shard: Option<impl std::fmt::Display>) -> String {
-    stem(shard) + ".log"
 }
 
 impl Submission {
@@ -82,7 +72,7 @@ impl Submission {
     }
 
     fn marker(&self, shard: Option<usize>) -> PathBuf {
-        self.folder.join(stem(shard) + ".done")
+        self.folder.join(marker_name(shard))
     }
 
     fn log(&self, shard: Option<usize>) -> Option<PathBuf> {

@@ -14,7 +14,7 @@ use super::tables::Tables;
 use super::{Report, html, json};
 use crate::engine::{JobCounts, Results};
 use crate::error::Result;
-use crate::store::Store;
+use crate::store::{Inventory, RUN_FILE, Store};
 use crate::value::Value;
 
 /// How long the stages of a run took.
@@ -27,7 +27,7 @@ struct Seconds {
     total: f64,
 }
 
-/// All that varies between runs of one spec: the contents of `run.json`.
+/// All that varies between runs of one spec: `run.json`, less its inventory.
 #[derive(Serialize)]
 struct RunInfo {
     format_version: u32,
@@ -48,6 +48,7 @@ impl Results<'_> {
         let report = Report::new(self);
         let write = |folder: &Path| {
             self.write_files(&report, folder)?;
+            let inventory = Inventory::of(folder)?;
             let report = started.elapsed().as_secs_f64();
             let info = RunInfo {
                 format_version: json::FORMAT_VERSION,
@@ -60,7 +61,7 @@ impl Results<'_> {
                 seconds: Seconds { load, fit, report, total: load + fit + report },
                 jobs: self.jobs,
             };
-            json::write(create(folder, "run.json")?, &info)
+            json::write(create(folder, RUN_FILE)?, &inventory.beside(serde_json::to_value(info)?))
         };
         let supersedes = |new: &Path, old: &Path| {
             let bytes = |folder: &Path| fs::read(folder.join("report.json")).ok();

@@ -1,12 +1,22 @@
 //! Finished jobs, one file each.
 
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+
+use super::clean::is_unshared;
+
+pub(super) const IGNORE_FILE: &str = ".gitignore";
+pub(super) const IGNORE_ALL: &[u8] = b"*\n";
+/// Starts each entry, since other programs name their files by hashes too.
+const SIGNATURE: &[u8] = b"runexp job\0";
+const NAME_LENGTH: usize = 40;
 
 /// Identifies a job by everything that its output depends on.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize)]
@@ -32,8 +42,25 @@ pub struct Cache {
     failure: OnceLock<String>,
 }
 
-fn has_bytes(file: &Path) -> bool {
-    file.metadata().is_ok_and(|file| file.len() > 0)
+pub(super) fn is_entry_name(name: &str) -> bool {
+    name.len() == NAME_LENGTH && name.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
+/// Whether a file with an entry's name is one. Two sorts have no signature, and count only if the
+/// folder `is_exclusive` to runexp: a killed writer's empty file, and the entries of version 0.1,
+/// which end in a checksum and so never in text.
+pub(super) fn is_entry(path: &Path, is_exclusive: bool) -> bool {
+    let inspect = || -> io::Result<bool> {
+        let (mut file, mut start, mut end) = (File::open(path)?, [0; SIGNATURE.len()], [0; 32]);
+        if file.read_exact(&mut start).is_ok() && start == SIGNATURE {
+            return Ok(true);
+        }
+        let length = file.metadata()?.len();
+        let ends_in_checksum = file.read_exact_at(&mut end, length.saturating_sub(32)).is_ok()
+            && end.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count() > 1;
+        Ok(is_exclusive && (length == 0 || ends_in_checksum))
+    };
+    inspect().unwrap_or(false)
 }
 
 impl Cache {
@@ -42,19 +69,19 @@ impl Cache {
     }
 
     fn file(&self, key: Key) -> PathBuf {
-        self.folder.join(&blake3::Hash::from(key.0).to_hex()[..40])
+        self.folder.join(&blake3::Hash::from(key.0).to_hex()[..NAME_LENGTH])
     }
 
     /// For counts and plans only, since it reads nothing. A writer that is killed leaves an empty file.
     pub(crate) fn contains(&self, key: Key) -> bool {
-        has_bytes(&self.file(key))
+        self.file(key).metadata().is_ok_and(|file| file.len() > 0)
     }
 
     pub(crate) fn get<T: DeserializeOwned>(&self, key: Key) -> Option<T> {
-        let bytes = std::fs::read(self.file(key)).ok()?;
+        let bytes = fs::read(self.file(key)).ok()?;
         let (payload, _) =
             bytes.split_last_chunk().filter(|(payload, checksum)| key.checksum(payload) == **checksum)?;
-        postcard::from_bytes(payload).ok()
+        postcard::from_bytes(payload.strip_prefix(SIGNATURE)?).ok()
     }
 
     pub(crate) fn put(&self, key: Key, output: &impl Serialize) {
@@ -80,10 +107,18 @@ impl Cache {
     }
 
     fn create(&self) -> io::Result<()> {
-        let ignore_file = self.folder.join(".gitignore");
-        if !has_bytes(&ignore_file) {
-            std::fs::create_dir_all(&self.folder)?;
-            std::fs::write(ignore_file, "*\n")?;
+        let ignore_file = self.folder.join(IGNORE_FILE);
+        if ignore_file.symlink_metadata().is_err() {
+            fs::create_dir_all(&self.folder)?;
+            // It would hide the user's own files from git too.
+            if is_unshared(&self.folder) {
+                match File::create_new(&ignore_file) {
+                    Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {}
+                    file => {
+                        file?.write_all(IGNORE_ALL).inspect_err(|_| drop(fs::remove_file(&ignore_file)))?
+                    }
+                }
+            }
         }
         self.is_created.store(true, Ordering::Relaxed);
         Ok(())
@@ -93,15 +128,13 @@ impl Cache {
         if !self.is_created.load(Ordering::Relaxed) {
             self.create()?;
         }
-        let payload = postcard::to_stdvec(output).map_err(io::Error::other)?;
+        let mut bytes = postcard::to_io(output, SIGNATURE.to_vec()).map_err(io::Error::other)?;
+        bytes.extend(key.checksum(&bytes));
         // A rename would double the cost, and the checksum already tells a half-written entry.
-        let write = || {
-            let mut file = std::fs::File::create(self.file(key))?;
-            file.write_all(&payload).and_then(|()| file.write_all(&key.checksum(&payload)))
-        };
+        let write = || fs::write(self.file(key), &bytes);
         // `runexp clean` may have removed the folder since.
         write()
             .or_else(|_| self.create().and_then(|()| write()))
-            .inspect_err(|_| drop(std::fs::remove_file(self.file(key))))
+            .inspect_err(|_| drop(fs::remove_file(self.file(key))))
     }
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Store;
+use super::{RUN_FILE, Store};
 use crate::error::{Error, Mistake, Result, list};
 
 /// A run's folder in a [`Store`].
@@ -36,7 +36,7 @@ impl Store {
             let name_of = |path: &Path| Some(path.file_name()?.to_str()?.to_owned());
             let time = || {
                 let info: serde_json::Value =
-                    serde_json::from_slice(&std::fs::read(folder.join("run.json")).ok()?).ok()?;
+                    serde_json::from_slice(&std::fs::read(folder.join(RUN_FILE)).ok()?).ok()?;
                 Some(info["time"].as_str()?.to_owned())
             };
             let name = name_of(folder.parent()?).filter(|name| !name.starts_with('.'))?;

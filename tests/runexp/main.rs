@@ -14,6 +14,7 @@ mod leaks;
 mod least_squares;
 mod levels;
 mod memory;
+mod nothing_lost;
 mod optimality;
 mod predict;
 mod published;

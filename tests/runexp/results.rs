@@ -85,10 +85,10 @@ fn the_bytes_do_not_depend_on_threads_or_on_other_models() {
 fn a_rerun_replaces_its_folder_unless_the_numbers_differ() {
     let project = Project::with_data(Data::draw(0, 30, 2, 0.0).csv());
     let spec = format!("{DATA}[[model]]\npenalty = 'none'\n");
-    let first = project.run(&format!("{spec}[report]\ntrain_curve = true\npaths = true"));
+    let first = project.run(&format!("{spec}[report]\ntrain_curve = true"));
     let renamed = project.run(&format!("{spec}name = 'plain'"));
     assert_eq!(first.folder, renamed.folder);
-    assert!(!renamed.folder.join("paths.csv").exists() && !renamed.folder.with_extension("1").exists());
+    assert!(!renamed.folder.with_extension("1").exists());
 
     let mut report = read_json(renamed.folder.join("report.json"));
     report["summary"][0]["cv_mse"] = 123.0.into();
