@@ -1,6 +1,8 @@
 //! The memory and the threads that a run may use.
 
-use sysinfo::{MemoryRefreshKind, ProcessRefreshKind, ProcessesToUpdate, System};
+mod cgroup;
+
+use sysinfo::{MemoryRefreshKind, System};
 
 use crate::error::Mistake;
 
@@ -28,7 +30,7 @@ pub fn default_memory() -> usize {
 
 /// Most of what the cgroup or the machine allows.
 pub fn machine_memory() -> usize {
-    let limits = system_limits().into_iter().flatten().flatten();
+    let limits = [installed_memory(), cgroup::memory_limit()].into_iter().flatten();
     most_of(limits.filter(|&bytes| bytes > 0).min().map_or(usize::MAX, |bytes| bytes as usize))
 }
 
@@ -36,19 +38,10 @@ fn most_of(bytes: usize) -> usize {
     bytes / 10 * 9
 }
 
-/// The machine's memory, and the limit of this process's cgroup.
-fn system_limits() -> Option<[Option<u64>; 2]> {
-    let (mut system, own) = (System::new().ok()?, sysinfo::get_current_pid().ok()?);
+fn installed_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
     system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    system.refresh_processes_specifics(
-        ProcessesToUpdate::Some(&[own]),
-        false,
-        ProcessRefreshKind::nothing().without_tasks(),
-    );
-    Some([
-        Some(system.total_memory()),
-        system.process(own).and_then(|process| process.cgroup_limits()).map(|limits| limits.total_memory),
-    ])
+    Some(system.total_memory())
 }
 
 pub fn shortage(what: &str, needed: usize, allowed: usize) -> Mistake {
