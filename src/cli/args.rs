@@ -88,6 +88,9 @@ pub struct SubmitArguments {
     /// How many tasks to divide the jobs among
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=runexp::Shard::MOST as i64))]
     pub shards: u32,
+    /// The most tasks that may run at once
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=runexp::Shard::MOST as i64))]
+    pub max_running: Option<u32>,
     /// Override a key, as in cv.folds=5 or model.lasso.alpha=0.1
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub settings: Vec<String>,

@@ -37,15 +37,19 @@ pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Re
     let logs = &draft.submission.folder;
     output.text += &array.as_ref().map_or(String::new(), |array| format!("Job array: {array}\n"));
     output.text += &format!("Assembly job: {assembly}\nLogs: {}\n", shown(logs));
+    output.text +=
+        &assembly.cluster.as_ref().map_or(String::new(), |name| format!("Cluster: {}\n", printable(name)));
+    merge(&mut output.json, json!({ "cluster": assembly.cluster }));
     let array_job = array.as_ref().map(|array| array.number);
     merge(&mut output.json, json!({ "array_job": array_job, "assembly_job": assembly.number, "logs": logs }));
     if arguments.wait {
         if !common.json {
             print(std::mem::take(&mut output.text))?;
         }
-        wait(array.iter().chain([&assembly]), common)?;
+        let waited = wait(&array.into_iter().chain([assembly]).collect::<Vec<_>>(), common);
         merge(&mut output.json, json!({ "failed": draft.submission.failed_tasks() }));
-        let folder = draft.submission.assembled_hash().map(|hash| store.run_folder(name, &hash));
+        let hash = waited.and_then(|()| draft.submission.assembled_hash());
+        let folder = hash.map(|hash| store.run_folder(name, &hash));
         match folder.and_then(|folder| Ok(run::present(&Report::open(&folder)?, &folder, common))) {
             Ok(finished) => {
                 merge(&mut output.json, finished.json);
@@ -71,6 +75,7 @@ fn draft(
         .map_err(|cause| Error::Failed(format!("cannot find runexp's own file: {cause}")))?;
     let request = Request {
         shards: arguments.shards as usize,
+        max_running: arguments.max_running,
         program: &program,
         flags: &flags,
         memory: common.memory,
@@ -89,12 +94,12 @@ fn describe(mut draft: Draft, output: &mut Output) {
     merge(&mut output.json, json!({ "array": draft.array, "assembly": draft.assembly }));
 }
 
-fn wait<'a>(mut jobs: impl Iterator<Item = &'a JobId>, common: &Common) -> Result<()> {
+fn wait(jobs: &[JobId], common: &Common) -> Result<()> {
     console::on_interrupt_say("the jobs go on; `scancel` stops them");
-    jobs.try_for_each(|job| {
+    jobs.iter().enumerate().try_for_each(|(index, job)| {
         if !common.quiet {
             console::complain("waiting", &format!("job {job}"));
         }
-        cluster::wait(job)
+        cluster::wait(job, &jobs[index + 1..])
     })
 }

@@ -17,6 +17,8 @@ use crate::store::submissions::log_name;
 pub struct Request<'a> {
     /// The most tasks to divide it into.
     pub shards: usize,
+    /// The most tasks that may run at once.
+    pub max_running: Option<u32>,
     /// The `runexp` that the nodes run.
     pub program: &'a Path,
     /// For `runexp run`: the `--set` that made the experiment, and any other flags.
@@ -61,7 +63,7 @@ impl Request<'_> {
 
     /// The division changes no result, so an array that is too large is simply made smaller.
     fn allowed_shards(&self) -> Result<usize> {
-        match slurm::array_limit() {
+        match slurm::array_limit(script::clusters(self.sbatch_options).as_deref()) {
             0 => Err(Error::Failed(
                 "this Slurm allows no job arrays\nhelp: submit each `runexp run --shard I/N` as a job".into(),
             )),
@@ -97,7 +99,8 @@ impl Draft {
             BatchJob { options, script }
         };
         let array = (!submission.tasks.is_empty()).then(|| {
-            let indices = format!("--array={}", script::ranges(&submission.tasks));
+            let throttle = request.max_running.map_or(String::new(), |tasks| format!("%{tasks}"));
+            let indices = format!("--array={}{throttle}", script::ranges(&submission.tasks));
             job(log_name(Some("%a")), &format!(" --shard \"$SLURM_ARRAY_TASK_ID/{shards}\""), Some(indices))
         });
         let assembly = job(log_name(None::<usize>), "", None);
@@ -121,10 +124,14 @@ impl Draft {
             return Ok((None, slurm::submit(&self.assembly)?));
         };
         self.follow(&array.to_string());
+        // Given several clusters, sbatch chooses anew for each job, and a job's number holds on one only.
+        self.assembly.options.extend(array.cluster_option());
         let assembly = slurm::submit(&self.assembly).map_err(|refusal| {
             Error::Failed(match array.cancel() {
                 Ok(()) => format!("cannot queue the assembly, so array {array} was cancelled: {refusal}"),
-                Err(cause) => format!("{refusal}\n{cause}\nhelp: cancel the array with `scancel {array}`"),
+                Err(cause) => {
+                    format!("{refusal}\n{cause}\nhelp: cancel the array with `{}`", array.cancel_command())
+                }
             })
         })?;
         Ok((Some(array), assembly))

@@ -8,7 +8,7 @@ use crate::error::{Error, Result, excerpt};
 
 /// Options that would undo the array, the logs or the reading of the job's number.
 const RESERVED: [(&str, Option<&str>, &str); 7] = [
-    ("--array", Some("-a"), "set the array's size with --shards"),
+    ("--array", Some("-a"), "set the array's size with --shards, and throttle it with --max-running"),
     ("--output", Some("-o"), "remove it; the logs go below the results folder"),
     ("--error", Some("-e"), "remove it; the logs go below the results folder"),
     ("--wait", Some("-W"), "put --wait before `--`"),
@@ -49,6 +49,19 @@ pub fn refuse_reserved(options: &[String]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The comma-separated clusters that sbatch will choose among, if the user names any.
+pub fn clusters(options: &[String]) -> Option<String> {
+    let value = |(index, option): (usize, &String)| {
+        let attached = ["--clusters", "--cluster", "-M"].iter().find_map(|name| option.strip_prefix(name))?;
+        match attached {
+            "" => options.get(index + 1).cloned(),
+            _ if option.starts_with("-M") => Some(attached.into()),
+            _ => attached.strip_prefix('=').map(String::from),
+        }
+    };
+    options.iter().enumerate().rev().find_map(value).or_else(|| std::env::var("SBATCH_CLUSTERS").ok())
 }
 
 pub fn text(path: &Path) -> Result<&str> {

@@ -9,9 +9,13 @@ use super::submit::AWKWARD;
 use super::{MODELS, local_files, project, simulation};
 use crate::support::*;
 
+fn require_private_slurm() {
+    assert!(std::env::var_os("RUNEXP_TEST_SLURM").is_some(), "run this test under .ci/with-slurm");
+}
+
 /// Submits spec.toml and waits for it.
 fn submit(project: &Project, arguments: &[&str]) -> Outcome {
-    assert!(std::env::var_os("RUNEXP_TEST_SLURM").is_some(), "run this test under .ci/with-slurm");
+    require_private_slurm();
     project.runexp(&[&["submit", "spec.toml", "--wait", "--json"], arguments].concat())
 }
 
@@ -92,4 +96,28 @@ fn the_allocation_bounds_the_memory_and_a_refusal_is_passed_on() {
         submit(&project, &["--shards", "1", "--", option]).expect(3, &["shard-0.log", "only 9.00 MiB"]);
     }
     submit(&project, &["--shards", "1", "--", "--partition=none"]).expect(3, &["invalid partition"]);
+}
+
+#[test]
+#[ignore = "needs the Slurm that .ci/with-slurm starts"]
+fn a_dependency_that_failed_ends_the_wait_and_leaves_nothing_queued() {
+    require_private_slurm();
+    let project = project(&simulation(4));
+    let failing = project.execute("sbatch", &["--parsable", "--wrap=false"]).expect(0, &[]).stdout;
+    let dependency = format!("--dependency=afterok:{}", failing.trim());
+    submit(&project, &["--shards", "2", "--", &dependency, "--job-name=hopeless"])
+        .expect(3, &["can never start", "was cancelled"]);
+    assert_eq!(project.execute("squeue", &["--noheader", "--name=hopeless"]).expect(0, &[]).stdout, "");
+}
+
+#[test]
+#[ignore = "needs the Slurm that .ci/with-slurm starts"]
+fn slurm_takes_the_throttle() {
+    require_private_slurm();
+    let project = project(&simulation(12));
+    let arguments = ["submit", "spec.toml", "--shards", "3", "--max-running", "2", "--json", "--", "--hold"];
+    let queued = project.runexp(&arguments).expect(0, &[]).json();
+    let [array, assembly] = ["array_job", "assembly_job"].map(|job| queued[job].to_string());
+    project.execute("scontrol", &["show", "job", &array]).expect(0, &["ArrayTaskThrottle=2"]);
+    project.execute("scancel", &[&assembly, &array]).expect(0, &[]);
 }

@@ -1,6 +1,8 @@
 //! `submit`, with shell scripts in the place of Slurm's commands.
 
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
@@ -152,7 +154,7 @@ fn a_missing_or_refusing_sbatch_leaves_nothing_queued() {
         "sbatch",
         "case $* in *--array=*) echo '41;north';; *) echo 'job limit' >&2; exit 1;; esac",
     );
-    attempt().expect(3, &["job limit", "`scancel 41`"]);
+    attempt().expect(3, &["job limit", "`scancel --clusters=north 41`"]);
     provide(&project, "scancel", "echo \"$@\" >cancelled");
     attempt().expect(3, &["job limit", "array 41 was cancelled"]);
     assert_eq!(project.read("cancelled"), "--clusters=north 41\n");
@@ -182,6 +184,99 @@ fn waiting_outlasts_an_absent_controller_and_reports_lost_tasks() {
     let outcome = submit(&project, &["spec.toml", "--shards", "2", "--wait", "--json"])
         .expect(3, &["timed out", "2 of 2 tasks did not finish: 0-1", "task 1 left no log"]);
     assert_eq!(outcome.json()["failed"][1], json!({ "shard": 1, "log": null }));
+}
+
+#[test]
+fn a_limit_on_jobs_is_met_with_fewer_shards() {
+    let project = project(&simulation(4));
+    let policy = "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)";
+    for (refusal, remedy) in [
+        (format!("AssocMaxSubmitJobLimit\n{policy}"), "use fewer --shards, or wait for your other jobs"),
+        (format!("QOSMaxSubmitJobPerUserLimit\n{policy}"), "use fewer --shards, or wait for your other jobs"),
+        (policy.into(), "use fewer --shards, or ask for less time"),
+        (format!("QOSMaxWallDurationPerJobLimit\n{policy}"), "ask for less time"),
+        ("Resource temporarily unavailable".into(), "queue may be full: use fewer --shards"),
+    ] {
+        provide(&project, "sbatch", &format!("echo \"{refusal}\" >&2; exit 1"));
+        submit(&project, &["spec.toml", "--shards", "2"]).expect(3, &[&refusal, remedy]);
+    }
+}
+
+#[test]
+fn sbatch_is_heard_while_it_retries() {
+    let project = project(&simulation(4));
+    let notice = "sbatch: error: Slurm temporarily unable to accept job, sleeping and retrying";
+    // It gives up unless the test hears the notice first.
+    let patience = "timeout 30 sh -c 'until [ -e heard ]; do sleep 0.05; done' || exit 1";
+    provide(&project, "sbatch", &format!("echo '{notice}' >&2; {patience}; {SBATCH}"));
+    let mut command = project.command(BINARY, &["submit", "spec.toml", "--shards", "2"]);
+    command.env("PATH", project.path("bin")).stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines();
+    assert!(lines.next().unwrap().unwrap().contains(notice));
+    project.write("heard", "");
+    assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn both_jobs_go_to_one_cluster_and_are_awaited_there() {
+    let project = project(&simulation(4));
+    provide(&project, "sbatch", "echo \"$@\" >>queued; echo \"$(wc -l <queued);south\"");
+    provide(&project, "squeue", "echo \"$@\" >>polled; echo 'CLUSTER: south'");
+    provide(&project, "scontrol", "case $1 in --clusters=south) echo 'MaxArraySize = 2';; esac");
+    let choices = [
+        &["--clusters=north,south"][..],
+        &["-M", "north,south"],
+        &["-Mnorth,south", "--cluster-constraint=a"],
+    ];
+    for choice in choices {
+        submit(&project, &[&["spec.toml", "--shards", "3", "--wait", "--"], choice].concat())
+            .expect(3, &["Slurm allows 2 tasks", "Cluster: south"]);
+        assert!(project.read("queued").ends_with(" --clusters=south\n"));
+    }
+    assert_eq!(
+        project.read("polled").lines().filter(|line| line.starts_with("--clusters=south ")).count(),
+        6
+    );
+}
+
+#[test]
+fn only_a_job_with_no_hope_left_ends_the_wait() {
+    let project = project(&simulation(4));
+    provide(&project, "sbatch", SBATCH);
+    provide(&project, "scancel", "echo \"$@\" >>cancelled");
+    let running_at_first = "[ -e asked ] && touch again || echo '1 None'; touch asked";
+    provide(&project, "squeue", &format!("echo '1 DependencyNeverSatisfied'; {running_at_first}"));
+    submit(&project, &["spec.toml", "--shards", "2", "--wait"]).expect(3, &["job 1 can never start"]);
+    assert!(project.path("again").exists());
+    assert_eq!(project.read("cancelled"), "2\n1\n");
+}
+
+#[test]
+fn the_array_can_be_throttled() {
+    let project = project(&simulation(4));
+    let throttled =
+        |most| submit(&project, &["spec.toml", "--shards", "4", "--max-running", most, "--dry-run"]);
+    throttled("2").expect(0, &["--array=0-3%2"]);
+    throttled("0").expect(2, &["--max-running"]);
+}
+
+#[test]
+fn clean_removes_a_submissions_files_and_no_others() {
+    let project = project(&simulation(4));
+    let queued = queue(&project, &["spec.toml", "--shards", "1"]);
+    run_job(&project, &queued["array_job"], 0).expect(0, &[]);
+    run_job(&project, &queued["assembly_job"], 0).expect(0, &[]);
+    let logs = queued["logs"].as_str().unwrap();
+    for name in ["shard-0.log", "assembly.log", "shard-0.log.txt"] {
+        project.write(&format!("{logs}/{name}"), "text");
+    }
+    project.runexp(&["clean"]).expect(0, &["shard-0.log.txt"]);
+    assert_eq!(fs::read_dir(logs).unwrap().count(), 1);
+    fs::remove_file(format!("{logs}/shard-0.log.txt")).unwrap();
+    queue(&project, &["spec.toml", "--shards", "1"]);
+    project.runexp(&["clean"]).expect(0, &[]);
+    assert!(!project.path("results/.cache").exists());
 }
 
 #[test]
