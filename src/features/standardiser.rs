@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Design, Shift};
+use super::{Design, Scale, Shift};
 use crate::linalg::Matrix;
 
 /// A scaling as a stored model keeps it: for the terms that vary.
@@ -14,6 +14,17 @@ pub struct Standardiser {
 }
 
 impl Standardiser {
+    /// Puts the values of each two-valued term 1 apart. Divided by its small sd, a rare level's
+    /// indicator would outweigh all other terms in a distance or in a network's first layer.
+    pub fn with_plain_indicators(mut self, design: &Design<'_>, positions: &[u32], scale: Scale) -> Self {
+        for (term, [low, high]) in design.two_valued(positions).into_iter().filter(|_| scale != Scale::None) {
+            if let Ok(place) = self.terms.binary_search(&term) {
+                self.inverse_scales[place] = 1.0 / (high - low);
+            }
+        }
+        self
+    }
+
     /// The scaled terms at some positions of a design, a column per position.
     pub fn rows(&self, design: &Design<'_>, positions: &[u32]) -> Matrix {
         let (mut rows, mut scratch) = (Matrix::zeros(self.terms.len(), positions.len()), Vec::new());

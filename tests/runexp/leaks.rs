@@ -95,9 +95,9 @@ fn first_spec(csv: &str, phrases: &[&str]) -> (Project, String) {
 }
 
 #[track_caller]
-fn first_run(csv: &str, phrases: &[&str]) -> Run {
+fn first_score(csv: &str, phrases: &[&str], column: &str) -> f64 {
     let (project, spec) = first_spec(csv, phrases);
-    project.run(&spec.replace("\nrepeats = ", "\n# "))
+    best(&project.run(&spec.replace("\nrepeats = ", "\n# ")), column)
 }
 
 #[test]
@@ -109,9 +109,12 @@ fn init_groups_by_a_repeated_id_whatever_its_name() {
         ("hh", |subject| (100_000 + subject * 7919 % 100_003).to_string()),
     ];
     for (name, id) in ids {
-        let run =
-            first_run(&jumbled(&subjects(name, id)), &[&format!("group = \"{name}\""), "stay together"]);
-        assert!(best(&run, "test_accuracy") < 0.65, "{name}");
+        let accuracy = first_score(
+            &jumbled(&subjects(name, id)),
+            &[&format!("group = \"{name}\""), "stay together"],
+            "test_accuracy",
+        );
+        assert!(accuracy < 0.65, "{name}");
     }
 }
 
@@ -125,8 +128,11 @@ fn init_keeps_a_series_in_order() {
         (walks("t", |i| i.to_string()), "a series in `t`"),
         (walks("obs", |i| i.to_string()), "much like the one before"),
     ] {
-        assert!(best(&first_run(&csv, &["time_series", phrase]), "test_r2") < 0.3, "{phrase}");
+        assert!(first_score(&csv, &["time_series", phrase], "test_r2") < 0.6, "{phrase}");
     }
+    // Walks that drift can be forecast a little by their last values, but nothing like this.
+    let shuffled = Project::with_data(iso).run(&format!("{DATA}drop = ['when']\n{KNN}[test]"));
+    assert!(shuffled.table("summary").number("test_r2") > 0.9);
 }
 
 #[test]
@@ -134,7 +140,7 @@ fn init_keeps_duplicates_together_unless_chance_explains_them() {
     let rows = Random::new(2)
         .csv("a,b,c,y", 150, |random, _| [(); 4].map(|()| random.normal().to_string()).join(","));
     let twice = format!("{rows}{}", rows.split_once('\n').unwrap().1);
-    assert!(best(&first_run(&twice, &["150 rows repeat", "group = \"(duplicates)\""]), "test_r2") < 0.05);
+    assert!(first_score(&twice, &["150 rows repeat", "group = \"(duplicates)\""], "test_r2") < 0.05);
     let coarse = Random::new(2)
         .csv("a,b,c,y", 300, |random, _| [(); 4].map(|()| random.below(3).to_string()).join(","));
     assert!(!first_spec(&coarse, &[]).1.contains("group ="));
@@ -152,8 +158,8 @@ fn init_drops_serial_numbers() {
         let csv = Random::new(3).csv(&format!("{name},a,y"), 300, |random, i| {
             format!("{},{},{}", serial(i), random.normal(), i / 150)
         });
-        let run = first_run(&jumbled(&csv), &[&format!("`{name}` numbers the rows")]);
-        assert!(best(&run, "test_accuracy") < 0.65, "{name}");
+        let accuracy = first_score(&jumbled(&csv), &[&format!("`{name}` numbers the rows")], "test_accuracy");
+        assert!(accuracy < 0.65, "{name}");
     }
 }
 
@@ -186,7 +192,7 @@ fn init_drops_what_the_target_was_computed_from() {
     let formulas: [(Formula, &str); 8] = [
         (|a, _| format!("{a:.1}"), r#"["a"]"#),
         (|a, _| format!("{:.0}", 2.54 * a), r#"["a"]"#),
-        (|a, _| format!("{:.2}", (a / 4.0).exp()), r#"["a"]"#),
+        (|a, _| format!("{:.0}", (a + 10.0).exp()), r#"["a"]"#),
         (|a, _| u8::from(a > 0.3).to_string(), r#"["a"]"#),
         (|a, b| (a + b).to_string(), r#"["a", "b"]"#),
         (|a, b| format!("{:.1}", a - b), r#"["a", "b"]"#),

@@ -49,8 +49,7 @@ fn a_default_grid_grows_and_a_written_one_warns() {
     // A weak signal wants many neighbours, and an exact one a deep tree.
     let weak = Random::new(1)
         .csv("x,y", 2000, |random, i| format!("{},{}", i % 997, (i % 997) as f64 / 1000.0 + random.normal()));
-    let exact = Random::new(1)
-        .csv("x,y", 600, |_, i| format!("{},{}", i % 20, 10f64.powi(i as i32 % 20 / 2) * (1 + i % 2) as f64));
+    let exact = Random::new(1).csv("x,y", 3000, |_, i| format!("{},{}", i % 300, (i % 300).pow(3) % 101));
     for (csv, kind, key, last) in [(weak, "knn", "k", 30.0), (exact, "tree", "max_depth", 12.0)] {
         let (project, spec) = (Project::with_data(csv), format!("{DATA}[[model]]\nkind = '{kind}'\n"));
         let grown = project.run(&spec);

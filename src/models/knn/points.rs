@@ -26,13 +26,8 @@ pub(super) fn gather(design: &Design<'_>, positions: &[u32], terms: &[usize]) ->
 
 impl Points {
     pub fn new(design: &Design<'_>, rows: &[u32], scale: Scale) -> Self {
-        let mut standardiser = Scaling::of(design, rows, scale, true).standardiser();
-        // Divided by its small sd, a rare level's indicator would outweigh all other terms.
-        for (term, [low, high]) in design.two_valued(rows).into_iter().filter(|_| scale != Scale::None) {
-            if let Ok(place) = standardiser.terms.binary_search(&term) {
-                standardiser.inverse_scales[place] = 1.0 / (high - low);
-            }
-        }
+        let standardiser =
+            Scaling::of(design, rows, scale, true).standardiser().with_plain_indicators(design, rows, scale);
         Self { values: gather(design, rows, &standardiser.terms), standardiser, count: rows.len() }
     }
 

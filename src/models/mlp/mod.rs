@@ -84,7 +84,7 @@ impl Mlp {
     fn fit(&self, training: &TrainingSet<'_>, epochs: &[f64]) -> Outcome {
         let (design, count) = (training.work.design, training.rows.len());
         let scaling = Scaling::of(design, &training.rows, self.scale, true);
-        let standardiser = scaling.standardiser();
+        let standardiser = scaling.standardiser().with_plain_indicators(design, &training.rows, self.scale);
         let (inputs, mut targets, weights) =
             (standardiser.rows(design, &training.rows), training.targets(), training.weights());
         // The starting weights and the steps have fixed sizes, which suit a target with an sd of 1.

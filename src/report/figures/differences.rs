@@ -55,7 +55,7 @@ pub fn against_best(scene: &Scene<'_>) -> Option<Figure> {
     );
     let method = standings.method().map_or("These test splits give no intervals.".into(), |method| {
         format!(
-            "Bars are 95% intervals for each pair alone ({method}); colours follow the Holm-adjusted tests."
+            "Bars are 95% intervals for each pair alone ({method}); colours follow the Holm-adjusted tests against the best."
         )
     });
     let note = omitted(MOST_MODELS, standings.models.len(), "models");

@@ -94,7 +94,12 @@ impl<'a> AbsolutePath<'a> {
         for (row, mask) in (near.len()..).zip(&masks) {
             self.x.correlate(columns, mask).into_iter().enumerate().for_each(|(k, sum)| a[(row, k)] = sum);
         }
-        let [l1, l2] = [penalty.l1, penalty.l2]
+        // Leaving out the L1 part adds l1²/2·l2 per column to the gap. Where that is round-off, as for
+        // a target in huge units, the part would only spoil the scaling of the steps.
+        let size: f64 =
+            self.targets.iter().zip(self.weights).map(|(target, weight)| weight * target.abs()).sum();
+        let is_negligible = columns.len() as f64 * penalty.l1.powi(2) < 1e-14 * size * penalty.l2;
+        let [l1, l2] = [if is_negligible { 0.0 } else { penalty.l1 }, penalty.l2]
             .map(|weight| columns.iter().map(|&j| weight * self.factors[j]).collect());
         let sums = masks.iter().map(|mask| dot(mask, self.targets));
         let y = near.iter().map(|&i| self.targets[i] * self.weights[i]).chain(sums).collect();
