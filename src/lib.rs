@@ -55,7 +55,7 @@ mod spec;
 mod store;
 mod value;
 
-pub use data::Task;
+pub use data::{Task, Unfamiliar, UnfamiliarValue};
 pub use engine::{JobCounts, Options, Results, run, run_shard};
 pub use error::{Error, Result, printable};
 pub use plan::{DatasetOutline, ModelOutline, Outline, Plan, Shard};

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use crate::data::{Allowance, Cells, read_cells};
+use crate::data::{Allowance, Cells, Purpose, Unfamiliar, read_cells};
 use crate::error::{Error, Mistake, Result, list};
 use crate::features::{Design, Expansion, Learnt};
 use crate::linalg::first_largest;
@@ -60,15 +60,16 @@ impl Predictor {
         }
     }
 
-    /// Writes CSV with one prediction per row of `data`, whose columns are matched by name. Only a
-    /// workbook's texts are held whole, and must fit in `memory` bytes.
+    /// Writes CSV with one prediction per row of `data`, whose columns are matched by name; `-` is
+    /// standard input. Only parts of a workbook are held whole, and must fit in `memory` bytes.
+    /// Returns the values of categories that the model did not know as they are spelt.
     pub fn predict_file(
         &self,
         data: &Path,
         format: &FileFormat,
         memory: usize,
         mut out: impl Write + Send,
-    ) -> Result<()> {
+    ) -> Result<Vec<Unfamiliar>> {
         let format = spec::format(&format.keys())?;
         let StoredDataset { columns, classes, imputes, .. } = &self.dataset;
         let labels: Vec<Vec<u8>> = classes
@@ -87,9 +88,10 @@ impl Predictor {
             })
         };
         let to_text = |cells: &Cells| self.lines(cells, &labels);
-        let outcome = read_cells(data, &format, columns, *imputes, Allowance(memory), to_text, write);
+        let purpose = Purpose::Prediction { imputes: *imputes };
+        let outcome = read_cells(data, &format, columns, purpose, Allowance(memory), to_text, write);
         match failure {
-            Some(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+            Some(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Ok(Vec::new()),
             Some(cause) => Err(Error::unwritable(Path::new("the predictions"), cause)),
             None => Ok(outcome?),
         }

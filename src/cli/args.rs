@@ -176,7 +176,7 @@ pub struct CheckArguments {
 pub struct PredictArguments {
     /// A result folder, an experiment's name (its latest run) or a hash prefix
     pub run: String,
-    /// The rows to predict; columns are matched by name
+    /// The rows to predict, or - for standard input; columns are matched by name
     pub data: PathBuf,
     /// The model, if the run has several
     #[arg(long, value_name = "NAME")]
@@ -190,7 +190,7 @@ pub struct PredictArguments {
 
 #[derive(Args)]
 pub struct InitArguments {
-    /// CSV or TSV, Parquet, xlsx or LIBSVM; text may be gzipped
+    /// CSV or TSV, Parquet, a workbook, ARFF or LIBSVM, perhaps compressed; - is standard input
     pub data: PathBuf,
     /// The column to predict; a LIBSVM file needs none
     #[arg(long, value_name = "COLUMN")]
@@ -210,22 +210,30 @@ pub struct FormatArguments {
     /// The decimal mark [default: detected]
     #[arg(long, value_name = "CHAR")]
     pub decimal: Option<String>,
+    /// The file has no header; its columns are c1, c2…
+    #[arg(long)]
+    pub no_header: bool,
+    /// The file has a header, even if it looks like a row of data
+    #[arg(long, conflicts_with = "no_header")]
+    pub header: bool,
     /// Lines above the header [default: detected]
     #[arg(long, value_name = "N")]
     pub skip_rows: Option<usize>,
     /// Such as windows-1252 [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
-    /// The worksheet of an xlsx file [default: the only one]
+    /// The worksheet of a workbook [default: the only one]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
 }
 
 impl From<FormatArguments> for FileFormat {
-    fn from(FormatArguments { delimiter, decimal, skip_rows, encoding, sheet }: FormatArguments) -> Self {
+    fn from(arguments: FormatArguments) -> Self {
+        let FormatArguments { delimiter, decimal, no_header, header, skip_rows, encoding, sheet } = arguments;
+        let header = (header || no_header).then_some(header);
         // Shells make a tab hard to type.
         let delimiter = delimiter.map(|text| text.replace("\\t", "\t"));
-        Self { delimiter, decimal, skip_rows, encoding, sheet }
+        Self { delimiter, decimal, header, skip_rows, encoding, sheet }
     }
 }
 

@@ -62,7 +62,12 @@ pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> R
     common.refuse_json("predict", "CSV")?;
     let PredictArguments { run, data, model, dataset, format } = arguments;
     let predictor = Predictor::open(&store.find(&run)?, dataset.as_deref(), model.as_deref())?;
-    predictor.predict_file(&data, &format.into(), common.memory_limit(), std::io::stdout())
+    let unfamiliar =
+        predictor.predict_file(&data, &format.into(), common.memory_limit(), std::io::stdout())?;
+    for values in unfamiliar.iter().filter(|_| !common.quiet) {
+        console::complain(if values.are_new { "warning" } else { "note" }, &values.to_string());
+    }
+    Ok(())
 }
 
 pub fn clean(store: &Store, common: &Common) -> Result<()> {

@@ -6,7 +6,10 @@
 use foldhash::HashMap;
 use jiff::civil::{DateTime, Time};
 
+use super::mark::Mark;
 use super::number::{is_missing, plain_number};
+use super::spelling::{Shapes, is_plainest};
+use super::totals::Caption;
 
 pub const GAP: f64 = f64::NAN;
 /// `NA` is a gap, except among codes such as those of countries.
@@ -19,6 +22,14 @@ pub fn word_index(cell: f64) -> Option<usize> {
     // One comparison, because a branch on the sign of a number is unpredictable.
     let index = cell.to_bits().wrapping_sub(FIRST_WORD);
     (index < 1 << 50).then_some(index as usize)
+}
+
+/// As pandas and spreadsheets export it, which sorts by time.
+pub fn spelt_moment(moment: DateTime) -> String {
+    match moment.time() == Time::midnight() {
+        true => moment.date().to_string(),
+        false => format!("{} {}", moment.date(), moment.time()),
+    }
 }
 
 /// Numbers the distinct text cells.
@@ -48,22 +59,19 @@ impl Words {
         }
     }
 
-    /// Text in a binary format. With no decimal mark to go by, only a plain number is one.
-    pub fn stored_text(&mut self, text: &str) -> f64 {
-        let text = text.trim();
-        plain_number(text.as_bytes(), text.len(), b'.').unwrap_or_else(|| self.non_number(text))
+    /// Text that may be a code. It is a number only if printing that number gives the text back.
+    pub fn as_written(&mut self, text: &str, decimal: u8) -> f64 {
+        let bytes = text.trim().as_bytes();
+        let number = is_plainest(bytes).then(|| plain_number(bytes, bytes.len(), decimal)).flatten();
+        number.unwrap_or_else(|| self.non_number(text.trim()))
     }
 
     pub fn boolean(&mut self, value: bool) -> f64 {
         self.word(if value { "true" } else { "false" })
     }
 
-    /// Spelt as pandas and spreadsheets export it, which sorts by time.
     pub fn moment(&mut self, moment: DateTime) -> f64 {
-        match moment.time() == Time::midnight() {
-            true => self.word(&moment.date().to_string()),
-            false => self.word(&format!("{} {}", moment.date(), moment.time())),
-        }
+        self.word(&spelt_moment(moment))
     }
 
     /// The cell that a number of a binary format would be in a text file.
@@ -97,6 +105,45 @@ impl Words {
     }
 }
 
+/// What a spec or a model says that a column holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reading {
+    /// Nothing: its cells decide.
+    Inferred,
+    /// The same for the target, whose spelling is noted in case it has classes.
+    InferredTarget,
+    /// However they are spelt.
+    Numbers,
+    /// Labels, which may be spelt with digits.
+    Codes,
+    /// The same for the target.
+    Classes,
+}
+
+impl Reading {
+    pub fn is_inferred(self) -> bool {
+        matches!(self, Self::Inferred | Self::InferredTarget)
+    }
+
+    pub fn is_as_written(self) -> bool {
+        matches!(self, Self::Codes | Self::Classes)
+    }
+}
+
+/// A column to read, by its place in the header.
+#[derive(Clone, Copy)]
+pub struct Wanted {
+    pub index: usize,
+    pub reading: Reading,
+}
+
+/// A wanted column, by its place in a block's rows.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub column: u32,
+    pub reading: Reading,
+}
+
 /// The wanted cells of some rows, row after row.
 #[derive(Default)]
 pub struct Block {
@@ -104,4 +151,39 @@ pub struct Block {
     pub words: Vec<Box<str>>,
     /// Where each row is in its file, counting from 1.
     pub lines: Vec<usize>,
+    /// The rows that have nothing in any column, and are not among those above.
+    pub empty_lines: Vec<usize>,
+    /// The rows that may be totals.
+    pub captioned: Vec<(usize, Caption)>,
+    /// For the words that stand for numbers.
+    pub mark: Mark,
+    /// By column, where numbers were read from text whose spelling is lost.
+    pub shapes: Vec<Shapes>,
+    pub target_spellings: Vec<(f64, Box<str>)>,
+}
+
+impl Block {
+    /// Adds a row of gaps, to be filled.
+    pub fn push_row(&mut self, line: usize, width: usize) -> &mut [f64] {
+        let start = self.values.len();
+        self.lines.push(line);
+        self.values.resize(start + width, GAP);
+        &mut self.values[start..]
+    }
+
+    /// Makes rows of gaps of the empty ones, each in its place.
+    pub fn fill_in_empty_rows(&mut self, width: usize) {
+        if self.empty_lines.is_empty() {
+            return;
+        }
+        let (values, filled) = (std::mem::take(&mut self.values), std::mem::take(&mut self.lines));
+        let mut lines = [&filled[..], &std::mem::take(&mut self.empty_lines)].concat();
+        lines.sort_unstable();
+        for line in lines {
+            let cells = self.push_row(line, width);
+            if let Ok(row) = filled.binary_search(&line) {
+                cells.copy_from_slice(&values[row * width..][..width]);
+            }
+        }
+    }
 }

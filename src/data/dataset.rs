@@ -42,8 +42,17 @@ impl Column {
 pub struct Classes {
     /// In sort order; at least two.
     pub levels: Vec<Label>,
+    /// Each as a file writes it, which the digest leaves out.
+    pub spellings: Vec<String>,
     /// The class that `f1` and a binary model's coefficients are about.
     pub positive: usize,
+}
+
+impl Classes {
+    /// For classes that no file has spelt.
+    pub fn new(levels: Vec<Label>, positive: usize) -> Self {
+        Self { spellings: levels.iter().map(Label::to_string).collect(), levels, positive }
+    }
 }
 
 /// Something about the data that deserves a second look.
@@ -160,6 +169,10 @@ impl Dataset {
         let first = targets.first().map_or(0.0, |&(y, _)| y);
         let mean = targets.iter().map(|(y, weight)| weight * (y - first)).sum::<f64>() / total;
         targets.iter().map(|(y, weight)| weight * (y - first - mean).powi(2)).sum::<f64>() / total
+    }
+
+    pub fn splits_by_codes(&self) -> bool {
+        self.labels.iter().flat_map(|labels| &labels.levels).any(Label::is_code)
     }
 
     /// A column that the splits refer to, and each row's index into its levels.

@@ -1,5 +1,6 @@
 //! What a file's name and the spec's keys say about how to read it.
 
+use std::ops::Range;
 use std::path::Path;
 
 use super::place::Place;
@@ -10,16 +11,27 @@ use crate::error::Mistake;
 pub struct Format {
     pub delimiter: Option<u8>,
     pub decimal: Option<u8>,
+    pub header: Option<bool>,
     pub skip_rows: Option<usize>,
     pub encoding: Option<&'static encoding_rs::Encoding>,
     pub sheet: Option<String>,
 }
 
 impl Format {
+    pub(super) fn has_header(&self) -> bool {
+        self.header != Some(false)
+    }
+
+    /// Which of a file's first `rows` could be the table's first. Titles are skipped only above a header.
+    pub(super) fn first_row_choices(&self, rows: usize) -> Range<usize> {
+        0..if self.skip_rows.is_none() && self.has_header() { rows } else { rows.min(1) }
+    }
+
     pub(super) fn allow_only(&self, allowed: &[&str], place: &Place, kind: &str) -> Result<(), Mistake> {
         let keys = [
             ("delimiter", self.delimiter.is_some()),
             ("decimal", self.decimal.is_some()),
+            ("header", self.header.is_some()),
             ("skip_rows", self.skip_rows.is_some()),
             ("encoding", self.encoding.is_some()),
             ("sheet", self.sheet.is_some()),
@@ -29,10 +41,13 @@ impl Format {
     }
 }
 
-/// Whether a file's name, with or without `.gz`, ends in one of the `extensions`.
+/// A file's name without the ending that says how it is packed.
+pub fn without_packing(name: &str) -> &str {
+    [".gz", ".bz2", ".xz", ".zst", ".zip"].iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(name)
+}
+
+/// Whether a file's name, packed or not, ends in one of the `extensions`.
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.trim_end_matches(".gz")
-        .rsplit_once('.')
-        .is_some_and(|(_, extension)| extensions.contains(&extension))
+    without_packing(&name).rsplit_once('.').is_some_and(|(_, extension)| extensions.contains(&extension))
 }

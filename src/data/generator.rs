@@ -148,9 +148,7 @@ impl Simulation {
         Dataset {
             columns: (1..=width).map(name).map(Column::numeric).collect(),
             target_name: "y".into(),
-            classes: sd
-                .is_none()
-                .then(|| Classes { levels: vec![Label::Number(0.0), Label::Number(1.0)], positive: 1 }),
+            classes: sd.is_none().then(|| Classes::new(vec![Label::Number(0.0), Label::Number(1.0)], 1)),
             cells: Cells::dense(values, width),
             fresh_rows: self.fresh_rows,
             ..Dataset::default()

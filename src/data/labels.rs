@@ -16,11 +16,16 @@ pub enum Label {
 }
 
 impl Label {
-    /// The most specific reading of a cell.
+    /// The most specific reading of a text.
     pub fn read(text: &str) -> Self {
-        match (text.to_ascii_lowercase().parse(), text.parse::<f64>()) {
-            (Ok(boolean), _) => Self::Boolean(boolean),
-            (_, Ok(number)) if number.is_finite() => Self::Number(number + 0.0),
+        let written = Self::written(text);
+        written.number().map_or(written, Self::Number)
+    }
+
+    /// The same, except that digits stay text, as they do in a code.
+    pub(super) fn written(text: &str) -> Self {
+        match text.to_ascii_lowercase().parse() {
+            Ok(boolean) => Self::Boolean(boolean),
             // A date and its midnight are one moment, which Parquet and xlsx spell as the date.
             _ if text.get("2024-03-01".len()..) == Some(" 00:00:00") => {
                 Self::Text(text.replace(" 00:00:00", ""))
@@ -31,14 +36,31 @@ impl Label {
         }
     }
 
-    /// The sort order of levels: booleans, numbers, then text by code point.
-    pub fn order(&self, other: &Self) -> Ordering {
-        self.partial_cmp(other).unwrap_or(Ordering::Equal)
+    /// The number that it is, or that it spells.
+    pub(super) fn number(&self) -> Option<f64> {
+        match self {
+            Self::Boolean(_) => None,
+            Self::Number(value) => Some(*value),
+            Self::Text(text) => {
+                text.parse().ok().filter(|value: &f64| value.is_finite()).map(|value| value + 0.0)
+            }
+        }
     }
 
-    /// Whether the two are the same value, however each is quoted.
-    pub fn matches(&self, other: &Self) -> bool {
-        Self::read(&self.to_string()) == Self::read(&other.to_string())
+    /// Whether it is digits that were kept as text, to tell it from another spelling.
+    pub(super) fn is_code(&self) -> bool {
+        matches!(self, Self::Text(_)) && self.number().is_some()
+    }
+
+    /// The level that is spelt the same or else is the same value, however each is quoted.
+    pub fn position_in(&self, levels: &[Self]) -> Option<usize> {
+        let (text, value) = (self.to_string(), Self::read(&self.to_string()));
+        let alike: Vec<usize> =
+            (0..levels.len()).filter(|&level| Self::read(&levels[level].to_string()) == value).collect();
+        match alike[..] {
+            [only] => Some(only),
+            _ => alike.into_iter().find(|&level| levels[level].to_string() == text),
+        }
     }
 }
 
@@ -58,13 +80,21 @@ pub struct Labels {
     pub levels: Vec<Label>,
 }
 
-/// The distinct labels in sort order, and the level of each of those given.
+/// The distinct labels, and the level of each of those given. They sort as booleans, numbers and
+/// codes by value, then text by code point.
 pub(super) fn levels_of(labels: Vec<Label>) -> (Vec<Label>, Vec<usize>) {
     let mut codes = vec![0; labels.len()];
-    let mut sorted: Vec<(Label, usize)> = labels.into_iter().zip(0..).collect();
-    sorted.par_sort_unstable_by(|a, b| a.0.order(&b.0));
+    let keyed = |(index, label): (usize, Label)| {
+        let rank = match (&label, label.number()) {
+            (Label::Boolean(_), _) => f64::NEG_INFINITY,
+            (_, number) => number.unwrap_or(f64::INFINITY),
+        };
+        ((rank, label), index)
+    };
+    let mut sorted: Vec<_> = labels.into_par_iter().enumerate().map(keyed).collect();
+    sorted.par_sort_unstable_by(|a, b| a.0.partial_cmp(&b.0).unwrap_or(Ordering::Equal));
     let mut levels: Vec<Label> = Vec::new();
-    for (label, index) in sorted {
+    for ((_, label), index) in sorted {
         if levels.last() != Some(&label) {
             levels.push(label);
         }

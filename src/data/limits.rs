@@ -1,5 +1,7 @@
 //! How large a data file may be.
 
+use std::io;
+
 use indicatif::HumanBytes;
 
 use super::place::Place;
@@ -10,7 +12,7 @@ pub const MOST_COLUMNS: usize = 10_000_000;
 /// Ten times the height of a worksheet, whose empty rows some programs export.
 pub const MOST_BLANK_LINES: usize = 10_000_000;
 /// Only a table of nearly all zeros comes close. A row repeated without end goes beyond.
-pub const MOST_EXPANSION: u64 = 100;
+const MOST_EXPANSION: u64 = 100;
 
 /// The bytes that a file's rows may take.
 #[derive(Clone, Copy)]
@@ -36,6 +38,11 @@ impl Allowance {
 /// What is small does no harm, however far it has expanded.
 pub fn most_unpacked(packed: u64) -> u64 {
     packed.saturating_mul(MOST_EXPANSION).max(64 << 20)
+}
+
+pub fn overexpanded() -> io::Error {
+    let message = format!("it expands more than {MOST_EXPANSION} times, which is the limit");
+    io::Error::new(io::ErrorKind::FileTooLarge, message)
 }
 
 pub fn out_of_memory(place: &Place) -> Mistake {

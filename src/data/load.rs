@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::block::Wanted;
 use super::labels::Labels;
 use super::limits::Allowance;
 use super::reader::{Opened, open};
@@ -29,8 +30,11 @@ impl FileSource {
             .map_err(here)?
         {
             Opened::Table(reader) => {
-                let (wanted, roles) = roles::assign(self, reader.header(), entry, split_columns)?;
-                (Table::gather(reader, &wanted, allowance).map_err(here)?, roles, None)
+                let (indices, roles) = roles::assign(self, reader.header(), entry, split_columns)?;
+                let wanted =
+                    |(index, role): (usize, &Role)| Wanted { index, reading: role.reading(self.task) };
+                let wanted: Vec<Wanted> = indices.into_iter().zip(&roles).map(wanted).collect();
+                (Table::gather_as(reader, &wanted, allowance).map_err(here)?, roles, None)
             }
             Opened::Libsvm(file) => {
                 let trailing = roles::assign_sparse(self, file.place(), entry, split_columns)?;
@@ -78,8 +82,7 @@ impl FileSource {
             Role::Category | Role::Label { .. } => true,
         };
         let coded: Vec<usize> = (0..table.width()).filter(|&column| has_levels(column)).collect();
-        let levels =
-            coding::encode(&mut table, &profiles, &coded, (task == Task::Regression).then_some(target));
+        let (levels, mut spellings) = coding::encode(&mut table, &profiles, &coded, target, task);
 
         let mut data = Dataset {
             target_name: table.names[target].clone(),
@@ -88,6 +91,7 @@ impl FileSource {
             indicates: self.missing == Missing::Indicate,
             dropped_rows: rows - table.rows(),
             file_rows,
+            notes: std::mem::take(&mut table.notes),
             ..Dataset::default()
         };
         for (column, (levels, name)) in levels.into_iter().zip(&table.names).enumerate() {
@@ -109,7 +113,10 @@ impl FileSource {
                 Role::Target if task == Task::Regression => {
                     target::check_regression(self, table.column(column))?
                 }
-                Role::Target => data.classes = Some(target::classes(self, name, levels, table.rows())?),
+                Role::Target => {
+                    let spellings = std::mem::take(&mut spellings);
+                    data.classes = Some(target::classes(self, name, levels, spellings, table.rows())?)
+                }
                 Role::Label { name, .. } => data.labels.push(Labels { name: name.into(), levels }),
                 Role::Weight => {}
             }

@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use super::Label;
 use super::dataset::Note;
+use super::place::Place;
 use super::table::Table;
 use crate::error::excerpt;
 
@@ -32,14 +33,6 @@ pub fn on_levels(name: &str, levels: &[Label]) -> Vec<Note> {
             "leave those cells empty if they are missing",
         );
     }
-    if levels.iter().any(|level| matches!(level, Label::Number(value) if value.abs() > 2f64.powi(53))) {
-        note(
-            format!(
-                "`{name}` has labels of 16 digits or more, which count as one if only their last digits differ"
-            ),
-            "put a letter before each, so that they are read as text",
-        );
-    }
     notes
 }
 
@@ -65,6 +58,30 @@ pub fn repeats_target(table: &Table, feature: usize, target: usize, by_labels: b
     let is_on_line =
         |(x, y): (f64, f64)| (y0 + slope * (x - x0) - y).abs() <= 1e-9 * (y - y0).abs().max((y1 - y0).abs());
     slope != 0.0 && slope.is_finite() && pairs.all(is_on_line)
+}
+
+pub fn on_codes(name: &str, first: &str, second: &str) -> Note {
+    Note {
+        message: format!(
+            "`{}` has both `{}` and `{}`, so its values are read as codes, not as numbers",
+            excerpt(name),
+            excerpt(first),
+            excerpt(second)
+        ),
+        remedy: "spell each number in one way, or confirm the codes with `categorical` or `task`".into(),
+    }
+}
+
+/// `line` has the first of the `count` rows.
+pub fn on_totals(place: &Place, line: usize, count: usize) -> Note {
+    let position = place.position(line);
+    Note {
+        message: match count {
+            1 => format!("{position} sums up other rows, and is left out"),
+            _ => format!("{position} and {} more sum up other rows, and are left out", count - 1),
+        },
+        remedy: "remove totals from the file".into(),
+    }
 }
 
 pub fn on_text_order(name: &str) -> Note {

@@ -17,23 +17,26 @@ const RECIPROCALS: [(u64, u32); 20] = {
 /// Reads a plain number that fills the first `length` bytes of `text`.
 #[inline(always)]
 pub(super) fn plain_number(text: &[u8], length: usize, decimal: u8) -> Option<f64> {
-    if let Some(window) = text.first_chunk() {
-        let negative = usize::from(window[0] == b'-');
-        let digits = match length.wrapping_sub(negative) {
-            length @ 1..=8 => one_word(word_at(window, negative), length, decimal),
-            length @ 9..=15 => two_words(window, negative, length, decimal),
-            _ => None,
-        };
-        // The digits and the power of ten are both exact, so one division rounds correctly (Clinger 1990).
-        if let Some((digits, places)) = digits {
-            return Some((digits as i64 * (1 - 2 * negative as i64)) as f64 / POWERS[places] as f64);
-        }
-    }
-    other_number(text, length, decimal)
+    let short = text.first_chunk().and_then(|window| short_number(window, length, decimal));
+    short.map(|(value, _)| value).or_else(|| other_number(text, length, decimal))
 }
 
+/// A number of up to seven digits on each side of the mark, and how many follow the mark.
+#[inline(always)]
+pub(super) fn short_number(window: &[u8; 24], length: usize, decimal: u8) -> Option<(f64, usize)> {
+    let negative = usize::from(window[0] == b'-');
+    let (digits, places) = match length.wrapping_sub(negative) {
+        length @ 1..=8 => one_word(word_at(window, negative), length, decimal),
+        length @ 9..=15 => two_words(window, negative, length, decimal),
+        _ => None,
+    }?;
+    // The digits and the power of ten are both exact, so one division rounds correctly (Clinger 1990).
+    Some(((digits as i64 * (1 - 2 * negative as i64)) as f64 / POWERS[places] as f64, places))
+}
+
+/// The plain numbers that `short_number` leaves.
 #[inline(never)]
-fn other_number(text: &[u8], length: usize, decimal: u8) -> Option<f64> {
+pub(super) fn other_number(text: &[u8], length: usize, decimal: u8) -> Option<f64> {
     if !matches!(text[..length], [b'+'..=b'9', ..]) {
         return None;
     }

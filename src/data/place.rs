@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::io;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Once;
 
+use super::input::STDIN;
 use crate::error::{Mistake, excerpt, printable};
 
 #[derive(Clone)]
@@ -17,7 +19,8 @@ pub struct Place {
 
 impl Place {
     pub fn new(path: &Path) -> Self {
-        Self { file: printable(&path.display().to_string()), unit: "line" }
+        let name = path.display().to_string();
+        Self { file: if name == STDIN { "standard input".into() } else { printable(&name) }, unit: "line" }
     }
 
     pub fn by_rows(&self) -> Self {
@@ -50,6 +53,15 @@ impl Place {
             format!("cannot read {self}: {}", printable(&cause.to_string())),
             "check that the file is complete, or save it again",
         )
+    }
+
+    pub fn unreadable(&self, cause: io::Error) -> Mistake {
+        let remedy = match cause.kind() {
+            io::ErrorKind::FileTooLarge => "if it really is a table, unpack it first",
+            io::ErrorKind::StorageFull => "set TMPDIR to a folder with room for a copy of it",
+            _ => return self.damaged(cause),
+        };
+        Mistake { remedy: remedy.into(), ..self.damaged(cause) }
     }
 
     /// Runs another crate's decoder, which on a damaged file may fail or even panic.

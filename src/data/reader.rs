@@ -1,17 +1,18 @@
 //! Opens a file of any format, which its first bytes tell.
 
-use std::fs::File;
-use std::io::{Cursor, Read};
 use std::path::Path;
 
-use super::block::Block;
+use super::archive;
+use super::block::{Block, Wanted};
 use super::format::{Format, has_extension};
 use super::header::{Header, Outline};
+use super::input::{Input, Passes, STDIN};
 use super::limits::{Allowance, check_columns};
 use super::parquet::Parquet;
 use super::place::Place;
-use super::text::{Delimited, Libsvm, TextFile};
-use super::workbook::Worksheet;
+use super::signature::Signature;
+use super::text::{Arff, Delimited, Libsvm, TextFile};
+use super::workbook::{Book, Worksheet};
 use crate::error::Mistake;
 
 pub enum Opened {
@@ -26,60 +27,103 @@ pub fn open(
     anchor: Option<&str>,
     allowance: Allowance,
 ) -> Result<Opened, Mistake> {
+    open_for(Passes::Several, path, format, anchor, allowance)
+}
+
+pub fn open_for(
+    passes: Passes,
+    path: &Path,
+    format: &Format,
+    anchor: Option<&str>,
+    allowance: Allowance,
+) -> Result<Opened, Mistake> {
     let place = Place::new(path);
-    let unsupported = |what: &str, remedy: &str| Err(Mistake::new(format!("{place} is {what}"), remedy));
-    if path.is_dir() {
-        return unsupported("a folder", "name a file; if the table is in parts, save it as one");
-    }
-    let mut file = File::open(path).map_err(|cause| place.unopened(cause))?;
-    let size = file.metadata().map_err(|cause| place.unopened(cause))?.len();
-    let mut start = Vec::new();
-    file.by_ref().take(5).read_to_end(&mut start).map_err(|cause| place.unopened(cause))?;
-    let reader = match start[..] {
-        [] => return unsupported("empty, with no header", "check that it was saved in full"),
-        [b'P', b'A', b'R', b'1', 0x15] => {
-            format.allow_only(&[], &place, "a Parquet file")?;
-            Reader::Parquet(Parquet::open(file, size, place.by_rows())?)
-        }
-        [b'P', b'K', 3, 4, ..] => {
-            format.allow_only(&["sheet", "skip_rows"], &place, "a workbook")?;
-            Reader::Worksheet(Box::new(Worksheet::open(
-                file,
-                size,
-                place.by_rows(),
-                format,
-                anchor,
-                allowance,
-            )?))
-        }
-        [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            return unsupported(
-                "an old or encrypted Excel file",
-                "save it as xlsx or CSV, without a password",
-            );
-        }
-        [b'B', b'Z', b'h', _, b'1'] | [0xfd, b'7', b'z', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
-            return unsupported("compressed, but not with gzip", "unpack it first");
-        }
-        _ => {
-            let is_gzip = start.starts_with(&[0x1f, 0x8b]);
-            let text = TextFile::open(Cursor::new(start).chain(file), size, is_gzip, format, place.clone())?;
-            if has_extension(path, &["libsvm", "svm", "svmlight"]) || Libsvm::resembles(text.start()) {
-                format.allow_only(&["encoding"], &place, Libsvm::KIND)?;
-                return Ok(Opened::Libsvm(Libsvm::new(text)));
-            }
-            format.allow_only(&["delimiter", "decimal", "skip_rows", "encoding"], &place, "a text file")?;
-            Reader::Delimited(Delimited::open(text, format, anchor)?)
-        }
+    let opened = if path != Path::new(STDIN) && path.is_dir() {
+        format.allow_only(&[], &place, "a folder of Parquet files")?;
+        Opened::Table(Reader::Parquet(Parquet::open_folder(path, place.by_rows())?.into()))
+    } else {
+        Opening { format, anchor, allowance, place: &place }.any(
+            Input::open(path, passes, &place)?,
+            path,
+            None,
+        )?
     };
-    check_columns(&place, reader.header().names.len())?;
-    Ok(Opened::Table(reader))
+    if let Opened::Table(reader) = &opened {
+        check_columns(&place, reader.header().names.len())?;
+    }
+    Ok(opened)
+}
+
+struct Opening<'a> {
+    format: &'a Format,
+    anchor: Option<&'a str>,
+    allowance: Allowance,
+    place: &'a Place,
+}
+
+impl Opening<'_> {
+    /// `archive_size` is that of the zip file that `input` came out of.
+    fn any(&self, input: Input, name: &Path, archive_size: Option<u64>) -> Result<Opened, Mistake> {
+        let &Self { format, allowance, place, .. } = self;
+        // Each layer could expand as far as the limit allows.
+        let packed_twice = || Err(Mistake::new(format!("{place} is packed twice"), "unpack it first"));
+        match Signature::of(&input.start, place)? {
+            _ if input.is_compressed && archive_size.is_some() => packed_twice(),
+            Signature::Text => self.text(input, name),
+            Signature::Parquet => {
+                format.allow_only(&[], place, "a Parquet file")?;
+                Ok(Opened::Table(Reader::Parquet(
+                    Parquet::open(input.into_file(place)?, place.by_rows())?.into(),
+                )))
+            }
+            Signature::Xls => self.worksheet(Book::open_xls(input.into_file(place)?, place, allowance)?),
+            Signature::Zip if input.is_compressed => packed_twice(),
+            Signature::Zip => {
+                let file = input.into_file(place)?;
+                let (mut archive, size) = (archive::open(&file, place)?, archive_size.unwrap_or(file.size()));
+                match Book::open_zipped(file, &mut archive, size, place, allowance)? {
+                    Some(book) => self.worksheet(book),
+                    None if archive_size.is_some() => packed_twice(),
+                    None => {
+                        let (name, table) = archive::extract_table(archive, size, place)?;
+                        self.any(Input::of_file(table, place)?, &name, Some(size))
+                    }
+                }
+            }
+        }
+    }
+
+    fn worksheet(&self, book: Book) -> Result<Opened, Mistake> {
+        self.format.allow_only(&["sheet", "header", "skip_rows", "decimal"], self.place, "a workbook")?;
+        let sheet = Worksheet::open(book, self.place.by_rows(), self.format, self.anchor)?;
+        Ok(Opened::Table(Reader::Worksheet(Box::new(sheet))))
+    }
+
+    fn text(&self, input: Input, name: &Path) -> Result<Opened, Mistake> {
+        let &Self { format, place, .. } = self;
+        let text = TextFile::open(input, format.encoding, place.clone())?;
+        if has_extension(name, &["libsvm", "svm", "svmlight"]) || Libsvm::resembles(text.start()) {
+            format.allow_only(&["encoding"], place, Libsvm::KIND)?;
+            return Ok(Opened::Libsvm(Libsvm::new(text)));
+        }
+        if Arff::resembles(text.start()) {
+            format.allow_only(&["encoding"], place, "an ARFF file")?;
+            return Ok(Opened::Table(Reader::Arff(Arff::open(text)?.into())));
+        }
+        format.allow_only(
+            &["delimiter", "decimal", "header", "skip_rows", "encoding"],
+            place,
+            "a text file",
+        )?;
+        Ok(Opened::Table(Reader::Delimited(Delimited::open(text, format, self.anchor)?.into())))
+    }
 }
 
 /// A file with named columns, read up to its header.
 pub enum Reader {
-    Delimited(Delimited),
-    Parquet(Parquet),
+    Delimited(Box<Delimited>),
+    Arff(Box<Arff>),
+    Parquet(Box<Parquet>),
     Worksheet(Box<Worksheet>),
 }
 
@@ -87,6 +131,7 @@ impl Reader {
     pub fn outline(&self) -> &Outline {
         match self {
             Self::Delimited(file) => &file.outline,
+            Self::Arff(file) => &file.outline,
             Self::Parquet(file) => &file.outline,
             Self::Worksheet(file) => &file.outline,
         }
@@ -96,16 +141,16 @@ impl Reader {
         &self.outline().header
     }
 
-    /// Reads the `wanted` places of the header. `map` may run in parallel on the blocks, and `sink`
-    /// gets the results in order.
+    /// `map` may run in parallel on the blocks, and `sink` gets the results in order.
     pub fn read<T: Send>(
-        self,
-        wanted: &[usize],
+        &mut self,
+        wanted: &[Wanted],
         map: impl Fn(Block) -> Result<T, Mistake> + Sync,
         sink: impl FnMut(T) -> Result<(), Mistake> + Send,
     ) -> Result<(), Mistake> {
         match self {
             Self::Delimited(file) => file.read(wanted, map, sink),
+            Self::Arff(file) => file.read(wanted, map, sink),
             Self::Parquet(file) => file.read(wanted, map, sink),
             Self::Worksheet(file) => file.read(wanted, map, sink),
         }

@@ -1,10 +1,11 @@
 //! Finds the columns that a spec names.
 
+use super::block::Reading;
 use super::header::Header;
 use super::place::Place;
 use super::sparse::QUERY;
 use super::text::Libsvm;
-use super::{ColumnChoice, FileSource, Missing, SplitColumn, find_column};
+use super::{ColumnChoice, FileSource, Missing, SplitColumn, Task, find_column};
 use crate::error::{Mistake, excerpt};
 
 /// What a column is for.
@@ -20,6 +21,19 @@ pub enum Role<'a> {
         name: &'a str,
         is_order: bool,
     },
+}
+
+impl Role<'_> {
+    /// `task` is the one that the spec gives.
+    pub fn reading(self, task: Option<Task>) -> Reading {
+        match (self, task) {
+            (Self::Feature, _) => Reading::Inferred,
+            (Self::Target, None) => Reading::InferredTarget,
+            (Self::Target, Some(Task::Classification)) => Reading::Classes,
+            (Self::Target | Self::Weight | Self::Label { is_order: true, .. }, _) => Reading::Numbers,
+            (Self::Category | Self::Label { .. }, _) => Reading::Codes,
+        }
+    }
 }
 
 /// The columns in use, in the order of a dataset's cells, each with its place in the header.

@@ -1,5 +1,7 @@
 //! Gathers a LIBSVM file's rows, for a dataset or for a stored model.
 
+use std::ops::Range;
+
 use ndarray::Array2;
 
 use super::limits::{Allowance, out_of_memory};
@@ -13,8 +15,27 @@ const TARGET: &str = "y";
 pub const QUERY: &str = "qid";
 /// A column's name, and what a dataset notes about it.
 const COLUMN_BYTES: usize = 96;
+/// So many unused indices cost little, and each keeps a column.
+const HARMLESS_UNUSED: usize = 10_000;
 
 impl SparseRows {
+    /// Turns the file's indices, which are in `range`, into columns. Returns each column's index.
+    fn renumber(&mut self, range: Range<u32>) -> Vec<u32> {
+        if range.len() > HARMLESS_UNUSED {
+            let mut is_used = vec![false; range.end as usize];
+            self.columns.iter().for_each(|&index| is_used[index as usize] = true);
+            let used: Vec<u32> = range.clone().filter(|&index| is_used[index as usize]).collect();
+            if range.len() - used.len() > used.len().max(HARMLESS_UNUSED) {
+                self.columns
+                    .iter_mut()
+                    .for_each(|index| *index = used.partition_point(|used| used < index) as u32);
+                return used;
+            }
+        }
+        self.columns.iter_mut().for_each(|index| *index -= range.start);
+        range.collect()
+    }
+
     /// Each row's `features`, zeros included, followed by its share of `trailing`.
     fn spread(&self, features: usize, trailing: &[f64]) -> Vec<f64> {
         let rows = self.starts.len() - 1;
@@ -57,7 +78,7 @@ pub fn gather(
         indices = indices.start.min(u32::from(!block.has_index_0))..indices.end.max(block.index_end);
         let (before, added) = (rows.values.len(), block.rows.values.len());
         lines.extend(block.lines);
-        let bytes = 12 * (before + added) + 8 * (2 + extra) * lines.len() + COLUMN_BYTES * indices.len();
+        let bytes = 12 * (before + added) + 8 * (2 + extra) * lines.len();
         allowance.check(&place, lines.len(), bytes, 12 * expected)?;
         rows.columns
             .try_reserve(added)
@@ -70,8 +91,10 @@ pub fn gather(
         Ok(())
     };
     file.read(Ok, keep)?;
-    rows.columns.iter_mut().for_each(|index| *index -= indices.start);
-    let (features, names) = (indices.len(), indices.map(|index| format!("x{index}")));
+    let indices = rows.renumber(indices);
+    let (features, names) = (indices.len(), indices.into_iter().map(|index| format!("x{index}")));
+    let bytes = 12 * rows.values.len() + 8 * (2 + extra) * lines.len() + COLUMN_BYTES * features;
+    allowance.check(&place, lines.len(), bytes, 0)?;
     let trailing_names = [TARGET, QUERY].into_iter().take(extra).map(String::from);
     let (table, features) = if rows.is_mostly_filled(features) {
         (

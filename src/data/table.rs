@@ -1,13 +1,15 @@
 //! All rows of some columns of a file, before the columns have types.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Label;
-use super::block::{Block, NA, Words, word_index};
-use super::limits::{Allowance, out_of_memory};
+use super::block::{NA, word_index};
+use super::dataset::Note;
+use super::mark::Mark;
 use super::place::Place;
-use super::reader::Reader;
 use crate::error::Mistake;
 
 pub struct Table {
@@ -15,10 +17,18 @@ pub struct Table {
     pub names: Vec<String>,
     /// Row after row.
     pub values: Vec<f64>,
-    words: Vec<Box<str>>,
-    lines: Vec<usize>,
+    pub words: Vec<Box<str>>,
+    /// Where each row is in the file.
+    pub lines: Vec<usize>,
     /// False if every cell is known to be a number.
-    needs_tally: bool,
+    pub needs_tally: bool,
+    pub mark: Mark,
+    /// By column: whether even its numbers are labels.
+    pub are_codes: Vec<bool>,
+    /// How the file wrote numbers that may be classes.
+    pub target_spellings: Vec<(f64, Box<str>)>,
+    /// What was made of the file that a user might not expect.
+    pub notes: Vec<Note>,
 }
 
 /// Cells, and how often each occurs.
@@ -32,36 +42,28 @@ pub struct Tally {
 }
 
 /// Without an early exit, so that it is vectorised.
-fn has_non_numbers(cells: &[f64]) -> bool {
+pub fn has_non_numbers(cells: &[f64]) -> bool {
     cells.iter().fold(false, |any, cell| any | cell.is_nan())
 }
 
 impl Table {
-    /// `wanted` are places in the header; there is at least one.
-    pub fn gather(reader: Reader, wanted: &[usize], allowance: Allowance) -> Result<Self, Mistake> {
-        let place = reader.outline().place.clone();
-        let names = wanted.iter().map(|&index| reader.header().names[index].clone()).collect();
-        let row_bytes = 8 * (wanted.len() + 1);
-        let expected = reader.outline().rows.saturating_mul(row_bytes);
-        allowance.check(&place, 0, 0, expected)?;
-        let (mut values, mut lines, mut words) = (Vec::<f64>::new(), Vec::new(), Words::default());
-        // Growing would copy. Room that is never used is never touched, so it costs no memory.
-        let _ = values.try_reserve_exact(expected.saturating_mul(2).min(allowance.0) / 8);
-        crate::pages::prefer_huge(&mut values);
-        let mut needs_tally = false;
-        let inspect = |block: Block| Ok((has_non_numbers(&block.values), block));
-        let keep = |(has_non_numbers, mut block): (bool, Block)| {
-            needs_tally |= has_non_numbers;
-            words.adopt(&block.words, &mut block.values);
-            let rows = lines.len() + block.lines.len();
-            allowance.check(&place, rows, rows * row_bytes + words.bytes(), expected)?;
-            values.try_reserve(block.values.len()).map_err(|_| out_of_memory(&place))?;
-            values.extend_from_slice(&block.values);
-            lines.extend_from_slice(&block.lines);
-            Ok(())
-        };
-        reader.read(wanted, inspect, keep)?;
-        Ok(Self { words: words.in_order(), needs_tally, ..Self::of_numbers(place, names, values, lines)? })
+    pub fn empty(place: Place, names: Vec<String>) -> Self {
+        Self {
+            place,
+            values: Vec::new(),
+            words: Vec::new(),
+            lines: Vec::new(),
+            needs_tally: false,
+            mark: Mark::Unknown,
+            are_codes: vec![false; names.len()],
+            target_spellings: Vec::new(),
+            notes: Vec::new(),
+            names,
+        }
+    }
+
+    pub fn with_rows(self) -> Result<Self, Mistake> {
+        if self.lines.is_empty() { Err(self.place.no_rows()) } else { Ok(self) }
     }
 
     /// `lines` says where each row is in the file.
@@ -71,10 +73,7 @@ impl Table {
         values: Vec<f64>,
         lines: Vec<usize>,
     ) -> Result<Self, Mistake> {
-        if lines.is_empty() {
-            return Err(place.no_rows());
-        }
-        Ok(Self { place, names, values, words: Vec::new(), lines, needs_tally: true })
+        Self { values, lines, needs_tally: true, ..Self::empty(place, names) }.with_rows()
     }
 
     pub fn rows(&self) -> usize {
@@ -94,7 +93,7 @@ impl Table {
     }
 
     pub fn label(&self, cell: f64) -> Label {
-        self.word(cell).map_or(Label::Number(cell), Label::read)
+        self.word(cell).map_or(Label::Number(cell), Label::written)
     }
 
     pub fn tallies(&self) -> Vec<Tally> {
@@ -116,6 +115,16 @@ impl Table {
             a.iter().zip(b).map(|(a, b)| Tally { gaps: a.gaps + b.gaps, words: a.words + b.words }).collect()
         };
         self.values.par_chunks_exact(self.width()).with_min_len(256).fold(empty, count).reduce(empty, add)
+    }
+
+    /// The columns in which some cell passes the `test`.
+    pub fn columns_with(&self, test: impl Fn(f64) -> bool + Sync) -> Vec<usize> {
+        let found: Vec<AtomicBool> = self.names.iter().map(|_| AtomicBool::new(false)).collect();
+        self.values.par_chunks_exact(self.width()).with_min_len(256).for_each(|row| {
+            let passing = found.iter().zip(row).filter(|&(found, &cell)| test(cell) && !found.load(Relaxed));
+            passing.for_each(|(found, _)| found.store(true, Relaxed));
+        });
+        (0..self.width()).filter(|&column| found[column].load(Relaxed)).collect()
     }
 
     /// Each column's distinct cells, gaps included, and how often each occurs. One pass over the

@@ -26,15 +26,23 @@ pub fn check_regression(source: &FileSource, mut targets: impl Iterator<Item = f
 }
 
 /// `levels` are the target's distinct values over `rows` rows.
-pub fn classes(source: &FileSource, name: &str, levels: Vec<Label>, rows: usize) -> Result<Classes, Mistake> {
+pub fn classes(
+    source: &FileSource,
+    name: &str,
+    levels: Vec<Label>,
+    spellings: Vec<String>,
+    rows: usize,
+) -> Result<Classes, Mistake> {
     let name = excerpt(name);
     let key = if source.task.is_some() { "task" } else { "target" };
     let is_fraction = |level: &Label| matches!(level, Label::Number(value) if value.fract() != 0.0);
     let are_numbers = levels.iter().all(|level| matches!(level, Label::Number(_)));
-    if are_numbers && (levels.iter().any(is_fraction) || too_varied(levels.len(), rows)) {
+    if are_numbers
+        && (levels.iter().any(is_fraction) && 2 * levels.len() > rows || too_varied(levels.len(), rows))
+    {
         return Err(Mistake::new(
             format!("`{name}` is continuous, with {} different values, so it has no classes", levels.len()),
-            "set `task = \"regression\"`, or label the classes with text or a few integers",
+            "set `task = \"regression\"`, or label the classes with text or a few numbers",
         )
         .at(key));
     }
@@ -47,11 +55,11 @@ pub fn classes(source: &FileSource, name: &str, levels: Vec<Label>, rows: usize)
     }
     let positive = match &source.positive_class {
         None => levels.len() - 1,
-        Some(wanted) => levels.iter().position(|level| level.matches(wanted)).ok_or_else(|| {
+        Some(wanted) => wanted.position_in(&levels).ok_or_else(|| {
             let known: Vec<String> = levels.iter().map(Label::to_string).collect();
             Mistake::unknown("class", &wanted.to_string(), known.iter().map(String::as_str))
                 .at("positive_class")
         })?,
     };
-    Ok(Classes { levels, positive })
+    Ok(Classes { levels, spellings, positive })
 }

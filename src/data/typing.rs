@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::amount::Amount;
 use super::block::{NA, word_index};
 use super::number::number;
 use super::table::{Counts, Table, Tally};
@@ -36,17 +37,20 @@ pub fn too_varied(distinct: usize, rows: usize) -> bool {
 impl Profile {
     pub fn of_all(table: &Table) -> Vec<Self> {
         let tallies = table.tallies();
-        let is_wordy = |tally: Tally| 2 * tally.words > table.rows() - tally.gaps;
-        let with_words: Vec<usize> = (0..table.width()).filter(|&column| is_wordy(tallies[column])).collect();
+        let is_wordy = |column: usize| {
+            let Tally { gaps, words } = tallies[column];
+            2 * words > table.rows() - gaps || table.are_codes[column] && gaps < table.rows()
+        };
+        let with_words: Vec<usize> = (0..table.width()).filter(|&column| is_wordy(column)).collect();
         let mut counts = table.distinct(&with_words).into_iter();
-        let columns: Vec<_> = tallies
-            .into_iter()
-            .map(|tally| (tally, if is_wordy(tally) { counts.next() } else { None }))
-            .collect();
-        columns.into_par_iter().map(|(tally, distinct)| Self::of(table, tally, distinct)).collect()
+        let counts: Vec<_> =
+            (0..table.width()).map(|column| is_wordy(column).then(|| counts.next()).flatten()).collect();
+        let profile =
+            |(column, distinct)| Self::of(table, tallies[column], distinct, table.are_codes[column]);
+        counts.into_par_iter().enumerate().map(profile).collect()
     }
 
-    fn of(table: &Table, Tally { gaps, words }: Tally, distinct: Option<Counts>) -> Self {
+    fn of(table: &Table, Tally { gaps, words }: Tally, distinct: Option<Counts>, are_codes: bool) -> Self {
         let filled = table.rows() - gaps;
         let Some(distinct) = distinct else {
             let content = match (filled, words) {
@@ -65,16 +69,17 @@ impl Profile {
         };
         let (numbers, kinds) = (distinct.iter().filter(|(cell, _)| !cell.is_nan()).count(), texts().count());
         // Many different numbers beside a word or two are measurements, however common the word is.
-        let content =
-            if 2 * (filled - words + cells_that(resembles_number)) >= filled || numbers > 5 * kinds + 5 {
-                Content::SpoiltNumbers
-            } else if 2 * cells_that(resembles_date) > filled {
-                Content::Dates
-            } else if too_varied(numbers + kinds, filled) {
-                Content::Identifiers
-            } else {
-                Content::Text
-            };
+        let is_measured =
+            || 2 * (filled - words + cells_that(resembles_number)) >= filled || numbers > 5 * kinds + 5;
+        let content = if !are_codes && is_measured() {
+            Content::SpoiltNumbers
+        } else if 2 * cells_that(resembles_date) > filled {
+            Content::Dates
+        } else if too_varied(numbers + kinds, filled) {
+            Content::Identifiers
+        } else {
+            Content::Text
+        };
         let has_na_code = numbers == 0
             && distinct.iter().any(|(cell, _)| cell.to_bits() == NA.to_bits())
             && texts().all(|(text, _)| is_code(text));
@@ -117,10 +122,10 @@ pub fn ensure_numbers(table: &Table, column: usize, otherwise: &str) -> Result<(
 
 pub fn not_a_number(text: &str, otherwise: &str) -> Mistake {
     let advice = match () {
-        () if is_number_by_some_mark(text) => {
-            "use one decimal mark throughout (for a text file, name it in `decimal`)"
+        () if is_number_by_some_mark(text) => "use one decimal mark throughout, and name it in `decimal`",
+        () if is_number_by_some_mark(without_unit(text)) => {
+            "use one unit and one decimal mark throughout, and name the mark in `decimal`"
         }
-        () if is_number_by_some_mark(without_unit(text)) => "save the column as plain numbers",
         () => "correct the value, leave the cell empty if it is missing",
     };
     Mistake::new(format!("`{}` is not a finite number", excerpt(text)), format!("{advice}, or {otherwise}"))
@@ -131,7 +136,7 @@ fn is_number_by_some_mark(text: &str) -> bool {
 }
 
 fn without_unit(text: &str) -> &str {
-    text.trim_matches(|c: char| c.is_whitespace() || "$€£¥₹%()-".contains(c))
+    Amount::split(text).map_or(text, |amount| amount.digits).trim_matches('-')
 }
 
 /// Infinities, amounts of money, percentages, and numbers with the other decimal mark.

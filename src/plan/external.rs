@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::data::{Allowance, Column, Dataset, Format, Label, column_names, read_cells};
+use crate::data::{Allowance, Column, Dataset, Format, Label, Purpose, column_names, read_cells};
 use crate::error::{Mistake, printable};
 use crate::resample::Splits;
 
@@ -95,8 +95,7 @@ fn read_rows(
         .filter(|(key, _)| header.iter().any(|known| known.eq_ignore_ascii_case(key)))
     {
         // A name that could be taken for a formula is written with a leading quote.
-        let mut levels = vec![Label::read(name), Label::read(&format!("'{name}"))];
-        levels.sort_by(Label::order);
+        let levels = vec![Label::read(name), Label::read(&format!("'{name}"))];
         columns.push(Column { levels, ..Column::numeric(key.into()) });
     }
     let mut rows: Vec<Vec<f64>> = Vec::new();
@@ -104,7 +103,7 @@ fn read_rows(
         file,
         &Format::default(),
         &columns,
-        false,
+        Purpose::Results,
         allowance,
         |cells| (0..cells.rows() as u32).map(|row| cells.row(row).to_vec()).collect::<Vec<_>>(),
         |block| {

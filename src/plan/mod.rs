@@ -56,7 +56,7 @@ impl<'a> Plan<'a> {
             .map(|(spec, data)| DatasetPlan::new(experiment, spec, data, Allowance(left)))
             .collect::<Result<_>>()?;
         let identity = serde_json::json!([
-            resolved.meaning(),
+            resolved.meaning(datasets.iter().any(|dataset| dataset.data.splits_by_codes())),
             datasets.iter().map(DatasetPlan::identity).collect::<Vec<_>>()
         ])
         .to_string();

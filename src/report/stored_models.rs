@@ -44,7 +44,7 @@ impl StoredModels {
             stored.datasets.push(StoredDataset {
                 name: dataset.name.into(),
                 columns: dataset.data.columns.clone(),
-                classes: dataset.data.class_names(),
+                classes: dataset.data.classes.iter().flat_map(|classes| classes.spellings.clone()).collect(),
                 imputes: dataset.data.imputes,
             });
             for (model, result) in dataset.models.iter().zip(models) {

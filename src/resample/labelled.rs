@@ -45,7 +45,10 @@ impl<'a> Column<'a> {
     pub fn partition(&self, holdout: Option<&Label>) -> Result<Partition, Mistake> {
         let name = &self.name;
         let block_of_level: Vec<usize> = match holdout {
-            Some(value) => self.levels.iter().map(|level| usize::from(!level.matches(value))).collect(),
+            Some(value) => {
+                let held_out = value.position_in(self.levels);
+                (0..self.levels.len()).map(|level| usize::from(Some(level) != held_out)).collect()
+            }
             None => (0..self.levels.len()).collect(),
         };
         let blocks: Vec<usize> = self.codes.iter().map(|&code| block_of_level[code]).collect();

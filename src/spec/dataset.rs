@@ -7,7 +7,7 @@ use super::generator::simulations;
 use super::grid::labelled;
 use super::raw;
 use super::rules::{all_used, spelling};
-use crate::data::{FileSource, Simulation};
+use crate::data::{FileSource, STDIN, Simulation, without_packing};
 use crate::error::Mistake;
 use crate::models::Params;
 
@@ -39,7 +39,7 @@ impl DatasetSpec {
 
 pub(super) fn name(given: &raw::Dataset) -> String {
     let stem = |path: &String| {
-        Path::new(path.strip_suffix(".gz").unwrap_or(path))
+        Path::new(if path == STDIN { "stdin" } else { without_packing(path) })
             .file_stem()
             .unwrap_or_default()
             .to_string_lossy()
@@ -63,7 +63,8 @@ pub(super) fn resolve(
     let named = raw::Dataset { name: Some(name(given)), task: given.task, ..Default::default() };
     let (origins, resolved, context) = match (&given.path, given.generator) {
         (Some(path), None) => {
-            let (source, resolved) = file(given, &folder.join(path), named)?;
+            let path = if path == STDIN { path.into() } else { folder.join(path) };
+            let (source, resolved) = file(given, &path, named)?;
             (vec![(Params::new(), Origin::File(source))], resolved, "on data read from a file")
         }
         (None, Some(_)) => {

@@ -13,7 +13,9 @@ pub(super) fn file(
     named: raw::Dataset,
 ) -> Result<(FileSource, raw::Dataset), Mistake> {
     // LIBSVM files go by all sorts of names, so for others only loading can tell.
-    if given.target.is_none() && has_extension(path, &["csv", "tsv", "parquet", "xlsx"]) {
+    if given.target.is_none()
+        && has_extension(path, &["csv", "tsv", "parquet", "xlsx", "xlsb", "xls", "ods", "arff"])
+    {
         return Err(no_target());
     }
     let columns = match (&given.columns, &given.drop) {
@@ -35,6 +37,7 @@ pub(super) fn file(
         sheet: given.sheet.clone(),
         delimiter: given.delimiter.clone(),
         decimal: given.decimal.clone(),
+        header: given.header,
         skip_rows: given.skip_rows,
         encoding: given.encoding.clone(),
         ..named
@@ -87,6 +90,7 @@ pub fn format(given: &raw::Dataset) -> Result<Format, Mistake> {
             "use one character, such as \";\", \"\\t\" or \" \"",
         )?,
         decimal: character("decimal", &given.decimal, &|byte| b".,".contains(&byte), "use \".\" or \",\"")?,
+        header: given.header,
         skip_rows: given.skip_rows,
         encoding: given.encoding.as_ref().map(encoding).transpose()?,
         sheet: given.sheet.clone(),
@@ -100,18 +104,20 @@ pub struct FileFormat {
     pub delimiter: Option<String>,
     /// The decimal mark.
     pub decimal: Option<String>,
+    /// Whether a row names the columns. If `None`, one must, and must not look like data.
+    pub header: Option<bool>,
     /// Lines above the header.
     pub skip_rows: Option<usize>,
     /// The text's encoding.
     pub encoding: Option<String>,
-    /// The worksheet of an xlsx file.
+    /// The worksheet of a workbook.
     pub sheet: Option<String>,
 }
 
 impl FileFormat {
     /// As a `[[dataset]]` would have them.
     pub(crate) fn keys(&self) -> raw::Dataset {
-        let Self { delimiter, decimal, skip_rows, encoding, sheet } = self.clone();
-        raw::Dataset { delimiter, decimal, skip_rows, encoding, sheet, ..Default::default() }
+        let Self { delimiter, decimal, header, skip_rows, encoding, sheet } = self.clone();
+        raw::Dataset { delimiter, decimal, header, skip_rows, encoding, sheet, ..Default::default() }
     }
 }

@@ -12,9 +12,11 @@ use crate::resample::Rng;
 
 impl raw::Spec {
     /// Of a resolved spec. Datasets are left out: their digests stand for them. Any key that a
-    /// release adds must be left out at its default, so that older hashes stay as they are.
-    pub fn meaning(&self) -> Value {
+    /// release adds must be left out at its default, so that older hashes stay as they are. A `holdout`
+    /// of "01" is not 1 if the data `splits_by_codes`.
+    pub fn meaning(&self, splits_by_codes: bool) -> Value {
         let models: Vec<raw::Model> = self.model.iter().flatten().cloned().map(model_meaning).collect();
+        let resampling_meaning = |resampling| resampling_meaning(resampling, splits_by_codes);
         let mut meaning = json!({
             "seed": self.seed, "metrics": self.metrics, "model": models,
             "cv": self.cv.clone().map(resampling_meaning),
@@ -56,8 +58,9 @@ fn model_meaning(mut model: raw::Model) -> raw::Model {
     model
 }
 
-fn resampling_meaning(mut resampling: raw::Resampling) -> raw::Resampling {
-    resampling.holdout = resampling.holdout.map(|value| Label::read(&value.to_string()));
+fn resampling_meaning(mut resampling: raw::Resampling, splits_by_codes: bool) -> raw::Resampling {
+    let read = |text: String| if splits_by_codes { Label::Text(text) } else { Label::read(&text) };
+    resampling.holdout = resampling.holdout.map(|value| read(value.to_string()));
     resampling.rng.take_if(|rng| *rng == Rng::Runexp);
     resampling
 }

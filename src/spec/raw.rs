@@ -62,7 +62,7 @@ table! {
     Dataset {
         /// Default: the file's stem, or the generator.
         name: String,
-        /// The data file, relative to the spec.
+        /// The data file or a folder of Parquet files, relative to the spec; "-" is standard input.
         path: String,
         /// The column to predict.
         target: String,
@@ -80,12 +80,14 @@ table! {
         missing: Missing,
         /// A column of row weights, for fitting and scoring.
         weights: String,
-        /// The worksheet of an xlsx file. Default: the only one.
+        /// The worksheet of a workbook. Default: the only one.
         sheet: String,
         /// The character between fields. Default: detected.
         delimiter: String,
         /// The decimal mark, "." or ",". Default: detected.
         decimal: String,
+        /// False if no row names the columns, which are then `c1`, `c2`… True if one does, but looks like data.
+        header: bool,
         /// Lines above the header. Default: detected.
         skip_rows: usize,
         /// Such as "windows-1252". Default: UTF-8, or what a byte-order mark says.

@@ -1,6 +1,9 @@
 //! Turns a Parquet column's values into the cells that they would be in a text file.
 
+use std::fmt::Display;
+
 use jiff::{SignedDuration, civil};
+use num_bigint::BigInt;
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
@@ -8,7 +11,11 @@ use parquet::errors::{ParquetError, Result};
 use parquet::file::reader::RowGroupReader;
 use parquet::schema::types::ColumnDescriptor;
 
-use crate::data::block::{GAP, Words};
+use crate::data::block::{GAP, Reading, Words};
+use crate::data::spelling::FIRST_INEXACT;
+
+/// In bytes: twice the widest type that writers have.
+const LONGEST_DECIMAL: usize = 64;
 
 /// What a column's integers or bytes stand for.
 #[derive(Clone, Copy, PartialEq)]
@@ -46,11 +53,15 @@ impl Meaning {
     }
 
     #[inline]
-    fn integer(self, signed: i64, unsigned: u64, words: &mut Words) -> f64 {
+    fn integer(self, signed: i64, unsigned: u64, reading: Reading, words: &mut Words) -> f64 {
+        // An integer that would be rounded keeps its digits, since it may be an ID.
+        let is_long = |value: f64| value.abs() >= FIRST_INEXACT && reading != Reading::Numbers;
         match self {
+            Self::Plain if is_long(signed as f64) => words.word(&signed.to_string()),
+            Self::Unsigned if is_long(unsigned as f64) => words.word(&unsigned.to_string()),
             Self::Plain | Self::Half => signed as f64,
             Self::Unsigned => unsigned as f64,
-            Self::Decimal(scale) => decimal(signed.into(), scale, words),
+            Self::Decimal(scale) => decimal(signed, scale, words),
             Self::Instant(tick) => instant(i128::from(signed) * i128::from(tick), words),
             Self::Time(tick) => {
                 let since_midnight = SignedDuration::from_nanos(signed.saturating_mul(tick));
@@ -62,25 +73,22 @@ impl Meaning {
     fn bytes(self, bytes: &[u8], words: &mut Words) -> f64 {
         match (self, bytes) {
             (Self::Half, &[low, high]) => words.number(half::f16::from_le_bytes([low, high]).to_f64()),
-            (Self::Decimal(scale), [first, rest @ ..]) => {
-                let sign = i128::from(*first as i8);
-                let digits =
-                    rest.iter().try_fold(sign, |sum, &byte| Some(sum.checked_mul(256)? | i128::from(byte)));
-                match digits {
-                    Some(digits) => decimal(digits, scale, words),
-                    None => words.word("a decimal of over 38 digits"),
-                }
+            (Self::Decimal(scale), [_, ..]) if bytes.len() <= LONGEST_DECIMAL => {
+                decimal(BigInt::from_signed_bytes_be(bytes), scale, words)
             }
             _ => match std::str::from_utf8(bytes) {
-                Ok(text) => words.stored_text(text),
+                Ok(text) => words.as_written(text, b'.'),
                 Err(_) => words.word(&bytes.escape_ascii().to_string()),
             },
         }
     }
 }
 
-fn decimal(digits: i128, scale: i32, words: &mut Words) -> f64 {
-    words.stored_text(&format!("{digits}e{}", -i64::from(scale)))
+fn decimal(digits: impl Display, scale: i32, words: &mut Words) -> f64 {
+    match scale {
+        0 => words.as_written(&digits.to_string(), b'.'),
+        _ => words.number(fast_float2::parse(format!("{digits}e{}", -i64::from(scale))).unwrap_or(GAP)),
+    }
 }
 
 fn instant(nanoseconds: i128, words: &mut Words) -> f64 {
@@ -100,26 +108,27 @@ fn widened(value: f32) -> f64 {
 pub struct Decoder {
     reader: ColumnReader,
     meaning: Meaning,
+    reading: Reading,
 }
 
 impl Decoder {
-    pub fn new(group: &dyn RowGroupReader, leaf: usize) -> Result<Self> {
+    pub fn new(group: &dyn RowGroupReader, leaf: usize, reading: Reading) -> Result<Self> {
         let meaning = Meaning::of(group.metadata().column(leaf).column_descr());
-        Ok(Self { reader: group.get_column_reader(leaf)?, meaning })
+        Ok(Self { reader: group.get_column_reader(leaf)?, meaning, reading })
     }
 
     /// The next `count` cells, and the words that they index.
     pub fn next(&mut self, count: usize) -> Result<(Vec<f64>, Words)> {
         use ColumnReader::*;
-        let (meaning, mut words) = (self.meaning, Words::default());
+        let (meaning, reading, mut words) = (self.meaning, self.reading, Words::default());
         let w = &mut words;
         let cells = match &mut self.reader {
             BoolColumnReader(reader) => read(reader, count, |&value| w.boolean(value)),
             Int32ColumnReader(reader) => {
-                read(reader, count, |&value| meaning.integer(value.into(), (value as u32).into(), w))
+                read(reader, count, |&value| meaning.integer(value.into(), (value as u32).into(), reading, w))
             }
             Int64ColumnReader(reader) => {
-                read(reader, count, |&value| meaning.integer(value, value as u64, w))
+                read(reader, count, |&value| meaning.integer(value, value as u64, reading, w))
             }
             Int96ColumnReader(reader) => {
                 read(reader, count, |value| instant(i128::from(value.to_micros()) * 1000, w))

@@ -54,7 +54,12 @@ impl Blocks {
     }
 
     pub fn skip(&mut self, bytes: usize) {
-        self.pending.drain(..bytes);
+        self.pending.drain(..bytes.min(self.pending.len()));
+    }
+
+    /// Returns the end of the last block, to be handed on again.
+    pub fn put_back(&mut self, text: &[u8]) {
+        self.pending.splice(..0, text.iter().copied());
     }
 
     /// The next block, which starts at `line`. It ends with a line end, outside any quotes.
@@ -84,17 +89,8 @@ impl Blocks {
                     return Err(place.line(line, mistake));
                 }
             }
-            self.fetch().map_err(|cause| unreadable(place, cause))?;
+            self.fetch().map_err(|cause| place.unreadable(cause))?;
         }
-    }
-}
-
-pub(super) fn unreadable(place: &Place, cause: io::Error) -> Mistake {
-    match cause.kind() {
-        io::ErrorKind::FileTooLarge => {
-            Mistake { remedy: "if it really is a table, unpack it first".into(), ..place.damaged(cause) }
-        }
-        _ => place.damaged(cause),
     }
 }
 

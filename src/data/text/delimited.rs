@@ -1,20 +1,23 @@
 //! CSV, TSV and aligned columns.
 
-use super::dialect::{Dialect, Layout};
+use super::dialect::{Dialect, text_of};
 use super::file::TextFile;
-use super::mark::Mark;
+use super::layout::Layout;
 use super::parse::Parser;
 use crate::data::Format;
-use crate::data::block::Block;
+use crate::data::block::{Block, Wanted};
 use crate::data::header::Outline;
+use crate::data::mark::{Mark, Votes, ambiguous};
 use crate::error::Mistake;
 
 pub struct Delimited {
     pub outline: Outline,
     text: TextFile,
     dialect: Dialect,
+    header_end: usize,
     first_line: usize,
-    decimal: Option<u8>,
+    /// As given, or as the first pass found it.
+    mark: Option<Mark>,
 }
 
 impl Delimited {
@@ -22,24 +25,27 @@ impl Delimited {
         let Layout { dialect, header, header_end, header_lines } =
             Layout::detect(text.start(), format, anchor, &text.place)?;
         text.blocks.skip(header_end);
-        let sample = text.start();
-        let row_bytes = sample.len() as f64 / dialect.count_lines(sample).max(1) as f64;
-        let rows =
-            text.expected_bytes.saturating_sub(header_end) as f64 / row_bytes.max(header.names.len() as f64);
-        let outline = Outline { place: text.place.clone(), header, rows: rows as usize };
-        Ok(Self { outline, text, dialect, first_line: header_lines + 1, decimal: format.decimal })
+        let rows = text.expected_lines(dialect, header_end, header.names.len());
+        let (outline, mark) =
+            (Outline { place: text.place.clone(), header, rows }, format.decimal.map(Mark::Known));
+        Ok(Self { outline, text, dialect, header_end, first_line: header_lines + 1, mark })
+    }
+
+    /// Goes back to the first row.
+    pub fn rewind(&mut self) -> Result<(), Mistake> {
+        self.text.rewind()?;
+        self.text.blocks.skip(self.header_end);
+        Ok(())
     }
 
     pub fn read<T: Send>(
-        self,
-        wanted: &[usize],
+        &mut self,
+        wanted: &[Wanted],
         map: impl Fn(Block) -> Result<T, Mistake> + Sync,
         sink: impl FnMut(T) -> Result<(), Mistake> + Send,
     ) -> Result<(), Mistake> {
-        let mark = match self.decimal {
-            Some(mark) => Mark::Known(mark),
-            None => Mark::detect(self.text.start(), self.first_line, self.dialect, &self.outline, wanted)?,
-        };
+        let mark = self.mark.map_or_else(|| self.detect_mark(wanted), Ok)?;
+        self.mark = Some(mark);
         let parser = Parser::new(self.dialect, &self.outline, wanted, mark);
         let parse = |lines| {
             let block = parser.parse(&lines)?;
@@ -47,5 +53,30 @@ impl Delimited {
             Ok((map(block)?, has_rows))
         };
         self.text.read(self.dialect, self.first_line, parse, sink)
+    }
+
+    /// Goes by the `wanted` cells of the first rows.
+    fn detect_mark(&self, wanted: &[Wanted]) -> Result<Mark, Mistake> {
+        let (mut votes, mut doubt) = (Votes::default(), None);
+        let _ = self.dialect.for_each_record(self.text.start(), |(lines_before, _), record| {
+            for &Wanted { index, .. } in wanted {
+                let field = record.get(index).filter(|field| field.iter().any(|byte| b".,".contains(byte)));
+                let Some(Ok(cell)) = field.map(text_of) else { continue };
+                // Semicolons come from places where a point may well mark thousands.
+                if votes.add(cell) && self.dialect.delimiter == b';' && doubt.is_none() {
+                    let Outline { place, header, .. } = &self.outline;
+                    doubt = Some(place.cell(
+                        self.first_line + lines_before,
+                        &header.names[index],
+                        ambiguous(cell),
+                    ));
+                }
+                if votes.are_enough() {
+                    return Ok(false);
+                }
+            }
+            Ok::<_, ()>(true)
+        });
+        doubt.filter(|_| votes.mark() == Mark::Unknown).map_or(Ok(votes.mark()), Err)
     }
 }

@@ -1,45 +1,16 @@
-//! Unpacks and decodes a text file, and hands its blocks to a parser.
+//! Decodes a text file, and hands its blocks to a parser.
 
-use std::io::{self, BufReader, Read};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
-use super::blocks::{Blocks, unreadable};
+use super::blocks::Blocks;
 use super::dialect::Dialect;
 use super::pipeline::pipeline;
-use crate::data::Format;
-use crate::data::limits::{MOST_BLANK_LINES, MOST_EXPANSION, most_unpacked};
+use crate::data::input::Input;
+use crate::data::limits::MOST_BLANK_LINES;
 use crate::data::place::Place;
+use crate::data::shared_file::SharedFile;
 use crate::error::Mistake;
-
-/// Tells how much of a file has been read.
-struct Counted<R>(R, Arc<AtomicU64>);
-
-impl<R: Read> Read for Counted<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&bytes| _ = self.1.fetch_add(bytes as u64, Relaxed))
-    }
-}
-
-/// Stops a stream that expands as no real table does.
-struct Unpacked<R> {
-    source: R,
-    packed: Arc<AtomicU64>,
-    unpacked: u64,
-}
-
-impl<R: Read> Read for Unpacked<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unpacked > most_unpacked(self.packed.load(Relaxed)) {
-            let message = format!("it expands more than {MOST_EXPANSION} times, which is the limit");
-            return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-        }
-        self.source.read(buffer).inspect(|&bytes| self.unpacked += bytes as u64)
-    }
-}
 
 /// Whole records, and where they are.
 pub(super) struct Lines {
@@ -53,34 +24,34 @@ pub struct TextFile {
     pub(super) blocks: Blocks,
     /// An estimate of the text's length; 0 for a pipe.
     pub(super) expected_bytes: usize,
+    encoding: Option<&'static Encoding>,
+    stored: Option<SharedFile>,
 }
 
 impl TextFile {
-    pub fn open(
-        file: impl Read + Send + 'static,
-        size: u64,
-        is_gzip: bool,
-        format: &Format,
-        place: Place,
-    ) -> Result<Self, Mistake> {
-        let read = Arc::new(AtomicU64::new(0));
-        let file = Counted(file, read.clone());
-        let bytes: Box<dyn Read + Send> = if is_gzip {
-            let source = MultiGzDecoder::new(BufReader::new(file));
-            Box::new(Unpacked { source, packed: read.clone(), unpacked: 0 })
-        } else {
-            Box::new(file)
-        };
+    pub fn open(input: Input, encoding: Option<&'static Encoding>, place: Place) -> Result<Self, Mistake> {
+        let (multiple_read, stored) = (input.multiple_read(), input.stored());
         let text = DecodeReaderBytesBuilder::new()
-            .encoding(format.encoding)
+            .encoding(encoding)
             .bom_override(true)
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(bytes);
-        let blocks = Blocks::new(Box::new(text)).map_err(|cause| unreadable(&place, cause))?;
-        let expected_bytes =
-            (blocks.pending() as f64 * size as f64 / read.load(Relaxed).max(1) as f64) as usize;
-        Ok(Self { place, blocks, expected_bytes })
+            .build(input);
+        let blocks = Blocks::new(Box::new(text)).map_err(|cause| place.unreadable(cause))?;
+        let expected_bytes = (blocks.pending() as f64 * multiple_read()) as usize;
+        Ok(Self { place, blocks, expected_bytes, encoding, stored })
+    }
+
+    pub(super) fn rewind(&mut self) -> Result<(), Mistake> {
+        let file = self.stored.clone().expect("it was opened for several passes");
+        *self = Self::open(Input::of_file(file, &self.place)?, self.encoding, self.place.clone())?;
+        Ok(())
+    }
+
+    /// An estimate for what follows the `skipped` bytes, whose lines have at least `shortest`.
+    pub(super) fn expected_lines(&self, dialect: Dialect, skipped: usize, shortest: usize) -> usize {
+        let line_bytes = self.start().len() as f64 / dialect.count_lines(self.start()).max(1) as f64;
+        (self.expected_bytes.saturating_sub(skipped) as f64 / line_bytes.max(shortest as f64)) as usize
     }
 
     /// The first lines.
@@ -90,7 +61,7 @@ impl TextFile {
 
     /// Parses the rest, which starts at `line`. `parse` also says whether its block had any row.
     pub(super) fn read<T: Send>(
-        mut self,
+        &mut self,
         dialect: Dialect,
         mut line: usize,
         parse: impl Fn(Lines) -> Result<(T, bool), Mistake> + Sync,

@@ -1,6 +1,6 @@
 //! LIBSVM's sparse text: a label, perhaps a `qid:`, then `index:value` pairs.
 
-use super::dialect::{Dialect, newline_of};
+use super::dialect::Dialect;
 use super::file::{Lines, TextFile};
 use crate::data::SparseRows;
 use crate::data::block::GAP;
@@ -75,20 +75,17 @@ impl Libsvm {
     }
 
     pub fn read<T: Send>(
-        self,
+        mut self,
         map: impl Fn(SparseBlock) -> Result<T, Mistake> + Sync,
         sink: impl FnMut(T) -> Result<(), Mistake> + Send,
     ) -> Result<(), Mistake> {
-        // No delimiter, so that a quote in a comment opens no field.
-        let dialect = Dialect { delimiter: 0, newline: newline_of(self.text.start()) };
+        let dialect = Dialect::of_lines(self.text.start());
         let place = self.place().clone();
         let parse = |Lines { text, first, .. }| {
             let mut block = SparseBlock::default();
             block.rows.starts.push(0);
-            let mut start = 0;
-            for (line, end) in (first..).zip(memchr::memchr_iter(dialect.newline, &text)) {
-                block.add(&text[start..end], line).map_err(|mistake| place.line(line, mistake))?;
-                start = end + 1;
+            for (line, (_, row)) in (first..).zip(dialect.lines(&text)) {
+                block.add(row, line).map_err(|mistake| place.line(line, mistake))?;
             }
             let has_rows = !block.lines.is_empty();
             Ok((map(block)?, has_rows))

@@ -1,88 +1,44 @@
 //! Turns a block of records into cells.
 
-use foldhash::HashMap;
+use std::ops::Range;
 
-use super::dialect::{Dialect, text_of};
+use super::dialect::{Dialect, is_empty};
+use super::fields::Fields;
 use super::file::Lines;
-use super::mark::Mark;
 use super::stops::{Stops, closing_quote};
-use crate::data::block::{Block, GAP, Words};
+use crate::data::block::{Block, Slot, Wanted};
 use crate::data::header::Outline;
-use crate::data::number::plain_number;
+use crate::data::mark::Mark;
 use crate::data::place::Place;
+use crate::data::totals::Caption;
 use crate::error::Mistake;
-
-/// Reads the fields of one block.
-struct Fields {
-    mark: Mark,
-    words: Words,
-    /// Spares a repeated word the tests for what else it might be. Quotes in it are doubled.
-    seen: HashMap<Box<[u8]>, f64>,
-}
-
-impl Fields {
-    fn read(&mut self, field: &[u8]) -> Result<f64, Mistake> {
-        let text = text_of(field)?;
-        Ok(self.mark.read(text)?.unwrap_or_else(|| self.words.non_number(text)))
-    }
-
-    /// The first `length` bytes of `text`, which are not a plain number as they stand.
-    #[inline(never)]
-    fn bare(&mut self, text: &[u8], length: usize) -> Option<f64> {
-        let field = text[..length].trim_ascii_start();
-        match (length - field.len(), field.trim_ascii_end().len()) {
-            (_, 0) => Some(GAP),
-            (padding, length) => self.quoted(&text[padding..], length),
-        }
-    }
-
-    /// The first `length` bytes of `text`, in which any quotes are doubled.
-    #[inline(never)]
-    fn quoted(&mut self, text: &[u8], length: usize) -> Option<f64> {
-        let field = &text[..length];
-        let known = plain_number(text, length, self.mark.decimal()).or_else(|| self.seen.get(field).copied());
-        known.or_else(|| {
-            let cell = self.read(text_of(field).ok()?.replace("\"\"", "\"").as_bytes()).ok()?;
-            if cell.is_nan() && self.seen.len() < 4096 {
-                self.seen.insert(field.into(), cell);
-            }
-            Some(cell)
-        })
-    }
-}
 
 pub(super) struct Parser<'a> {
     dialect: Dialect,
     names: &'a [String],
     place: &'a Place,
     /// Where each field goes in a row of output.
-    destinations: Vec<Option<u32>>,
+    slots: Vec<Option<Slot>>,
     width: usize,
     mark: Mark,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(dialect: Dialect, outline: &'a Outline, wanted: &[usize], mark: Mark) -> Self {
+    pub fn new(dialect: Dialect, outline: &'a Outline, wanted: &[Wanted], mark: Mark) -> Self {
         let Outline { place, header, .. } = outline;
-        Self {
-            dialect,
-            names: &header.names,
-            place,
-            destinations: header.destinations(wanted),
-            width: wanted.len(),
-            mark,
-        }
+        Self { dialect, names: &header.names, place, slots: header.slots(wanted), width: wanted.len(), mark }
     }
 
     pub fn parse(&self, lines: &Lines) -> Result<Block, Mistake> {
         let (text, mut line) = (&lines.text[..], lines.first);
-        let most_rows = lines.count.min(text.len() / self.destinations.len() + 1);
+        let most_rows = lines.count.min(text.len() / self.slots.len() + 1);
         let mut block = Block { values: Vec::with_capacity(most_rows * self.width), ..Block::default() };
-        let mut fields = Fields { mark: self.mark, words: Words::default(), seen: HashMap::default() };
+        let mut fields = Fields::new(self.mark, self.width);
         let mut start = 0;
         while start < text.len() {
             if let [b'\n', ..] | [b'\r', b'\n', ..] = text[start..] {
-                line += usize::from(text[start] == self.dialect.newline);
+                let next = line + usize::from(text[start] == self.dialect.newline);
+                self.note_blank_lines(std::mem::replace(&mut line, next)..next, &mut block);
                 start += 1;
                 continue;
             }
@@ -95,10 +51,22 @@ impl<'a> Parser<'a> {
                 break;
             };
             block.lines.push(line);
+            if !matches!(text[start], b'-'..=b'9') || end == text.len() {
+                let fields = text[start..end].split(|&byte| byte == self.dialect.delimiter);
+                let searched = if end == text.len() { usize::MAX } else { 1 };
+                note_caption(fields, searched, line, &mut block);
+            }
             line += if has_quotes { self.dialect.count_lines(&text[start..end]) } else { 1 };
             start = end;
         }
-        Ok(Block { words: fields.words.in_order(), ..block })
+        Ok(fields.complete(block))
+    }
+
+    /// With only one column, a blank line is all that an empty row can be.
+    fn note_blank_lines(&self, lines: Range<usize>, block: &mut Block) {
+        if self.slots.len() == 1 {
+            block.empty_lines.extend(lines);
+        }
     }
 
     /// The shortcut for a tidy row. Returns where the next starts and whether this one has quotes,
@@ -111,27 +79,28 @@ impl<'a> Parser<'a> {
         row: &mut [f64],
         fields: &mut Fields,
     ) -> Option<(usize, bool)> {
-        let (Dialect { delimiter, newline }, decimal) = (self.dialect, self.mark.decimal());
+        let Dialect { delimiter, newline } = self.dialect;
         let mut stops = Stops::new(text, start, [delimiter, b'"', b'\n', b'\r']);
         let (mut at, mut from, mut has_quotes) = (start, start, false);
-        for &destination in &self.destinations {
+        for &slot in &self.slots {
             (from == start || text[at] == delimiter).then_some(())?;
             at = stops.next()?;
             let value = if text[at] == b'"' {
                 text[from..at].iter().all(|&byte| byte == b' ').then_some(())?;
                 let (opening, closing) = (at, closing_quote(text, &mut stops)?);
                 (at, has_quotes) = (stops.next().filter(|&next| next == closing + 1)?, true);
-                destination.map(|_| fields.quoted(&text[opening + 1..], closing - opening - 1))
+                slot.map(|slot| fields.quoted(&text[opening + 1..], closing - opening - 1, slot))
             } else if at == from && delimiter == b' ' {
                 return None;
             } else {
-                destination.map(|_| {
-                    plain_number(&text[from..], at - from, decimal)
-                        .or_else(|| fields.bare(&text[from..], at - from))
+                slot.map(|slot| {
+                    fields
+                        .number(&text[from..], at - from, slot)
+                        .or_else(|| fields.bare(&text[from..], at - from, slot))
                 })
             };
-            if let Some((column, value)) = destination.zip(value) {
-                row[column as usize] = value?;
+            if let Some((slot, value)) = slot.zip(value) {
+                row[slot.column as usize] = value?;
             }
             from = at + 1;
         }
@@ -151,8 +120,15 @@ impl<'a> Parser<'a> {
         block: &mut Block,
         fields: &mut Fields,
     ) -> Result<(), Mistake> {
-        self.dialect.for_each_record(text, |(lines_before, _), record| {
-            let (line, expected) = (first_line + lines_before, self.destinations.len());
+        let (mut next_line, end_line) = (first_line, first_line + self.dialect.count_lines(text));
+        self.dialect.for_each_record(text, |(lines_before, lines_after), record| {
+            let (line, expected) = (first_line + lines_before, self.slots.len());
+            self.note_blank_lines(std::mem::replace(&mut next_line, first_line + lines_after)..line, block);
+            if is_empty(record) {
+                // Spaces alone are no row of a wider table, and nor are a few stray delimiters.
+                block.empty_lines.extend((2 * record.len() > expected).then_some(line));
+                return Ok(true);
+            }
             if record.len() < expected
                 || record.iter().skip(expected).any(|field| !field.trim_ascii().is_empty())
             {
@@ -161,19 +137,33 @@ impl<'a> Parser<'a> {
                     "mend or remove the row, or set `delimiter` or `skip_rows` if the header was misread";
                 return Err(self.place.line(line, Mistake::new(message, remedy)));
             }
-            let row = block.values.len();
-            block.values.resize(row + self.width, 0.0);
-            for ((field, destination), name) in record.iter().zip(&self.destinations).zip(self.names) {
-                let Some(column) = *destination else { continue };
-                let field = field.trim_ascii();
-                block.values[row + column as usize] =
-                    match plain_number(field, field.len(), self.mark.decimal()) {
-                        Some(value) => value,
-                        None => fields.read(field).map_err(|mistake| self.place.cell(line, name, mistake))?,
-                    };
+            let row = block.push_row(line, self.width);
+            for ((field, slot), name) in record.iter().zip(&self.slots).zip(self.names) {
+                let (Some(slot), field) = (*slot, field.trim_ascii()) else { continue };
+                row[slot.column as usize] = match fields.number(field, field.len(), slot) {
+                    Some(value) => value,
+                    None => {
+                        fields.other(field, slot).map_err(|mistake| self.place.cell(line, name, mistake))?
+                    }
+                };
             }
-            block.lines.push(line);
+            let is_last = first_line + lines_after == end_line;
+            note_caption(record.iter(), if is_last { usize::MAX } else { 1 }, line, block);
             Ok(true)
-        })
+        })?;
+        self.note_blank_lines(next_line..end_line, block);
+        Ok(())
     }
+}
+
+/// Looks for a caption such as `Total` in the first `searched` of a row's fields that are filled. It
+/// is nearly always in the first, and only a file's last row is worth more.
+fn note_caption<'a>(fields: impl Iterator<Item = &'a [u8]>, searched: usize, line: usize, block: &mut Block) {
+    let unquoted = |field: &'a [u8]| {
+        field.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(field)
+    };
+    let filled = fields.map(|field| unquoted(field.trim_ascii())).filter(|field| !field.is_empty());
+    block
+        .captioned
+        .extend(filled.take(searched).filter_map(Caption::of).max().map(|caption| (line, caption)));
 }

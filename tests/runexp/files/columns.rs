@@ -23,7 +23,6 @@ fn a_stray_word_is_an_error_wherever_it_is() {
     }
     let censored = table(90, |i| if i % 3 == 0 { format!("{i}.5") } else { "<LOD".into() });
     attempt(&censored, "").expect(2, &["line 3, column `x`: `<LOD`"]);
-    attempt(&table(40, |i| format!("${}", i % 4)), "").expect(2, &["`$0`", "plain numbers"]);
     let rooms = table(40, |i| ["1", "2", "3+"][i % 3].into());
     attempt(&rooms, "").expect(2, &["`3+`", "`categorical`"]);
     assert_eq!(shape(&rooms, "categorical = ['x']").1, 40);
@@ -83,7 +82,7 @@ fn the_task_follows_from_the_target() {
     );
     assert_eq!(shape(&with(["1", "2"]), ""), shape(&with(["1", "2"]), "task = 'regression'"));
     attempt(&with(["a", "a"]), "").expect(2, &["single class, `a`"]);
-    attempt(&with(["0.5", "2"]), "task = 'classification'").expect(2, &["continuous"]);
+    attempt(&lines("x,y", 8, |i| format!("{i},{i}.5")), "task = 'classification'").expect(2, &["continuous"]);
     attempt(&with(["a", "b"]), "task = 'regression'").expect(2, &["line 2, column `y`"]);
     attempt(&with(["no", "yes"]), "positive_class = 'Yes'").expect(2, &["did you mean `yes`?"]);
     attempt(&with(["1", "2"]), "positive_class = 2").expect(2, &["no effect in a regression"]);

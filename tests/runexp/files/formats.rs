@@ -46,9 +46,6 @@ fn faults_in_binary_formats_name_their_place() {
     let packed = gzip(fixture("table.csv"));
     plan("t.csv.gz", &packed[..packed.len() - 20], DATES_DROPPED).expect(2, &["cannot read t.csv.gz"]);
     plan("t.xls", b"\xd0\xcf\x11\xe0\xa1", Y).expect(2, &["save it as xlsx"]);
-    let parts = Project::new();
-    parts.write("t.parquet/part-0.parquet", &parquet);
-    parts.runexp(&["init", "t.parquet", "--target", "y"]).expect(2, &["t.parquet is a folder", "as one"]);
 }
 
 #[test]
@@ -56,6 +53,7 @@ fn a_key_that_a_format_ignores_is_an_error() {
     for (name, contents, keys, idle) in [
         ("t.csv", fixture("table.csv"), Y, "sheet = 'Data'"),
         ("t.parquet", fixture("table.parquet"), Y, "skip_rows = 1"),
+        ("t.parquet", fixture("table.parquet"), Y, "header = false"),
         ("t.xlsx", fixture("table.xlsx"), Y, "delimiter = ';'"),
         ("t.libsvm", "2 1:1\n".into(), "", "decimal = ','"),
         ("t.libsvm", "2 1:1\n".into(), "", "target = 'y'"),

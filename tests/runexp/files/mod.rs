@@ -1,7 +1,11 @@
 //! Data files as users have them.
 
+mod amounts;
+mod codes;
 mod columns;
+mod containers;
 mod formats;
+mod headers;
 mod init;
 mod limits;
 mod properties;
@@ -36,6 +40,10 @@ fn identity(name: &str, contents: impl AsRef<[u8]>, keys: &str) -> (String, u64,
 
 fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(repository("tests/data/formats").join(name)).unwrap()
+}
+
+fn fixture_text(name: &str) -> String {
+    String::from_utf8(fixture(name)).unwrap()
 }
 
 fn gzip(contents: impl AsRef<[u8]>) -> Vec<u8> {

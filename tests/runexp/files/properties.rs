@@ -42,6 +42,9 @@ const TABLE_PIECES: &[&str] = &[
     "99999999999",
     "−",
     "$",
+    "%",
+    "01",
+    "Total",
 ];
 const KEYS: &[&str] = &[
     "",
@@ -51,6 +54,7 @@ const KEYS: &[&str] = &[
     "categorical = ['x']",
     "task = 'classification'",
     "task = 'regression'",
+    "header = false",
     "skip_rows = 1",
     "skip_rows = 9223372036854775807",
     "delimiter = ' '",
@@ -127,7 +131,7 @@ proptest! {
     }
 
     #[test]
-    fn any_cells(cells in prop::collection::vec(prop::array::uniform3(select(&["", "0", "1", "NA", "EU", "true", "2.5"][..])), 1..12), keys in select(KEYS)) {
+    fn any_cells(cells in prop::collection::vec(prop::array::uniform3(select(&["", "0", "1", "NA", "EU", "true", "2.5", "01", "$2", "Total"][..])), 1..12), keys in select(KEYS)) {
         assert!(is_handled("t.csv", lines("x,w,y", cells.len(), |i| cells[i].join(",")), &[Y, keys].concat()));
     }
 
@@ -140,6 +144,16 @@ proptest! {
     fn any_damage_to_a_file(name in select(&["table.csv", "table.parquet", "groups.parquet", "table.xlsx"][..]), edits in edits()) {
         let keys = [Y, "missing = 'impute'\ncategorical = ['day', 'time']"].concat();
         assert!(is_handled(name, edited(fixture(name), &edits), &keys));
+    }
+
+    #[test]
+    fn any_damage_to_other_formats(name in select(&["shops.csv.bz2", "shops.csv.xz", "shops.csv.zst", "shops.xlsb", "merged.xls", "merged.ods"][..]), edits in edits()) {
+        assert!(is_handled(name, edited(fixture(name), &edits), Y));
+    }
+
+    #[test]
+    fn any_arff(body in pieces(&["@attribute x {a,b}\n", "@attribute y real\n", "@data\n", "\n", "{", "}", ",", "1", "0 ", "a", "'", "\\", "%", "é"])) {
+        assert!(is_handled("t.arff", ["@relation r\n", &body].concat(), Y));
     }
 
     #[test]

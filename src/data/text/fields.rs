@@ -1,0 +1,100 @@
+//! Turns the fields of one block of delimited text into cells.
+
+use foldhash::HashMap;
+
+use super::dialect::text_of;
+use crate::data::block::{Block, GAP, Reading, Slot, Words};
+use crate::data::mark::Mark;
+use crate::data::number::{other_number, short_number};
+use crate::data::spelling::{Shapes, is_plainest};
+use crate::error::Mistake;
+
+pub(super) struct Fields {
+    mark: Mark,
+    words: Words,
+    /// Spares a repeated word the tests for what else it might be. Quotes in it are doubled.
+    seen: HashMap<Box<[u8]>, f64>,
+    shapes: Vec<Shapes>,
+    target_spellings: Vec<(f64, Box<str>)>,
+}
+
+impl Fields {
+    pub fn new(mark: Mark, width: usize) -> Self {
+        let shapes = vec![Shapes::default(); width];
+        Self { mark, words: Words::default(), seen: HashMap::default(), shapes, target_spellings: Vec::new() }
+    }
+
+    /// Adds what was learnt to the `block` of the cells.
+    pub fn complete(self, block: Block) -> Block {
+        let Self { mark, words, shapes, target_spellings, .. } = self;
+        Block { words: words.in_order(), mark, shapes, target_spellings, ..block }
+    }
+
+    /// The first `length` bytes of `text`, if they are a plain number and may be read as one.
+    #[inline(always)]
+    pub fn number(&mut self, text: &[u8], length: usize, slot: Slot) -> Option<f64> {
+        let (decimal, shapes) = (self.mark.decimal(), &mut self.shapes[slot.column as usize]);
+        let short =
+            text.first_chunk().and_then(|window| Some((window, short_number(window, length, decimal)?)));
+        let value = match short {
+            Some((window, (value, places))) => {
+                shapes.add_short(window, length, places);
+                value
+            }
+            None => other_number(text, length, decimal)
+                .inspect(|&value| shapes.add(&text[..length], value, decimal))?,
+        };
+        match slot.reading {
+            Reading::Inferred | Reading::Numbers => Some(value),
+            reading => self.keep_spelling(&text[..length], value, reading),
+        }
+    }
+
+    #[inline(never)]
+    fn keep_spelling(&mut self, numeral: &[u8], value: f64, reading: Reading) -> Option<f64> {
+        if reading.is_as_written() {
+            return is_plainest(numeral).then_some(value);
+        }
+        // Only these values make classes of a target that is not declared to have any.
+        if [-1.0, 0.0, 1.0].contains(&value) && self.target_spellings.iter().all(|&(known, _)| known != value)
+        {
+            self.target_spellings.push((value, String::from_utf8_lossy(numeral).into()));
+        }
+        Some(value)
+    }
+
+    /// A field that `number` did not take.
+    pub fn other(&mut self, field: &[u8], slot: Slot) -> Result<f64, Mistake> {
+        let (text, decimal) = (text_of(field)?, self.mark.decimal());
+        if slot.reading.is_as_written() {
+            return Ok(self.words.as_written(text, decimal));
+        }
+        let Some(value) = self.mark.read(text)? else { return Ok(self.words.non_number(text)) };
+        self.shapes[slot.column as usize].add(text.as_bytes(), value, decimal);
+        Ok(value)
+    }
+
+    /// The first `length` bytes of `text`, which `number` did not take as they stand.
+    #[inline(never)]
+    pub fn bare(&mut self, text: &[u8], length: usize, slot: Slot) -> Option<f64> {
+        let field = text[..length].trim_ascii_start();
+        match (length - field.len(), field.trim_ascii_end().len()) {
+            (_, 0) => Some(GAP),
+            (padding, length) => self.quoted(&text[padding..], length, slot),
+        }
+    }
+
+    /// The first `length` bytes of `text`, in which any quotes are doubled.
+    #[inline(never)]
+    pub fn quoted(&mut self, text: &[u8], length: usize, slot: Slot) -> Option<f64> {
+        let field = &text[..length];
+        let known = self.number(text, length, slot).or_else(|| self.seen.get(field).copied());
+        known.or_else(|| {
+            let cell = self.other(text_of(field).ok()?.replace("\"\"", "\"").as_bytes(), slot).ok()?;
+            if cell.is_nan() && self.seen.len() < 4096 {
+                self.seen.insert(field.into(), cell);
+            }
+            Some(cell)
+        })
+    }
+}
