@@ -9,12 +9,9 @@ use super::amount::PERCENT;
 use super::block::{Reading, word_index};
 use super::mark::Quantity;
 use super::notes;
-use super::spelling::{Shapes, essential, is_plainest};
-use super::table::{Counts, Table};
+use super::spelling::{MOST_DECIMAL_CODES, Shapes, essential, is_plainest};
+use super::table::{Counts, Table, Tally};
 use super::typing::too_varied;
-
-/// With more values, `3.1` beside `3.10` is more likely a measurement that was typed in two ways.
-const MOST_DECIMAL_CODES: usize = 20;
 
 /// What is known of a column before its cells are.
 #[derive(Clone, Copy)]
@@ -25,7 +22,12 @@ pub struct Expectation {
 }
 
 /// The columns that were read as numbers, but whose spelling may matter.
-pub fn suspects(table: &Table, expectations: &[Expectation], shapes: &[Shapes]) -> Vec<usize> {
+pub fn suspects(
+    table: &Table,
+    has_words: bool,
+    expectations: &[Expectation],
+    shapes: &[Shapes],
+) -> Vec<usize> {
     let tallies = std::cell::LazyCell::new(|| table.tallies());
     let has_few_values = |column: usize| {
         let mut seen = HashSet::default();
@@ -34,11 +36,15 @@ pub fn suspects(table: &Table, expectations: &[Expectation], shapes: &[Shapes]) 
             seen.len() <= MOST_DECIMAL_CODES
         })
     };
+    let is_mixed = |column: usize| {
+        let Tally { gaps, words } = tallies[column];
+        words > 0 && (2 * words > table.rows() - gaps || has_few_values(column))
+    };
     let is_suspect = |&(column, shapes): &(usize, &Shapes)| {
         expectations[column].reading.is_inferred()
             && (shapes.allow_twin_integers()
                 || shapes.allow_twin_fractions() && has_few_values(column)
-                || shapes.allow_respelling() && tallies[column].words > 0)
+                || shapes.allow_respelling() && has_words && is_mixed(column))
     };
     shapes.iter().enumerate().filter(is_suspect).map(|(column, _)| column).collect()
 }

@@ -32,8 +32,17 @@ pub fn find_header<T>(
     }
 }
 
-/// Whether the row `at` is like the other `rows`, column by column.
+/// Whether the row `at` of a file's first `rows` is data, by its own looks or by those of the rows above.
 pub fn resembles_data(rows: &[Vec<String>], at: usize) -> bool {
+    let has_numbers = || rows[at].iter().any(|cell| value_of(cell).is_some());
+    let follows_data = (at > 1 || at == 1 && has_numbers())
+        && (at.saturating_sub(2)..at)
+            .all(|above| rows[above].len() >= rows[at].len() && is_like_others(rows, above));
+    follows_data || is_like_others(rows, at)
+}
+
+/// Compares column by column.
+fn is_like_others(rows: &[Vec<String>], at: usize) -> bool {
     let candidate = &rows[at];
     // What is above is usually titles, but near the end of the sample it is all there is to go by.
     let first = if 2 * at < rows.len() { at } else { 0 };

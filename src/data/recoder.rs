@@ -95,6 +95,6 @@ impl<'a> Recoder<'a> {
     }
 }
 
-fn missing() -> Mistake {
+pub fn missing() -> Mistake {
     Mistake::new("the value is missing", "fill it in, or fit the model with `missing = \"impute\"`")
 }

@@ -26,8 +26,34 @@ pub fn essential(numeral: &str, decimal: u8) -> String {
     }
 }
 
-/// The forms that a column's numerals take, as a set of bits. It is cheap enough to keep for every
-/// cell, and shows of nearly all columns that no number in them is written in two ways.
+/// With more values, `3.1` beside `3.10` is more likely a measurement that was typed in two ways.
+pub const MOST_DECIMAL_CODES: usize = 20;
+
+#[inline(always)]
+pub fn has_leading_zero(numeral: &[u8]) -> bool {
+    numeral.first_chunk().is_some_and(|&start| u16::from_be_bytes(start).wrapping_sub(0x3030) < 10)
+}
+
+/// Which of a column's numerals are looked at, besides those with a leading zero: bit k is for those
+/// with k decimal places. The fewer, the faster it is read, but the likelier it must be read again.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Watch(u8);
+
+impl Watch {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(!0);
+    pub const FRACTIONS: Self = Self(!1);
+    /// Such as `3.10`. Numerals with more places are measurements.
+    pub const DECIMAL_CODES: Self = Self(0b1100);
+
+    #[inline(always)]
+    pub fn covers(self, places: usize) -> bool {
+        u32::from(self.0) >> places & 1 != 0
+    }
+}
+
+/// The forms that a column's numerals may take, as a set of bits. It shows of nearly all columns that
+/// no number in them is written in two ways.
 #[derive(Clone, Copy, Default)]
 pub struct Shapes(u64);
 
@@ -41,32 +67,24 @@ impl Shapes {
     const EXPONENT: u64 = 1 << 62;
     const INEXACT: u64 = 1 << 63;
 
-    /// For a numeral of up to 16 bytes with up to 7 `places`, at the start of `window`.
-    #[inline(always)]
-    pub fn add_short(&mut self, window: &[u8; 24], length: usize, places: usize) {
-        let last_zero = usize::from(window[length.wrapping_sub(1) % 16] == b'0');
-        self.0 |= 1 << (places + Self::LAST_ZERO * last_zero) | 1 << (Self::LENGTHS + length);
-        if (window[0] == b'0') & window[1].is_ascii_digit() && length > 1 {
-            self.0 |= Self::LEADING_ZERO;
-        }
+    /// Assumes the worst of the numerals that `watch` lets pass.
+    pub fn unseen(Watch(watched): Watch) -> Self {
+        let places = u64::from(!watched);
+        Self(places | places << Self::LAST_ZERO | if places == 0 { 0 } else { 0b11 << Self::LENGTHS })
     }
 
-    #[inline]
     pub fn add(&mut self, numeral: &[u8], value: f64, decimal: u8) {
         self.0 |= 1 << (Self::LENGTHS + numeral.len().min(Self::LONGEST));
-        if let [b'0', b'0'..=b'9', ..] = numeral {
+        if has_leading_zero(numeral) {
             self.0 |= Self::LEADING_ZERO;
         }
         if value.abs() >= FIRST_INEXACT && numeral[1..].iter().all(u8::is_ascii_digit) {
             self.0 |= Self::INEXACT;
         }
-        // Any longer numeral is a measurement, and these are too common to search.
-        if numeral.len() <= 9 {
-            let places = numeral.iter().rev().position(|&byte| byte == decimal).unwrap_or(0).min(7);
-            self.0 |= match numeral.iter().any(u8::is_ascii_alphabetic) {
-                true => Self::EXPONENT,
-                false => 1 << (places + Self::LAST_ZERO * usize::from(numeral.ends_with(b"0"))),
-            };
+        let places = numeral.iter().rev().take(4).position(|&byte| byte == decimal).unwrap_or(0);
+        self.0 |= 1 << (places + Self::LAST_ZERO * usize::from(numeral.ends_with(b"0")));
+        if let [_, b'e' | b'E', _] | [_, _, b'e' | b'E', _] = numeral {
+            self.0 |= Self::EXPONENT;
         }
     }
 
@@ -74,21 +92,28 @@ impl Shapes {
         self.0 |= other.0;
     }
 
+    pub fn have_leading_zero(self) -> bool {
+        self.0 & Self::LEADING_ZERO != 0
+    }
+
     /// Whether there could be a pair such as `01` and `1`, or long integers that round alike.
     pub fn allow_twin_integers(self) -> bool {
         let lengths = self.0 >> Self::LENGTHS & ((2 << Self::LONGEST) - 1);
-        self.0 & Self::INEXACT != 0 || self.0 & Self::LEADING_ZERO != 0 && lengths.count_ones() > 1
+        self.0 & Self::INEXACT != 0 || self.have_leading_zero() && lengths.count_ones() > 1
     }
 
     /// Whether there could be a pair such as `3.1` and `3.10`.
     pub fn allow_twin_fractions(self) -> bool {
-        let (plain, padded) = (self.0 as u8, (self.0 >> Self::LAST_ZERO) as u8);
-        let fewest_places = ((plain | padded) & !1).trailing_zeros();
-        padded.unbounded_shr(fewest_places + 1) != 0
+        let fewest_places = ((self.0 | self.0 >> Self::LAST_ZERO) as u8 & !1).trailing_zeros();
+        self.padded_places().unbounded_shr(fewest_places + 1) != 0
     }
 
-    /// Whether some numeral could be printed otherwise than it is written.
+    fn padded_places(self) -> u8 {
+        (self.0 >> Self::LAST_ZERO) as u8 & Watch::DECIMAL_CODES.0
+    }
+
+    /// Whether some numeral could be a code that is printed otherwise than it is written.
     pub fn allow_respelling(self) -> bool {
-        self.0 & (Self::LEADING_ZERO | Self::EXPONENT | Self::INEXACT | 0xfe << Self::LAST_ZERO) != 0
+        self.0 & (Self::LEADING_ZERO | Self::EXPONENT | Self::INEXACT) != 0 || self.padded_places() != 0
     }
 }

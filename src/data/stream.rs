@@ -11,7 +11,7 @@ use super::input::Passes;
 use super::levels::Unfamiliar;
 use super::limits::Allowance;
 use super::reader::{Opened, Reader, open_for};
-use super::recoder::{Recoder, Sightings};
+use super::recoder::{Recoder, Sightings, missing};
 use super::sparse::IndexMap;
 use super::{Cells, Column, Format, find_column};
 use crate::error::{Mistake, excerpt, list};
@@ -76,10 +76,7 @@ fn read_table<T: Send>(
     let (wanted, place) = (wanted_columns(&reader, columns)?, reader.outline().place.clone());
     let imputes = purpose == Purpose::Prediction { imputes: true } || columns.is_empty();
     let recoder = Recoder::new(columns, place.clone(), imputes, purpose != Purpose::Results);
-    let empty_row = |line: usize| {
-        let remedy = "remove it, or fit the model with `missing = \"impute\"`";
-        place.line(line, Mistake::new("the row is empty", remedy))
-    };
+    let empty_row = |line: usize| place.cell(line, &columns[0].name, missing());
     let convert = |mut block: Block| {
         let mut empty_tail = None;
         if imputes {

@@ -159,23 +159,14 @@ impl Sums<'_> {
     /// beyond any ordinary row.
     fn ends_in_bare_total(&self) -> bool {
         let last = self.table.rows() - 1;
-        if last < FEWEST_UNLABELLED {
-            return false;
-        }
-        let mut outstanding = 0;
-        for (column, total) in self.row(last).enumerate().filter_map(|(column, total)| Some((column, total?)))
-        {
-            let above = self.table.column(column).take(last).filter_map(|cell| self.number(cell));
-            let (sum, size, largest) =
-                above.fold((0.0, 0.0, 0.0), |(sum, size, largest): (f64, f64, f64), value| {
-                    (sum + value, size + value.abs(), largest.max(value.abs()))
-                });
-            if (sum - total).abs() > 1e-9 * size {
-                return false;
-            }
-            outstanding += usize::from(total.abs() > largest);
-        }
-        outstanding >= 2
+        let above = |column: usize| self.table.column(column).take(last).filter_map(|cell| self.number(cell));
+        let mut totals = self.row(last).enumerate().filter_map(|(column, total)| Some((column, total?)));
+        let stands_out =
+            |&(column, total): &(usize, f64)| above(column).all(|value| value.abs() < total.abs());
+        let is_sum = |(column, total): (usize, f64)| {
+            (above(column).sum::<f64>() - total).abs() <= 1e-9 * above(column).map(f64::abs).sum::<f64>()
+        };
+        last >= FEWEST_UNLABELLED && totals.clone().filter(stands_out).nth(1).is_some() && totals.all(is_sum)
     }
 }
 
@@ -189,6 +180,7 @@ struct Running {
 struct Summed {
     sum: f64,
     count: f64,
+    nonzero: usize,
 }
 
 impl Running {
@@ -199,6 +191,7 @@ impl Running {
     fn add(&mut self, row: impl Iterator<Item = Option<f64>>) {
         for (column, value) in self.columns.iter_mut().zip(row) {
             column.sum += value.unwrap_or(0.0);
+            column.nonzero += usize::from(value.is_some_and(|value| value != 0.0));
             column.count += f64::from(value.is_some());
         }
         self.rows += 1;
@@ -208,9 +201,16 @@ impl Running {
         self.columns.iter().zip(row).filter_map(|(&column, value)| Some((column, value?)))
     }
 
-    /// One sum is enough, since a totals row gives rates and years in other ways.
+    /// A third of the numbers must be sums; a totals row gives rates and years in other ways. Where
+    /// only one of several rows has a value, an ordinary row could well repeat it.
     fn has_sum(&self, row: impl Iterator<Item = Option<f64>>) -> bool {
-        self.beside(row).any(|(column, value)| value != 0.0 && is_near(column.sum, value))
+        let telling = self
+            .beside(row)
+            .filter(|&(column, value)| value != 0.0 && column.nonzero >= self.rows.clamp(1, 2));
+        let (sums, all) = telling.fold((0, 0), |(sums, all), (column, value)| {
+            (sums + usize::from(is_near(column.sum, value)), all + 1)
+        });
+        sums > 0 && 3 * sums >= all
     }
 
     fn has_means(&self, row: impl Iterator<Item = Option<f64>> + Clone) -> bool {

@@ -79,8 +79,8 @@ fn every_row_gets_a_prediction() {
     );
 
     project.run(&format!("{DATA}{OLS}"));
-    predict(&project, "size,z\n1,0\n,\n5,0\n").expect(2, &["line 3", "empty", "impute"]);
-    predict(&project, sheet).expect(2, &["row 3", "empty"]);
+    predict(&project, "size,z\n1,0\n,\n5,0\n").expect(2, &["line 3, column `size`", "missing", "impute"]);
+    predict(&project, sheet).expect(2, &["row 3", "missing"]);
     assert_predicts(predict(&project, "size,z\n1,0\n,\n,\n"), &[2.0]);
 }
 

@@ -5,9 +5,11 @@ use super::file::TextFile;
 use super::layout::Layout;
 use super::parse::Parser;
 use crate::data::Format;
-use crate::data::block::{Block, Wanted};
+use crate::data::block::{Block, Reading, Wanted};
 use crate::data::header::Outline;
 use crate::data::mark::{Mark, Votes, ambiguous};
+use crate::data::number::plain_number;
+use crate::data::spelling::{MOST_DECIMAL_CODES, Shapes, Watch};
 use crate::error::Mistake;
 
 pub struct Delimited {
@@ -46,13 +48,44 @@ impl Delimited {
     ) -> Result<(), Mistake> {
         let mark = self.mark.map_or_else(|| self.detect_mark(wanted), Ok)?;
         self.mark = Some(mark);
-        let parser = Parser::new(self.dialect, &self.outline, wanted, mark);
+        let parser =
+            Parser::new(self.dialect, &self.outline, wanted, self.choose_watches(wanted, mark), mark);
         let parse = |lines| {
             let block = parser.parse(&lines)?;
             let has_rows = !block.lines.is_empty();
             Ok((map(block)?, has_rows))
         };
         self.text.read(self.dialect, self.first_line, parse, sink)
+    }
+
+    /// Goes by the first rows, which decide only how fast the file is read.
+    fn choose_watches(&self, wanted: &[Wanted], mark: Mark) -> Vec<Watch> {
+        let (mut samples, mut rows) = (vec![(Vec::new(), Shapes::default()); wanted.len()], 0);
+        let _ = self.dialect.for_each_record(self.text.start(), |_, record| {
+            for (wanted, (values, shapes)) in wanted.iter().zip(&mut samples) {
+                let field = record.get(wanted.index).unwrap_or_default().trim_ascii();
+                if let Some(value) = plain_number(field, field.len(), mark.decimal()) {
+                    values.push(value.to_bits());
+                    shapes.add(field, value, mark.decimal());
+                }
+            }
+            rows += 1;
+            Ok::<_, ()>(rows < 2 * MOST_DECIMAL_CODES && rows * wanted.len() < 100_000)
+        });
+        let watch = |(wanted, (mut values, shapes)): (&Wanted, (Vec<u64>, Shapes))| {
+            values.sort_unstable();
+            values.dedup();
+            match wanted.reading {
+                Reading::Numbers => Watch::NONE,
+                Reading::Codes | Reading::Classes => Watch::ALL,
+                _ if shapes.have_leading_zero() => Watch::ALL,
+                _ if values.len() > MOST_DECIMAL_CODES => Watch::NONE,
+                _ if shapes.allow_respelling() => Watch::FRACTIONS,
+                Reading::InferredTarget => Watch::FRACTIONS,
+                Reading::Inferred => Watch::DECIMAL_CODES,
+            }
+        };
+        wanted.iter().zip(samples).map(watch).collect()
     }
 
     /// Goes by the `wanted` cells of the first rows.

@@ -6,8 +6,15 @@ use super::dialect::text_of;
 use crate::data::block::{Block, GAP, Reading, Slot, Words};
 use crate::data::mark::Mark;
 use crate::data::number::{other_number, short_number};
-use crate::data::spelling::{Shapes, is_plainest};
+use crate::data::spelling::{FIRST_INEXACT, Shapes, Watch, has_leading_zero, is_plainest};
 use crate::error::Mistake;
+
+/// What is done with the fields at one place in the records.
+#[derive(Clone, Copy)]
+pub(super) struct Treatment {
+    pub slot: Slot,
+    pub watch: Watch,
+}
 
 pub(super) struct Fields {
     mark: Mark,
@@ -19,8 +26,8 @@ pub(super) struct Fields {
 }
 
 impl Fields {
-    pub fn new(mark: Mark, width: usize) -> Self {
-        let shapes = vec![Shapes::default(); width];
+    pub fn new(mark: Mark, watches: &[Watch]) -> Self {
+        let shapes = watches.iter().map(|&watch| Shapes::unseen(watch)).collect();
         Self { mark, words: Words::default(), seen: HashMap::default(), shapes, target_spellings: Vec::new() }
     }
 
@@ -32,31 +39,29 @@ impl Fields {
 
     /// The first `length` bytes of `text`, if they are a plain number and may be read as one.
     #[inline(always)]
-    pub fn number(&mut self, text: &[u8], length: usize, slot: Slot) -> Option<f64> {
-        let (decimal, shapes) = (self.mark.decimal(), &mut self.shapes[slot.column as usize]);
-        let short =
-            text.first_chunk().and_then(|window| Some((window, short_number(window, length, decimal)?)));
-        let value = match short {
-            Some((window, (value, places))) => {
-                shapes.add_short(window, length, places);
-                value
-            }
-            None => other_number(text, length, decimal)
-                .inspect(|&value| shapes.add(&text[..length], value, decimal))?,
-        };
-        match slot.reading {
-            Reading::Inferred | Reading::Numbers => Some(value),
-            reading => self.keep_spelling(&text[..length], value, reading),
+    pub fn number(&mut self, text: &[u8], length: usize, treatment: Treatment) -> Option<f64> {
+        if let Some(window) = text.first_chunk()
+            && let Some((value, places)) = short_number(window, length, self.mark.decimal())
+        {
+            let is_watched = treatment.watch.covers(places) || has_leading_zero(window);
+            return if is_watched { self.watch(&text[..length], value, treatment.slot) } else { Some(value) };
         }
+        let value = other_number(text, length, self.mark.decimal())?;
+        let is_watched =
+            treatment.watch != Watch::NONE || has_leading_zero(text) || value.abs() >= FIRST_INEXACT;
+        if is_watched { self.watch(&text[..length], value, treatment.slot) } else { Some(value) }
     }
 
     #[inline(never)]
-    fn keep_spelling(&mut self, numeral: &[u8], value: f64, reading: Reading) -> Option<f64> {
+    fn watch(&mut self, numeral: &[u8], value: f64, Slot { column, reading }: Slot) -> Option<f64> {
         if reading.is_as_written() {
             return is_plainest(numeral).then_some(value);
         }
+        self.shapes[column as usize].add(numeral, value, self.mark.decimal());
         // Only these values make classes of a target that is not declared to have any.
-        if [-1.0, 0.0, 1.0].contains(&value) && self.target_spellings.iter().all(|&(known, _)| known != value)
+        if reading == Reading::InferredTarget
+            && [-1.0, 0.0, 1.0].contains(&value)
+            && self.target_spellings.iter().all(|&(known, _)| known != value)
         {
             self.target_spellings.push((value, String::from_utf8_lossy(numeral).into()));
         }
@@ -70,27 +75,27 @@ impl Fields {
             return Ok(self.words.as_written(text, decimal));
         }
         let Some(value) = self.mark.read(text)? else { return Ok(self.words.non_number(text)) };
-        self.shapes[slot.column as usize].add(text.as_bytes(), value, decimal);
-        Ok(value)
+        Ok(self.watch(text.as_bytes(), value, slot).unwrap_or(value))
     }
 
     /// The first `length` bytes of `text`, which `number` did not take as they stand.
     #[inline(never)]
-    pub fn bare(&mut self, text: &[u8], length: usize, slot: Slot) -> Option<f64> {
+    pub fn bare(&mut self, text: &[u8], length: usize, treatment: Treatment) -> Option<f64> {
         let field = text[..length].trim_ascii_start();
         match (length - field.len(), field.trim_ascii_end().len()) {
             (_, 0) => Some(GAP),
-            (padding, length) => self.quoted(&text[padding..], length, slot),
+            (padding, length) => self.quoted(&text[padding..], length, treatment),
         }
     }
 
     /// The first `length` bytes of `text`, in which any quotes are doubled.
     #[inline(never)]
-    pub fn quoted(&mut self, text: &[u8], length: usize, slot: Slot) -> Option<f64> {
+    pub fn quoted(&mut self, text: &[u8], length: usize, treatment: Treatment) -> Option<f64> {
         let field = &text[..length];
-        let known = self.number(text, length, slot).or_else(|| self.seen.get(field).copied());
+        let known = self.number(text, length, treatment).or_else(|| self.seen.get(field).copied());
         known.or_else(|| {
-            let cell = self.other(text_of(field).ok()?.replace("\"\"", "\"").as_bytes(), slot).ok()?;
+            let cell =
+                self.other(text_of(field).ok()?.replace("\"\"", "\"").as_bytes(), treatment.slot).ok()?;
             if cell.is_nan() && self.seen.len() < 4096 {
                 self.seen.insert(field.into(), cell);
             }

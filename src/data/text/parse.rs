@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use super::dialect::{Dialect, is_empty};
-use super::fields::Fields;
+use super::fields::{Fields, Treatment};
 use super::file::Lines;
 use super::stops::{Stops, closing_quote};
 use crate::data::block::{Block, Slot, Wanted};
 use crate::data::header::Outline;
 use crate::data::mark::Mark;
 use crate::data::place::Place;
+use crate::data::spelling::Watch;
 use crate::data::totals::Caption;
 use crate::error::Mistake;
 
@@ -18,22 +19,38 @@ pub(super) struct Parser<'a> {
     names: &'a [String],
     place: &'a Place,
     /// Where each field goes in a row of output.
-    slots: Vec<Option<Slot>>,
+    treatments: Vec<Option<Treatment>>,
+    watches: Vec<Watch>,
     width: usize,
     mark: Mark,
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(dialect: Dialect, outline: &'a Outline, wanted: &[Wanted], mark: Mark) -> Self {
+    pub fn new(
+        dialect: Dialect,
+        outline: &'a Outline,
+        wanted: &[Wanted],
+        watches: Vec<Watch>,
+        mark: Mark,
+    ) -> Self {
         let Outline { place, header, .. } = outline;
-        Self { dialect, names: &header.names, place, slots: header.slots(wanted), width: wanted.len(), mark }
+        let treatment = |slot: Slot| Treatment { slot, watch: watches[slot.column as usize] };
+        Self {
+            dialect,
+            names: &header.names,
+            place,
+            treatments: header.slots(wanted).into_iter().map(|slot| slot.map(treatment)).collect(),
+            watches,
+            width: wanted.len(),
+            mark,
+        }
     }
 
     pub fn parse(&self, lines: &Lines) -> Result<Block, Mistake> {
         let (text, mut line) = (&lines.text[..], lines.first);
-        let most_rows = lines.count.min(text.len() / self.slots.len() + 1);
+        let most_rows = lines.count.min(text.len() / self.treatments.len() + 1);
         let mut block = Block { values: Vec::with_capacity(most_rows * self.width), ..Block::default() };
-        let mut fields = Fields::new(self.mark, self.width);
+        let mut fields = Fields::new(self.mark, &self.watches);
         let mut start = 0;
         while start < text.len() {
             if let [b'\n', ..] | [b'\r', b'\n', ..] = text[start..] {
@@ -64,7 +81,7 @@ impl<'a> Parser<'a> {
 
     /// With only one column, a blank line is all that an empty row can be.
     fn note_blank_lines(&self, lines: Range<usize>, block: &mut Block) {
-        if self.slots.len() == 1 {
+        if self.treatments.len() == 1 {
             block.empty_lines.extend(lines);
         }
     }
@@ -82,25 +99,26 @@ impl<'a> Parser<'a> {
         let Dialect { delimiter, newline } = self.dialect;
         let mut stops = Stops::new(text, start, [delimiter, b'"', b'\n', b'\r']);
         let (mut at, mut from, mut has_quotes) = (start, start, false);
-        for &slot in &self.slots {
+        for &treatment in &self.treatments {
             (from == start || text[at] == delimiter).then_some(())?;
             at = stops.next()?;
             let value = if text[at] == b'"' {
                 text[from..at].iter().all(|&byte| byte == b' ').then_some(())?;
                 let (opening, closing) = (at, closing_quote(text, &mut stops)?);
                 (at, has_quotes) = (stops.next().filter(|&next| next == closing + 1)?, true);
-                slot.map(|slot| fields.quoted(&text[opening + 1..], closing - opening - 1, slot))
+                treatment
+                    .map(|treatment| fields.quoted(&text[opening + 1..], closing - opening - 1, treatment))
             } else if at == from && delimiter == b' ' {
                 return None;
             } else {
-                slot.map(|slot| {
+                treatment.map(|treatment| {
                     fields
-                        .number(&text[from..], at - from, slot)
-                        .or_else(|| fields.bare(&text[from..], at - from, slot))
+                        .number(&text[from..], at - from, treatment)
+                        .or_else(|| fields.bare(&text[from..], at - from, treatment))
                 })
             };
-            if let Some((slot, value)) = slot.zip(value) {
-                row[slot.column as usize] = value?;
+            if let Some((treatment, value)) = treatment.zip(value) {
+                row[treatment.slot.column as usize] = value?;
             }
             from = at + 1;
         }
@@ -122,7 +140,7 @@ impl<'a> Parser<'a> {
     ) -> Result<(), Mistake> {
         let (mut next_line, end_line) = (first_line, first_line + self.dialect.count_lines(text));
         self.dialect.for_each_record(text, |(lines_before, lines_after), record| {
-            let (line, expected) = (first_line + lines_before, self.slots.len());
+            let (line, expected) = (first_line + lines_before, self.treatments.len());
             self.note_blank_lines(std::mem::replace(&mut next_line, first_line + lines_after)..line, block);
             if is_empty(record) {
                 // Spaces alone are no row of a wider table, and nor are a few stray delimiters.
@@ -138,13 +156,13 @@ impl<'a> Parser<'a> {
                 return Err(self.place.line(line, Mistake::new(message, remedy)));
             }
             let row = block.push_row(line, self.width);
-            for ((field, slot), name) in record.iter().zip(&self.slots).zip(self.names) {
-                let (Some(slot), field) = (*slot, field.trim_ascii()) else { continue };
-                row[slot.column as usize] = match fields.number(field, field.len(), slot) {
+            for ((field, treatment), name) in record.iter().zip(&self.treatments).zip(self.names) {
+                let (Some(treatment), field) = (*treatment, field.trim_ascii()) else { continue };
+                row[treatment.slot.column as usize] = match fields.number(field, field.len(), treatment) {
                     Some(value) => value,
-                    None => {
-                        fields.other(field, slot).map_err(|mistake| self.place.cell(line, name, mistake))?
-                    }
+                    None => fields
+                        .other(field, treatment.slot)
+                        .map_err(|mistake| self.place.cell(line, name, mistake))?,
                 };
             }
             let is_last = first_line + lines_after == end_line;
@@ -163,7 +181,11 @@ fn note_caption<'a>(fields: impl Iterator<Item = &'a [u8]>, searched: usize, lin
         field.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(field)
     };
     let filled = fields.map(|field| unquoted(field.trim_ascii())).filter(|field| !field.is_empty());
+    // Further along, the word may be a category that the rows above have too.
+    let caption = |(place, field)| {
+        Caption::of(field).map(|caption| if place == 0 { caption } else { caption.min(Caption::Subtotal) })
+    };
     block
         .captioned
-        .extend(filled.take(searched).filter_map(Caption::of).max().map(|caption| (line, caption)));
+        .extend(filled.take(searched).enumerate().filter_map(caption).max().map(|caption| (line, caption)));
 }

@@ -50,5 +50,9 @@ fn a_category_called_total_keeps_its_rows() {
     let claims =
         lines("loss,x,y", 30, |i| format!("{},{},{}", ["Minor", "Average", "Total"][i % 3], i % 4, i % 7));
     assert_eq!(identity("t.csv", claims, Y).1, 30);
+    assert_eq!(
+        identity("t.csv", "x,loss,y\n1,Total,5\n2,Minor,3\n9,Total,4\n", &format!("{Y}drop = ['loss']")).1,
+        3
+    );
     assert_eq!(identity("t.csv", format!("{BODY}Total Recall,9,9\n"), &format!("{Y}drop = ['shop']")).1, 7);
 }

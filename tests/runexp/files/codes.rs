@@ -33,9 +33,12 @@ fn codes_stay_distinct_and_sort_by_value() {
 
 #[test]
 fn one_spelling_late_in_a_long_file_is_found() {
-    let text =
-        lines("x,y", 100_000, |i| format!("{},{i}", if i == 90_000 { "02" } else { ["1", "2"][i % 2] }));
-    assert_eq!(terms(gzip(text), ""), ["1", "2", "02"]);
+    for (usual, late) in [("2", "02"), ("2.5", "2.50")] {
+        let text = lines("x,y", 100_000, |i| {
+            format!("{},{i}", if i == 90_000 { late } else { ["1", usual][i % 2] })
+        });
+        assert_eq!(terms(gzip(text), ""), ["1", usual, late]);
+    }
 }
 
 #[test]

@@ -47,6 +47,8 @@ fn a_row_of_data_is_never_taken_for_the_header() {
             plan("t.data", &text, &format!("target = '{target}'")).expect(2, HEADERLESS);
         }
     }
+    let with_odd_row = rows(20, numeric_row) + "1000,2000,3000,4000\n" + &rows(20, numeric_row);
+    plan("t.data", with_odd_row, "target = '3000'").expect(2, HEADERLESS);
     plan("t.xlsx", fixture("headerless.xlsx"), "target = 'Oslo'").expect(2, HEADERLESS);
     plan("t.csv", fixture("shops.csv"), "target = 'Oslo'").expect(2, &["unknown column `Oslo`"]);
 }
