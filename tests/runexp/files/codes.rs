@@ -55,9 +55,10 @@ fn spellings_that_tell_nothing_apart_are_numbers() {
         |padding| lines("x,y", 200, |i| format!("{}.5{},{i}", i % 50, if i < 99 { padding } else { "" }));
     assert_eq!(identity("t.csv", measured("0"), Y), identity("t.csv", measured(""), Y));
     let ordered = format!("{Y}[test]\nscheme = 'time_series'\nfolds = 2\norder = 'x'");
+    let times = |second| cycling(&["1", second, "2", "3", "4", "5", "6", "7", "8"]);
     assert_eq!(
-        identity("t.csv", cycling(&["1", "01", "2.5", "7"]), &ordered),
-        identity("t.csv", plain, &ordered)
+        identity("t.csv", times("01"), &ordered),
+        identity("t.csv", times("1"), &ordered)
     );
 }
 

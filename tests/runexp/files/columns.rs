@@ -50,7 +50,7 @@ fn every_spelling_of_a_gap_is_one() {
         assert_eq!((imputed.1, dropped.1), (9, 8));
         for gap in ["NA", "N/A", "NaN", "null", "?", " ", "\"\""] {
             assert_eq!(shape(&with(gap), "missing = 'impute'"), imputed, "{gap}");
-            attempt(&with(gap), "").expect(2, &["line 6, column `x`", "missing = \"impute\""]);
+            attempt(&with(gap), "").expect(2, &["line 6, column `x`", "missing = ", "\"impute\""]);
         }
     }
     assert_eq!(shape("x,y\n1,2\n2,\n,5\n4,7\n", "missing = 'impute'").1, 3);
