@@ -22,12 +22,7 @@ pub struct Expectation {
 }
 
 /// The columns that were read as numbers, but whose spelling may matter.
-pub fn suspects(
-    table: &Table,
-    has_words: bool,
-    expectations: &[Expectation],
-    shapes: &[Shapes],
-) -> Vec<usize> {
+pub fn suspects(table: &Table, expectations: &[Expectation], shapes: &[Shapes]) -> Vec<usize> {
     let tallies = std::cell::LazyCell::new(|| table.tallies());
     let has_few_values = |column: usize| {
         let mut seen = HashSet::default();
@@ -38,13 +33,13 @@ pub fn suspects(
     };
     let is_mixed = |column: usize| {
         let Tally { gaps, words } = tallies[column];
-        words > 0 && (2 * words > table.rows() - gaps || has_few_values(column))
+        2 * words > table.rows() - gaps || has_few_values(column)
     };
     let is_suspect = |&(column, shapes): &(usize, &Shapes)| {
         expectations[column].reading.is_inferred()
             && (shapes.allow_twin_integers()
                 || shapes.allow_twin_fractions() && has_few_values(column)
-                || shapes.allow_respelling() && has_words && is_mixed(column))
+                || shapes.allow_respelling() && shapes.have_words() && is_mixed(column))
     };
     shapes.iter().enumerate().filter(is_suspect).map(|(column, _)| column).collect()
 }

@@ -36,7 +36,7 @@ impl Table {
         let (table, mut words, seen) = Self::read(&mut reader, wanted, allowance)?;
         let mut table = Self { are_codes, ..table };
         // Keeping the text of every number would slow all files down, for the sake of a few.
-        let suspects = codes::suspects(&table, words.bytes() > 0, &expectations, &seen.shapes);
+        let suspects = codes::suspects(&table, &expectations, &seen.shapes);
         if let (Reader::Delimited(file), false) = (&mut reader, suspects.is_empty()) {
             file.rewind()?;
             table.respell(&mut reader, wanted, &suspects, &mut words, allowance)?;

@@ -63,6 +63,7 @@ impl Shapes {
     /// The bit for a length of 0, which those for the other lengths follow.
     const LENGTHS: usize = 16;
     const LONGEST: usize = 40;
+    const WORD: u64 = 1 << 60;
     const LEADING_ZERO: u64 = 1 << 61;
     const EXPONENT: u64 = 1 << 62;
     const INEXACT: u64 = 1 << 63;
@@ -86,6 +87,15 @@ impl Shapes {
         if let [_, b'e' | b'E', _] | [_, _, b'e' | b'E', _] = numeral {
             self.0 |= Self::EXPONENT;
         }
+    }
+
+    /// Notes that the column has text too.
+    pub fn add_word(&mut self) {
+        self.0 |= Self::WORD;
+    }
+
+    pub fn have_words(self) -> bool {
+        self.0 & Self::WORD != 0
     }
 
     pub fn merge(&mut self, other: Self) {

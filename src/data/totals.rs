@@ -25,6 +25,10 @@ impl Caption {
     pub fn of(text: &[u8]) -> Option<Self> {
         let text = text.trim_ascii();
         let text = text.strip_suffix(b":").unwrap_or(text);
+        // Many rows start with an ID, which is soon told from a caption.
+        if text.last().is_some_and(u8::is_ascii_digit) && !text.contains(&b' ') {
+            return None;
+        }
         let is_among =
             |text: &[u8], words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));
         let sums = ["total", "totals", "subtotal", "sum", "totale", "totaal", "summe", "gesamt"];

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::dialect::text_of;
-use crate::data::block::{Block, GAP, Reading, Slot, Words};
+use crate::data::block::{Block, GAP, Reading, Slot, Words, word_index};
 use crate::data::mark::Mark;
 use crate::data::number::{other_number, short_number};
 use crate::data::spelling::{FIRST_INEXACT, Shapes, Watch, has_leading_zero, is_plainest};
@@ -37,16 +37,17 @@ impl Fields {
         Block { words: words.in_order(), mark, shapes, target_spellings, ..block }
     }
 
-    /// The first `length` bytes of `text`, if they are a plain number and may be read as one.
+    /// The first `length` bytes of `text`, if they are a plain number and may be read as one. The
+    /// caller passes the `decimal` mark, so that it stays in a register.
     #[inline(always)]
-    pub fn number(&mut self, text: &[u8], length: usize, treatment: Treatment) -> Option<f64> {
+    pub fn number(&mut self, text: &[u8], length: usize, decimal: u8, treatment: &Treatment) -> Option<f64> {
         if let Some(window) = text.first_chunk()
-            && let Some((value, places)) = short_number(window, length, self.mark.decimal())
+            && let Some((value, places)) = short_number(window, length, decimal)
         {
             let is_watched = treatment.watch.covers(places) || has_leading_zero(window);
             return if is_watched { self.watch(&text[..length], value, treatment.slot) } else { Some(value) };
         }
-        let value = other_number(text, length, self.mark.decimal())?;
+        let value = other_number(text, length, decimal)?;
         let is_watched =
             treatment.watch != Watch::NONE || has_leading_zero(text) || value.abs() >= FIRST_INEXACT;
         if is_watched { self.watch(&text[..length], value, treatment.slot) } else { Some(value) }
@@ -68,19 +69,29 @@ impl Fields {
         Some(value)
     }
 
+    fn note_word(&mut self, cell: f64, slot: Slot) {
+        if word_index(cell).is_some() {
+            self.shapes[slot.column as usize].add_word();
+        }
+    }
+
     /// A field that `number` did not take.
     pub fn other(&mut self, field: &[u8], slot: Slot) -> Result<f64, Mistake> {
         let (text, decimal) = (text_of(field)?, self.mark.decimal());
         if slot.reading.is_as_written() {
             return Ok(self.words.as_written(text, decimal));
         }
-        let Some(value) = self.mark.read(text)? else { return Ok(self.words.non_number(text)) };
+        let Some(value) = self.mark.read(text)? else {
+            let cell = self.words.non_number(text);
+            self.note_word(cell, slot);
+            return Ok(cell);
+        };
         Ok(self.watch(text.as_bytes(), value, slot).unwrap_or(value))
     }
 
     /// The first `length` bytes of `text`, which `number` did not take as they stand.
     #[inline(never)]
-    pub fn bare(&mut self, text: &[u8], length: usize, treatment: Treatment) -> Option<f64> {
+    pub fn bare(&mut self, text: &[u8], length: usize, treatment: &Treatment) -> Option<f64> {
         let field = text[..length].trim_ascii_start();
         match (length - field.len(), field.trim_ascii_end().len()) {
             (_, 0) => Some(GAP),
@@ -90,9 +101,11 @@ impl Fields {
 
     /// The first `length` bytes of `text`, in which any quotes are doubled.
     #[inline(never)]
-    pub fn quoted(&mut self, text: &[u8], length: usize, treatment: Treatment) -> Option<f64> {
+    pub fn quoted(&mut self, text: &[u8], length: usize, treatment: &Treatment) -> Option<f64> {
         let field = &text[..length];
-        let known = self.number(text, length, treatment).or_else(|| self.seen.get(field).copied());
+        let known = self
+            .number(text, length, self.mark.decimal(), treatment)
+            .or_else(|| self.seen.get(field).copied().inspect(|&cell| self.note_word(cell, treatment.slot)));
         known.or_else(|| {
             let cell =
                 self.other(text_of(field).ok()?.replace("\"\"", "\"").as_bytes(), treatment.slot).ok()?;

@@ -68,7 +68,9 @@ impl<'a> Parser<'a> {
                 break;
             };
             block.lines.push(line);
-            if !matches!(text[start], b'-'..=b'9') || end == text.len() {
+            // The words of the wanted columns are searched later, each only once.
+            let is_read = self.treatments[0].is_some() && text[start] != self.dialect.delimiter;
+            if !(is_read || matches!(text[start], b'-'..=b'9')) || end == text.len() {
                 let fields = text[start..end].split(|&byte| byte == self.dialect.delimiter);
                 let searched = if end == text.len() { usize::MAX } else { 1 };
                 note_caption(fields, searched, line, &mut block);
@@ -96,10 +98,11 @@ impl<'a> Parser<'a> {
         row: &mut [f64],
         fields: &mut Fields,
     ) -> Option<(usize, bool)> {
-        let Dialect { delimiter, newline } = self.dialect;
+        let (Dialect { delimiter, newline }, decimal) = (self.dialect, self.mark.decimal());
         let mut stops = Stops::new(text, start, [delimiter, b'"', b'\n', b'\r']);
         let (mut at, mut from, mut has_quotes) = (start, start, false);
-        for &treatment in &self.treatments {
+        for treatment in &self.treatments {
+            let treatment = treatment.as_ref();
             (from == start || text[at] == delimiter).then_some(())?;
             at = stops.next()?;
             let value = if text[at] == b'"' {
@@ -113,7 +116,7 @@ impl<'a> Parser<'a> {
             } else {
                 treatment.map(|treatment| {
                     fields
-                        .number(&text[from..], at - from, treatment)
+                        .number(&text[from..], at - from, decimal, treatment)
                         .or_else(|| fields.bare(&text[from..], at - from, treatment))
                 })
             };
@@ -157,13 +160,14 @@ impl<'a> Parser<'a> {
             }
             let row = block.push_row(line, self.width);
             for ((field, treatment), name) in record.iter().zip(&self.treatments).zip(self.names) {
-                let (Some(treatment), field) = (*treatment, field.trim_ascii()) else { continue };
-                row[treatment.slot.column as usize] = match fields.number(field, field.len(), treatment) {
-                    Some(value) => value,
-                    None => fields
-                        .other(field, treatment.slot)
-                        .map_err(|mistake| self.place.cell(line, name, mistake))?,
-                };
+                let (Some(treatment), field) = (treatment, field.trim_ascii()) else { continue };
+                row[treatment.slot.column as usize] =
+                    match fields.number(field, field.len(), self.mark.decimal(), treatment) {
+                        Some(value) => value,
+                        None => fields
+                            .other(field, treatment.slot)
+                            .map_err(|mistake| self.place.cell(line, name, mistake))?,
+                    };
             }
             let is_last = first_line + lines_after == end_line;
             note_caption(record.iter(), if is_last { usize::MAX } else { 1 }, line, block);

@@ -56,10 +56,7 @@ fn spellings_that_tell_nothing_apart_are_numbers() {
     assert_eq!(identity("t.csv", measured("0"), Y), identity("t.csv", measured(""), Y));
     let ordered = format!("{Y}[test]\nscheme = 'time_series'\nfolds = 2\norder = 'x'");
     let times = |second| cycling(&["1", second, "2", "3", "4", "5", "6", "7", "8"]);
-    assert_eq!(
-        identity("t.csv", times("01"), &ordered),
-        identity("t.csv", times("1"), &ordered)
-    );
+    assert_eq!(identity("t.csv", times("01"), &ordered), identity("t.csv", times("1"), &ordered));
 }
 
 #[test]
