@@ -65,7 +65,15 @@ pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> R
     let unfamiliar =
         predictor.predict_file(&data, &format.into(), common.memory_limit(), std::io::stdout())?;
     for values in unfamiliar.iter().filter(|_| !common.quiet) {
-        console::complain(if values.are_new { "warning" } else { "note" }, &values.to_string());
+        let (label, outcome) = match (values.are_new, predictor.averages_new_levels()) {
+            (false, _) => ("note", ""),
+            (true, true) => ("warning", "; they are predicted as an average level"),
+            (true, false) => (
+                "warning",
+                "; this old model sets their terms to 0, so run its spec again to get an average level",
+            ),
+        };
+        console::complain(label, &format!("{values}{outcome}"));
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::data::STDIN;
 use crate::error::{Error, Result};
 use crate::models::Method;
 use crate::plan::Plan;
@@ -40,8 +41,29 @@ fn input_files(experiment: &Experiment) -> impl Iterator<Item = &Path> {
     [experiment.path()].into_iter().chain(data).chain(predictions)
 }
 
+/// Of a file, or of the names and bytes of a folder's parts.
 fn file_digest(path: &Path) -> Result<String> {
-    crate::store::file_digest(path).map_err(|cause| Error::unreadable(path, cause))
+    let mut hasher = blake3::Hasher::new();
+    for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+        let file = entry.map_err(|cause| Error::unreadable(path, cause))?.into_path();
+        if !file.is_dir() {
+            let digest = crate::store::file_digest(&file).map_err(|cause| Error::unreadable(&file, cause))?;
+            hasher
+                .update(file.strip_prefix(path).unwrap_or(&file).as_os_str().as_encoded_bytes())
+                .update(digest.as_bytes());
+        }
+    }
+    Ok(hasher.finalize().to_string())
+}
+
+/// A job has no standard input.
+pub fn refuse_piped_data(experiment: &Experiment) -> Result<()> {
+    match input_files(experiment).any(|file| file == Path::new(STDIN)) {
+        true => Err(Error::Input(
+            "jobs cannot read data from standard input\nhelp: save it as a file, and give that `path`".into(),
+        )),
+        false => Ok(()),
+    }
 }
 
 fn refusal(change: String) -> Result<()> {

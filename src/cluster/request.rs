@@ -77,6 +77,7 @@ impl Draft {
     /// shard if the data cannot be loaded here.
     pub fn new(experiment: &Experiment, store: &Store, request: &Request<'_>) -> Result<Self> {
         script::refuse_reserved(request.sbatch_options)?;
+        super::expectation::refuse_piped_data(experiment)?;
         let (plan, shards) = (request.plan(experiment)?, request.allowed_shards()?);
         let tasks = plan
             .as_ref()

@@ -18,15 +18,8 @@ struct Observations {
 }
 
 impl Table {
-    /// For columns of which nothing is declared. `indices` are places in the header; there is at
-    /// least one.
-    pub fn gather(reader: Reader, indices: &[usize], allowance: Allowance) -> Result<Self, Mistake> {
-        let wanted: Vec<Wanted> =
-            indices.iter().map(|&index| Wanted { index, reading: Reading::Inferred }).collect();
-        Self::gather_as(reader, &wanted, allowance)
-    }
-
-    pub fn gather_as(mut reader: Reader, wanted: &[Wanted], allowance: Allowance) -> Result<Self, Mistake> {
+    /// At least one column is `wanted`.
+    pub fn gather(mut reader: Reader, wanted: &[Wanted], allowance: Allowance) -> Result<Self, Mistake> {
         let (header, mut expectations, mut are_codes) = (reader.header(), Vec::new(), Vec::new());
         for &Wanted { index, reading } in wanted {
             let is_category = reading.is_inferred() && header.categories.binary_search(&index).is_ok();

@@ -34,7 +34,7 @@ impl FileSource {
                 let wanted =
                     |(index, role): (usize, &Role)| Wanted { index, reading: role.reading(self.task) };
                 let wanted: Vec<Wanted> = indices.into_iter().zip(&roles).map(wanted).collect();
-                (Table::gather_as(reader, &wanted, allowance).map_err(here)?, roles, None)
+                (Table::gather(reader, &wanted, allowance).map_err(here)?, roles, None)
             }
             Opened::Libsvm(file) => {
                 let trailing = roles::assign_sparse(self, file.place(), entry, split_columns)?;

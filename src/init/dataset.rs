@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::page::Page;
 use super::positive::positive_class;
-use crate::data::Survey;
+use crate::data::{STDIN, Survey};
 use crate::error::{excerpt, list};
 use crate::spec::raw;
 
@@ -20,7 +20,11 @@ pub fn write(page: &mut Page, given: &raw::Dataset, survey: &Survey) {
         survey.features.len(),
         sparse.unwrap_or_default()
     ));
-    if given.path.as_ref().is_some_and(|path| Path::new(path).is_relative()) {
+    if given.path.as_deref() == Some(STDIN) {
+        page.comment(
+            "The data comes from standard input: run this as `runexp FILE < DATA`, or give its path.",
+        );
+    } else if given.path.as_ref().is_some_and(|path| Path::new(path).is_relative()) {
         page.comment(
             "The path is relative to this file: save it in the folder where `init` ran, or adjust it.",
         );
@@ -37,6 +41,7 @@ pub fn write(page: &mut Page, given: &raw::Dataset, survey: &Survey) {
         text.iter().for_each(|text| page.text(key, text));
     }
     given.skip_rows.iter().for_each(|rows| page.key("skip_rows", rows));
+    given.header.iter().for_each(|header| page.key("header", header));
     task(page, survey);
     columns(page, survey);
     missing(page, survey);

@@ -41,7 +41,7 @@ impl Plan<'_> {
     }
 
     /// One per dataset.
-    pub(super) fn final_samples(&self) -> Vec<Sample<'_>> {
+    pub(crate) fn final_samples(&self) -> Vec<Sample<'_>> {
         self.samples().into_iter().filter(|id| id.is_final).map(|id| Sample::new(self, id)).collect()
     }
 }

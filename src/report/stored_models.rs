@@ -6,7 +6,9 @@ use super::json;
 use crate::data::Column;
 use crate::engine::Results;
 use crate::features::{Learnt, Terms};
+use crate::linalg::normalise;
 use crate::models::Fitted;
+use crate::plan::Sample;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct StoredModels {
@@ -22,6 +24,10 @@ pub(crate) struct StoredDataset {
     /// Empty in a regression.
     pub classes: Vec<String>,
     pub imputes: bool,
+    /// By column, each level's share of the fitted rows, and then that of the gaps if they count as a
+    /// level. Format 1 has none, so there a new level is all zeros.
+    #[serde(default)]
+    pub level_shares: Vec<Vec<f64>>,
 }
 
 #[derive(Deserialize, Serialize)]
@@ -40,12 +46,14 @@ impl StoredModels {
     pub fn new(results: &Results<'_>) -> Self {
         let mut stored =
             Self { format_version: json::FORMAT_VERSION, datasets: Vec::new(), models: Vec::new() };
-        for (dataset, models) in results.plan.datasets.iter().zip(&results.models) {
+        for (sample, models) in results.plan.final_samples().into_iter().zip(&results.models) {
+            let dataset = sample.dataset;
             stored.datasets.push(StoredDataset {
                 name: dataset.name.into(),
                 columns: dataset.data.columns.clone(),
                 classes: dataset.data.classes.iter().flat_map(|classes| classes.spellings.clone()).collect(),
                 imputes: dataset.data.imputes,
+                level_shares: level_shares(&sample),
             });
             for (model, result) in dataset.models.iter().zip(models) {
                 if let (Some(choice), Some(fit)) = (&result.last.choice, result.last.fit()) {
@@ -62,4 +70,25 @@ impl StoredModels {
         }
         stored
     }
+}
+
+/// Empty without categories.
+fn level_shares(sample: &Sample<'_>) -> Vec<Vec<f64>> {
+    let data = sample.data();
+    if data.columns.iter().all(|column| column.levels.is_empty()) {
+        return Vec::new();
+    }
+    let places = |levels: usize| if levels == 0 { 0 } else { levels + usize::from(data.indicates) };
+    let mut shares: Vec<Vec<f64>> =
+        data.columns.iter().map(|column| vec![0.0; places(column.levels.len())]).collect();
+    for row in sample.fitted_rows() {
+        for ((own, &cell), column) in shares.iter_mut().zip(data.cells.row(row)).zip(&data.columns) {
+            if let Some(share) = own.get_mut(if cell.is_nan() { column.levels.len() } else { cell as usize })
+            {
+                *share += data.weight(row);
+            }
+        }
+    }
+    shares.iter_mut().filter(|own| own.iter().any(|&weight| weight > 0.0)).for_each(|own| normalise(own));
+    shares
 }

@@ -131,7 +131,8 @@ fn init_keeps_a_series_in_order() {
         assert!(first_score(&csv, &["time_series", phrase], "test_r2") < 0.6, "{phrase}");
     }
     // Walks that drift can be forecast a little by their last values, but nothing like this.
-    let shuffled = Project::with_data(iso).run(&format!("{DATA}drop = ['when']\n{KNN}[test]"));
+    let project = Project::with_data(iso);
+    let shuffled = project.run(&format!("{DATA}drop = ['when']\n{KNN}[test]"));
     assert!(shuffled.table("summary").number("test_r2") > 0.9);
 }
 

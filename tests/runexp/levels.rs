@@ -45,3 +45,32 @@ fn indicated_gaps_get_terms_of_their_own() {
     let large = expected[0] + 2.0 * expected[3];
     assert_all_close(&predicted.numbers("prediction"), &[large + expected[2], large], 1e-10);
 }
+
+#[test]
+fn a_new_level_is_predicted_as_the_average_one_by_every_kind() {
+    // The 60 training rows are a half, a third and a sixth of each town. `d` is only in a test row.
+    let rows: String = (0..60)
+        .map(|i| {
+            format!(
+                "{},{},{},1\n",
+                ["a", "a", "a", "b", "b", "c"][i % 6],
+                ["u", "v"][i / 30],
+                [0, 0, 0, 30, 30, 120][i % 6] + 8 * (i / 30)
+            )
+        })
+        .collect();
+    let project = Project::with_data(format!("town,side,y,fold\n{rows}d,u,0,0\n"));
+    let models = "[[model]]\npenalty = 'none'\n[[model]]\nkind = 'tree'\nmax_depth = 4\n[[model]]\nkind = 'knn'\nk = 1\n";
+    project.run(&format!("{DATA}missing = 'indicate'\n{models}{HOLDOUT}"));
+    project.write("new.csv", "town,side\nz,u\nd,v\nc,w\nz,w\n,u\nc,u\n");
+    for model in ["ols", "tree", "knn"] {
+        let phrases = ["`town`", "`z` (2 rows)", "`d` (1 row)", "`w` (2 rows)", "average level"];
+        let printed =
+            project.runexp(&["predict", "spec", "new.csv", "--model", model]).expect(0, &phrases).stdout;
+        assert_all_close(
+            &Table::parse(&printed).numbers("prediction"),
+            &[30.0, 38.0, 124.0, 34.0, 30.0, 120.0],
+            1e-12,
+        );
+    }
+}

@@ -11,8 +11,10 @@ mod series;
 use std::path::Path;
 
 use self::review::Review;
+use super::block::Wanted;
 use super::limits::Allowance;
 use super::reader::{Opened, Reader, open};
+use super::roles::Role;
 use super::table::Table;
 use super::text::Libsvm;
 use super::typing::{Content, Profile, ensure_numbers, too_varied};
@@ -153,12 +155,12 @@ impl Survey {
                 } else if header.nested.contains(&index) {
                     unfit.push((name.clone(), "holds lists or records".into()));
                 } else {
-                    wanted.push(index);
+                    wanted.push(Wanted { index, reading: Role::Feature.reading(task) });
                 }
             }
             target
         };
-        wanted.push(target);
+        wanted.push(Wanted { index: target, reading: Role::Target.reading(task) });
         let (table, target) = (Table::gather(reader, &wanted, allowance)?, wanted.len() - 1);
         let profiles = Profile::of_all(&table);
         match task {

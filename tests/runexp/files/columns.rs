@@ -131,7 +131,7 @@ fn predict_knows_levels_by_value_and_gaps_by_the_model() {
         project.runexp(&["predict", "spec", "new.csv"])
     };
     let numbers = |outcome: Outcome| Table::parse(&outcome.expect(0, &[]).stdout).numbers("prediction");
-    assert_all_close(&numbers(predict("", "1,c\n2, b\n3,unseen\n4,7\n")), &[20.0, 10.0, 0.0, 0.0], 1e-12);
+    assert_all_close(&numbers(predict("", "1,c\n2, b\n3,unseen\n4,7\n")), &[20.0, 10.0, 10.0, 10.0], 1e-12);
     assert_eq!(predict("", "").expect(0, &[]).stdout, "prediction\n");
     predict("", "1,c\n2,\n").expect(2, &["new.csv, line 3, column `x`", "impute"]);
     assert_all_close(&numbers(predict("missing = 'impute'", "1,c\n2,\n")), &[20.0, 0.0], 1e-12);

@@ -122,3 +122,12 @@ fn a_reader_that_has_gone_away_is_no_error() {
         assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
     }
 }
+
+#[test]
+fn a_file_without_a_header_keeps_every_row() {
+    let csv = lines("", 30, |i| format!("{},{},{}", i * i % 7, i % 4, i * i % 7 + i % 3));
+    let project = Project::with_data(csv.trim_start());
+    let (spec, run) = first_run(&project, &["data.csv", "--no-header", "--target", "c3"]);
+    assert_has(&spec, &["header = false", "30 rows"]);
+    assert_eq!(read_json(run.folder.join("report.json"))["data"][0]["rows"], 30);
+}

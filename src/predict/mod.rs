@@ -1,8 +1,11 @@
 //! Applies a stored final model to new files.
 
+mod average;
+
 use std::io::Write;
 use std::path::Path;
 
+use self::average::AverageLevel;
 use crate::data::{Allowance, Cells, Purpose, Unfamiliar, read_cells};
 use crate::error::{Error, Mistake, Result, list};
 use crate::features::{Design, Expansion, Learnt};
@@ -12,12 +15,17 @@ use crate::report::{StoredDataset, StoredModel, StoredModels, json, write_csv_ro
 use crate::spec::{self, FileFormat};
 use crate::value::Value;
 
+/// So many levels stand in for a new one, in a model that takes longer for each than a linear one.
+const MOST_AVERAGED: usize = 100;
+
 /// A stored final model with its feature pipeline.
 pub struct Predictor {
     dataset: StoredDataset,
     expansion: Expansion,
     learnt: Learnt,
     fit: Fitted,
+    /// With it, the dataset's columns have only the levels that the fit has seen.
+    average: Option<AverageLevel>,
 }
 
 /// Takes the item called `wanted`, or the only one.
@@ -45,19 +53,33 @@ impl Predictor {
     pub fn open(folder: &Path, dataset: Option<&str>, model: Option<&str>) -> Result<Self> {
         let path = folder.join(StoredModels::FILE);
         let mut stored: StoredModels = json::read(&path, "run the spec again")?;
-        let dataset = pick("dataset", dataset, stored.datasets, |dataset| &dataset.name)?;
+        let mut dataset = pick("dataset", dataset, stored.datasets, |dataset| &dataset.name)?;
         stored.models.retain(|model| model.dataset == dataset.name);
         let StoredModel { terms, learnt, fit, .. } =
             pick("model", model, stored.models, |model| &model.name)?;
+        let damaged = || Error::unreadable(&path, "it is damaged\nhelp: run the spec again");
         match Expansion::new(&terms, &dataset.columns) {
             Ok(expansion)
                 if fit.model().suits(expansion.width(), dataset.classes.len().max(1))
                     && learnt.suits(dataset.columns.len()) =>
             {
-                Ok(Self { dataset, expansion, learnt, fit })
+                let most = if fit.model().coefficients().is_empty() { MOST_AVERAGED } else { usize::MAX };
+                let average = (!dataset.level_shares.is_empty())
+                    .then(|| {
+                        AverageLevel::new(&mut dataset.columns, &dataset.level_shares, most)
+                            .ok_or_else(damaged)
+                    })
+                    .transpose()?;
+                Ok(Self { dataset, expansion, learnt, fit, average })
             }
-            _ => Err(Error::unreadable(&path, "it is damaged\nhelp: run the spec again")),
+            _ => Err(damaged()),
         }
+    }
+
+    /// Whether a new level gets the mean of the predictions for the known ones. In a model of format 1,
+    /// all of its terms are 0 instead.
+    pub fn averages_new_levels(&self) -> bool {
+        self.average.is_some()
     }
 
     /// Writes CSV with one prediction per row of `data`, whose columns are matched by name; `-` is
@@ -99,10 +121,16 @@ impl Predictor {
 
     /// A line of CSV for each row. `labels` are the classes as CSV spells them.
     fn lines(&self, cells: &Cells, labels: &[Vec<u8>]) -> Vec<u8> {
-        let rows: Vec<u32> = (0..cells.rows() as u32).collect();
-        let design = Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone());
+        let predict = |cells: &Cells| {
+            let rows: Vec<u32> = (0..cells.rows() as u32).collect();
+            self.fit.predict(&Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone()))
+        };
+        let predictions = match &self.average {
+            Some(average) => average.predict(cells, labels.len().max(1), predict),
+            None => predict(cells),
+        };
         let (mut text, separator) = (Vec::new(), if labels.is_empty() { "" } else { "," });
-        for outputs in self.fit.predict(&design).chunks(labels.len().max(1)) {
+        for outputs in predictions.chunks(labels.len().max(1)) {
             match labels.get(first_largest(outputs)) {
                 Some(label) => text.extend(label),
                 // A line of one empty cell would be skipped by readers.
