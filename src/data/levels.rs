@@ -57,9 +57,9 @@ impl LevelFinder {
 }
 
 fn loose_key(text: &str) -> String {
-    match text {
-        "true" => "1".into(),
-        "false" => "0".into(),
+    match &*text.to_lowercase() {
+        "true" | "yes" => "1".into(),
+        "false" | "no" => "0".into(),
         _ if text.parse::<f64>().is_ok() => essential(text, b'.').to_lowercase(),
         _ => text.to_lowercase(),
     }

@@ -97,8 +97,6 @@ impl FileSource {
         for (column, (levels, name)) in levels.into_iter().zip(&table.names).enumerate() {
             if !matches!(roles[column], Role::Label { is_order: true, .. }) {
                 data.notes.extend(notes::on_levels(name, &levels));
-            } else if matches!(profiles[column].content, Content::Text | Content::Identifiers) {
-                data.notes.push(notes::on_text_order(name));
             }
             match roles[column] {
                 Role::Feature | Role::Category => {

@@ -84,13 +84,6 @@ pub fn on_totals(place: &Place, line: usize, count: usize) -> Note {
     }
 }
 
-pub fn on_text_order(name: &str) -> Note {
-    Note {
-        message: format!("`{}` is text, so it orders the rows alphabetically", excerpt(name)),
-        remedy: "if that is not the order of time, use numbers or dates such as 2024-03-01".into(),
-    }
-}
-
 pub fn on_repeated_target(feature: &str, target: &str) -> Note {
     Note {
         message: format!(

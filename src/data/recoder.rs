@@ -96,5 +96,8 @@ impl<'a> Recoder<'a> {
 }
 
 pub fn missing() -> Mistake {
-    Mistake::new("the value is missing", "fill it in, or fit the model with `missing = \"impute\"`")
+    Mistake::new(
+        "the value is missing",
+        "fill it in, or fit the model with `missing = \"impute\"` or `\"indicate\"`",
+    )
 }

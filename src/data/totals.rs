@@ -14,6 +14,8 @@ const FEWEST_UNLABELLED: usize = 5;
 /// What a cell's text suggests of its row, from the least to the most certain.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Caption {
+    /// `SD`, `Max` or the like, which counts only beside a row of means or sums.
+    Statistic,
     /// `Average`, which is a common category too.
     Mean,
     /// `East Total`, but also `Total Recall`.
@@ -39,8 +41,11 @@ impl Caption {
             || words.next().into_iter().chain(words.next_back()).any(|word| is_among(word, &sums))
         {
             Some(Self::Subtotal)
+        } else if is_among(text, &["average", "avg", "mean"]) {
+            Some(Self::Mean)
         } else {
-            is_among(text, &["average", "mean"]).then_some(Self::Mean)
+            is_among(text, &["count", "max", "median", "min", "sd", "std", "stdev"])
+                .then_some(Self::Statistic)
         }
     }
 }
@@ -62,7 +67,7 @@ pub fn remove(
         .zip((1..table.rows()).rev())
         .take_while(|((row, _), end)| row == end)
         .map(|(&entry, _)| entry)
-        .take(3)
+        .take(8)
         .collect();
     let body = foot.last().map_or(table.rows() - 1, |&(row, _)| row);
     let mut summaries = Vec::new();
@@ -73,7 +78,7 @@ pub fn remove(
         (0..body).filter(is_free).for_each(|row| above.add(sums.row(row)));
         for &(row, caption) in foot.iter().filter(|(row, _)| is_free(row)) {
             let is_unique = !captions.iter().any(|&(other, like)| other < body && like == caption);
-            if caption != Caption::Mean && above.has_sum(sums.row(row))
+            if caption > Caption::Mean && above.has_sum(sums.row(row))
                 || is_unique && above.has_means(sums.row(row))
             {
                 summaries.push(row);
@@ -85,9 +90,15 @@ pub fn remove(
                 return Err(table.place.line(table.lines[row], mistake));
             }
         }
+        if !summaries.is_empty() || totals.last().is_some_and(|&last| last >= body) {
+            summaries.extend(
+                foot.iter().filter(|(_, caption)| *caption == Caption::Statistic).map(|&(row, _)| row),
+            );
+        }
     }
     totals.extend(summaries);
     totals.sort_unstable();
+    totals.dedup();
     if let Some(&first) = totals.first() {
         table.notes.push(notes::on_totals(&table.place, table.lines[first], totals.len()));
         let kept: Vec<u32> = (0..table.rows())
@@ -138,7 +149,7 @@ impl Sums<'_> {
     /// not, the caption is a category.
     fn subtotals(&self, captions: &[(usize, Caption)]) -> Option<Vec<usize>> {
         let rows: Vec<usize> =
-            captions.iter().filter(|(_, caption)| *caption != Caption::Mean).map(|&(row, _)| row).collect();
+            captions.iter().filter(|(_, caption)| *caption > Caption::Mean).map(|&(row, _)| row).collect();
         let empty = || Running::new(self.table.width());
         let (mut whole, mut section, mut after_last) = (empty(), empty(), 0);
         let (mut singles, has_heading) = (0, *rows.first()? == 0);
@@ -159,8 +170,8 @@ impl Sums<'_> {
         (singles < rows.len()).then_some(rows)
     }
 
-    /// Whether the last row is the sum of the others in every number that it has, and in two of them
-    /// beyond any ordinary row.
+    /// Whether the last row is the sum of the others in every number that it has, and beyond any
+    /// ordinary row in two of them, or in one if it has nothing else.
     fn ends_in_bare_total(&self) -> bool {
         let last = self.table.rows() - 1;
         let above = |column: usize| self.table.column(column).take(last).filter_map(|cell| self.number(cell));
@@ -170,7 +181,12 @@ impl Sums<'_> {
         let is_sum = |(column, total): (usize, f64)| {
             (above(column).sum::<f64>() - total).abs() <= 1e-9 * above(column).map(f64::abs).sum::<f64>()
         };
-        last >= FEWEST_UNLABELLED && totals.clone().filter(stands_out).nth(1).is_some() && totals.all(is_sum)
+        let cells = &self.table.values[last * self.table.width()..];
+        let is_alone = cells.len() > 1
+            && cells.iter().filter(|&&cell| !cell.is_nan() || word_index(cell).is_some()).count() == 1;
+        last >= FEWEST_UNLABELLED
+            && totals.clone().filter(stands_out).nth(usize::from(!is_alone)).is_some()
+            && totals.all(is_sum)
     }
 }
 

@@ -134,7 +134,9 @@ fn score(
     let copied_terms = fit.as_ref().filter(|_| is_final && candidate.is_tied).map_or(Vec::new(), |fit| {
         let names = expansion.names(&data.columns);
         let pairs = copied_terms(fit, &Design::new(data, fitted, expansion, learnt.clone()));
-        pairs.iter().map(|pair| pair.map(|term| names[term].clone())).collect()
+        // Columns that are missing together are common, and there is nothing to be done about them.
+        let named = pairs.iter().map(|pair| pair.map(|term| names[term].clone()));
+        named.filter(|pair| !pair.iter().all(|name| name.ends_with("=(missing)"))).collect()
     });
     let tested = fit.as_ref().filter(|_| sample.id.split.is_some());
     let is_plain = job.model.paths.iter().all(|path| path.terms.degree <= 1);

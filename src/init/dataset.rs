@@ -58,7 +58,9 @@ fn task(page: &mut Page, survey: &Survey) {
     });
     page.text("task", if classes.is_empty() { "regression" } else { "classification" });
     if let Some(two) = survey.classes.as_array() {
-        page.comment("The coefficients and `f1` are about this class.");
+        page.comment(
+            "The coefficients and `f1` are about this class: a guess by its name, or else the rarer.",
+        );
         page.text("positive_class", &positive_class(two).to_string());
     }
 }
@@ -76,9 +78,9 @@ fn columns(page: &mut Page, survey: &Survey) {
         page.list("drop", survey.unfit.iter().map(|(name, _)| name));
     }
     let ids: Vec<&String> =
-        survey.features.iter().filter(|feature| feature.is_id).map(|feature| &feature.name).collect();
+        survey.features.iter().filter(|feature| feature.is_coded).map(|feature| &feature.name).collect();
     if !ids.is_empty() {
-        page.comment("These numbers are IDs, not amounts.");
+        page.comment("These numbers are codes, not amounts.");
         page.list("categorical", ids.into_iter());
     }
 }

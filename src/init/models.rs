@@ -27,7 +27,7 @@ pub fn write(page: &mut Page, survey: &Survey, splitting: &Splitting) {
             model(page, WHY_L2, &[("kind", "logistic"), ("penalty", "l2")]);
         }
         model(page, WHY_L1, &[("kind", "logistic"), ("penalty", "l1")]);
-        if classes > 2 && terms * classes > 1000 && cells * classes > 5_000_000 {
+        if classes > 2 && rows > 2000 && terms * classes > 1000 && cells * classes > 5_000_000 {
             // Twice the sd of a useless term's gradient, so that few such terms enter.
             let weakest = 2.0 / ((fitted_rows * classes) as f64).sqrt();
             page.comment("A short grid, since with so many classes and terms weaker penalties take minutes.");

@@ -2,9 +2,9 @@
 
 use crate::data::Label;
 
-const PRESENT: &str = "+ abnormal active bad cancer case cases churn churned dead death default diabetic died disease \
+const PRESENT: &str = "+ abnormal active bad cancer case cases churn churned d dead death default diabetic died disease \
     diseased event fraud high m malignant pos positive present sick spam success survived t treated true tumor tumour up y yes";
-const ABSENT: &str = "- absent alive b benign censored control controls ctrl down f false good ham healthy low n neg negative \
+const ABSENT: &str = "- a absent alive b benign censored control controls ctrl down f false good ham healthy low n neg negative \
     no non none normal not";
 
 /// 1 if a label's words say that something is there, and −1 if they say that it is not.
@@ -12,7 +12,8 @@ fn sense(label: &str, other: &str) -> i32 {
     let (label, other) = (label.to_lowercase(), other.to_lowercase());
     // A letter means little by itself: `M` is no more positive than `F`.
     let is_known = label.len() > 1
-        || ["yn", "ny", "tf", "ft", "mb", "bm", "+-", "-+"].contains(&&*format!("{label}{other}"));
+        || ["yn", "ny", "tf", "ft", "mb", "bm", "ad", "da", "+-", "-+"]
+            .contains(&&*format!("{label}{other}"));
     let has =
         |words: &str| label.split([' ', '_', '.']).any(|word| words.split(' ').any(|known| known == word));
     let negates = label.strip_suffix(&other).is_some_and(|start| {

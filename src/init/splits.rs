@@ -25,7 +25,9 @@ impl Splitting {
             _ => rows,
         };
         // The time of one fit goes roughly with this.
-        let size = (survey.cells() + 20 * rows) * survey.classes.len().max(1);
+        let classes = survey.classes.len();
+        let size = (survey.cells() + 20 * rows)
+            * if classes > 2 { classes * classes.min(5) } else { classes.max(1) };
         let (repeats, cv_folds) = match size {
             0..100_000 => (5, Some(FOLDS)),
             100_000..300_000 => (3, Some(FOLDS)),
@@ -93,11 +95,7 @@ impl Splitting {
                 page.text("group", column);
             }
             Dependence::Duplicates(repeated) => {
-                let rows =
-                    if *repeated == 1 { "One row repeats".into() } else { format!("{repeated} rows repeat") };
-                page.comment(format!(
-                    "{rows} an earlier one. Duplicates stay together, so that none is tested on its own copy."
-                ));
+                page.comment(format!("{repeated} rows repeat an earlier one. Duplicates stay together, so that none is tested on its own copy."));
                 page.text("group", DUPLICATES);
             }
             Dependence::Time { column, needs_order } => {

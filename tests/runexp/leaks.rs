@@ -245,3 +245,69 @@ fn init_takes_a_task() {
     );
     init("a", "classification").expect(2, &["has no classes", "--task regression"]);
 }
+
+#[test]
+fn init_groups_by_an_id_with_a_stray_letter() {
+    let csv =
+        subjects("patient_id", |subject| format!("{subject}{}", if subject % 20 == 0 { "a" } else { "" }));
+    first_spec(&csv, &["group = \"patient_id\""]);
+}
+
+#[test]
+fn init_tells_a_panel_from_a_repeated_measurement() {
+    let csv = |effect: &dyn Fn(usize, f64) -> f64| {
+        let mut drawn = 0.0;
+        Random::new(8).csv("plot,year,a,y", 240, |random, i| {
+            drawn = if i % 8 == 0 { random.normal() } else { drawn };
+            format!(
+                "{},{},{},{}",
+                i / 8,
+                2000 + i % 8,
+                random.normal(),
+                effect(i / 8, drawn) + random.normal() / 2.0
+            )
+        })
+    };
+    first_spec(&csv(&|_, own| own), &["group = \"plot\""]);
+    assert!(!first_spec(&csv(&|value, _| value as f64), &[]).1.contains("drop ="));
+}
+
+#[test]
+fn init_keeps_a_lone_series_in_order() {
+    let times: [Column<String>; 2] =
+        [("time", |i| (1875 + i).to_string()), ("when", |i| format!("{}Q{}", 1950 + i / 4, 1 + i % 4))];
+    for (name, time) in times {
+        let mut level = 0.0;
+        let csv = Random::new(9).csv(&format!("{name},y"), 120, |random, i| {
+            level += random.normal();
+            format!("{},{level}", time(i))
+        });
+        let (project, spec) = first_spec(&csv, &["time_series"]);
+        assert!(!project.run(&spec).warnings().contains(&"data"));
+    }
+}
+
+#[test]
+fn init_sees_through_levels_gaps_and_typos() {
+    let classes = Random::new(10).csv("a,answer,wage,y", 200, |random, i| {
+        let wage = if i % 3 == 0 { String::new() } else { random.normal().to_string() };
+        format!("{},{},{wage},{}", random.normal(), ["no", "perhaps", "yes"][i % 3], u8::from(i % 3 > 0))
+    });
+    first_spec(&classes, &[r#"drop = ["answer", "wage"]"#]);
+    for (parts, dropped) in [([12.0, 0.0], r#"drop = ["a"]"#), ([1.0, 1.0], r#"drop = ["a", "b"]"#)] {
+        let csv = Random::new(11).csv("a,b,c,y", 300, |random, i| {
+            let [a, b, c] = [(); 3].map(|()| random.normal());
+            format!("{},{b},{c},{}", if i == 40 { a + 3.0 } else { a }, parts[0] * a + parts[1] * b)
+        });
+        first_spec(&csv, &[dropped]);
+    }
+}
+
+#[test]
+fn init_takes_codes_and_short_scales_as_categories() {
+    let csv = Random::new(12).csv("zip,children,y", 100, |random, i| {
+        format!("0{},{},{}", 2139 + i % 5, ["0", "1", "2", "3+"][i % 4], random.normal())
+    });
+    let (project, spec) = first_spec(&csv, &[r#"categorical = ["zip", "children"]"#]);
+    assert!(project.run(&spec).table("coefficients").texts("term").contains(&"children=3+"));
+}

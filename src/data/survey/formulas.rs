@@ -1,7 +1,9 @@
 //! Finds the columns that the target was computed from, or that were computed from it.
 
+use foldhash::{HashMap, HashSet};
+
 use crate::data::table::Table;
-use crate::linalg::{axpy, dot, norm};
+use crate::linalg::{axpy, dot, norm, weighted_median};
 
 const MOST_ROWS: usize = 1000;
 /// Fewer rows than this for each column of a formula prove nothing.
@@ -31,6 +33,23 @@ fn half_range(values: &[f64]) -> f64 {
         .iter()
         .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &own| (low.min(own), high.max(own)));
     (high - low) / 2.0
+}
+
+/// Of the finite values, or 0.
+fn median(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values: Vec<(f64, f64)> =
+        values.filter(|value| value.is_finite()).map(|value| (value, 1.0)).collect();
+    weighted_median(&mut values)
+}
+
+/// The `rows` but for up to one in fifty whose residuals are far beyond all others'.
+fn without_typos(rows: &[usize], residuals: Vec<f64>) -> Vec<usize> {
+    let centre = median(residuals.iter().copied());
+    let sizes: Vec<f64> = residuals.iter().map(|residual| (residual - centre).abs()).collect();
+    let mut sorted = sizes.clone();
+    sorted.sort_by(f64::total_cmp);
+    let limit = 4.0 * sorted[rows.len() - 1 - rows.len().div_ceil(50).min(rows.len() - 1)];
+    rows.iter().zip(sizes).filter(|&(_, size)| size <= limit).map(|(&row, _)| row).collect()
 }
 
 /// The least difference of two values, and how many different ones there are.
@@ -71,6 +90,26 @@ fn is_mostly_equal(x: &[f64], y: &[f64]) -> bool {
     y.len() >= 30 && (agrees(1.0) || agrees(-1.0)) && most_common_share(y.to_vec()) < 0.3
 }
 
+/// Whether a column's few levels, or just its gaps, give the class of every row.
+pub(super) fn decides_class(table: &Table, column: usize, target: usize) -> bool {
+    let decides = |key: &dyn Fn(Option<f64>) -> Option<u64>| {
+        let mut classes: HashMap<Option<u64>, (u64, usize)> = HashMap::default();
+        let rows = (0..table.rows())
+            .filter_map(|row| Some((key(table.value(row, column)), table.value(row, target)?.to_bits())));
+        for (level, class) in rows {
+            let (first, count) = classes.entry(level).or_insert((class, 0));
+            *count += 1;
+            // Many levels that each have one class are subjects.
+            if *first != class || classes.len() >= 10 {
+                return false;
+            }
+        }
+        let mut common = classes.values().filter(|(_, count)| *count >= 10).map(|(class, _)| class);
+        common.next().is_some_and(|first| common.any(|other| other != first))
+    };
+    decides(&|cell| cell.map(f64::to_bits)) || decides(&|cell| cell.map(|_| 0))
+}
+
 /// Whether each class is one stretch of a column's values, with no room between them. Classes
 /// that are merely far apart have such room.
 pub(super) fn is_cut_into_classes(table: &Table, column: usize, target: usize) -> bool {
@@ -80,7 +119,7 @@ pub(super) fn is_cut_into_classes(table: &Table, column: usize, target: usize) -
         .collect();
     pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
     let runs: Vec<&[(f64, u64)]> = pairs.chunk_by(|a, b| a.1 == b.1).collect();
-    let classes: std::collections::HashSet<u64> = runs.iter().map(|run| run[0].1).collect();
+    let classes: HashSet<u64> = runs.iter().map(|run| run[0].1).collect();
     let values: Vec<f64> = pairs.iter().map(|pair| pair.0).collect();
     let widest = (half_range(&values) / 5.0).max(1.5 * resolution(&values).0);
     let touch = |[below, above]: &[&[(f64, u64)]; 2]| {
@@ -96,7 +135,14 @@ pub(super) fn is_cut_into_classes(table: &Table, column: usize, target: usize) -
 /// Whether a column is the target in other units or on a log scale, and perhaps rounded.
 pub(super) fn is_rounded_copy(table: &Table, column: usize, target: usize) -> bool {
     let rows = complete_rows(table, &[column, target]);
+    if rows.len() < ROWS_PER_PART {
+        return false;
+    }
     let [x, y] = [column, target].map(|column| values_at(table, &rows, column));
+    let half = rows.len() / 2;
+    let slope = median((0..half).map(|i| (y[i + half] - y[i]) / (x[i + half] - x[i])));
+    let sound = without_typos(&rows, x.iter().zip(&y).map(|(x, y)| y - slope * x).collect());
+    let [sound_x, sound_y] = [column, target].map(|column| values_at(table, &sound, column));
     let logs =
         |values: &[f64], shift: f64| values.iter().map(|value| (value + shift).ln()).collect::<Vec<_>>();
     let follows = |a: &[f64], b: &[f64]| {
@@ -104,7 +150,10 @@ pub(super) fn is_rounded_copy(table: &Table, column: usize, target: usize) -> bo
             || (b.iter().all(|&own| own >= 0.0)
                 && [0.0, 1.0].iter().any(|&shift| is_rounded_from(a, &logs(b, shift))))
     };
-    rows.len() >= ROWS_PER_PART && (follows(&x, &y) || follows(&y, &x) || is_mostly_equal(&x, &y))
+    let are_copies = |x: &[f64], y: &[f64]| follows(x, y) || follows(y, x);
+    are_copies(&x, &y)
+        || (sound.len() < rows.len() && are_copies(&sound_x, &sound_y))
+        || is_mostly_equal(&x, &y)
 }
 
 /// Some of the numeric `columns` whose sum, or other linear formula, is the target. Empty if none is.
@@ -120,13 +169,30 @@ pub(super) fn parts_of_target(table: &Table, columns: &[usize], target: usize) -
             rows.iter().copied().filter(|&row| table.value(row, column).is_some()).collect();
         (4 * full.len() >= sampled.len()).then(|| rows = full).is_some()
     });
-    let (y, x) = (values_at(table, &rows, target), |k: usize| values_at(table, &rows, columns[k]));
+    formula_on(table, &rows, &columns, target, true)
+}
+
+fn formula_on(
+    table: &Table,
+    rows: &[usize],
+    columns: &[usize],
+    target: usize,
+    allows_typos: bool,
+) -> Vec<usize> {
+    let (y, x) = (values_at(table, rows, target), |k: usize| values_at(table, rows, columns[k]));
     let most =
         MOST_PARTS.min(rows.len() / ROWS_PER_PART).min(1 + 200_000_000 / (1 + rows.len() * columns.len()));
     let Some((chosen, coefs, unexplained)) = forward_selection((0..columns.len()).map(x).collect(), &y, most)
     else {
         return Vec::new();
     };
+
+    let mut residuals = y.clone();
+    chosen.iter().zip(&coefs).for_each(|(&k, b)| axpy(&mut residuals, -b, &x(k)));
+    let sound = without_typos(rows, residuals);
+    if allows_typos && unexplained >= EXACT && sound.len() < rows.len() {
+        return formula_on(table, &sound, columns, target, false);
+    }
 
     let spread = norm(&centred(y.clone()));
     let matters =

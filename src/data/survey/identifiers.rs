@@ -1,31 +1,18 @@
-//! Finds the columns that number the rows, or that name a subject with several rows.
+//! Finds the columns that number the rows.
 
-use super::likeness::{Pair, Signal, Signals, neighbours, rows_by};
+use super::likeness::{Pair, Signal, rows_by};
 use super::names::Name;
 use crate::data::table::Table;
 use crate::data::typing::too_varied;
 
-/// With fewer values a column is a category, and too coarse to divide the rows by.
-const FEWEST_GROUPS: usize = 10;
-
 /// A column of text or of whole numbers, with its rows sorted by value.
 pub(super) struct Codes<'a> {
     table: &'a Table,
-    column: usize,
-    name: Name,
-    is_text: bool,
-    order: Vec<usize>,
-    pub distinct: usize,
-}
-
-/// A column whose equal values must stay on one side of each split.
-pub(super) struct Grouping {
     pub column: usize,
-    pub groups: usize,
-    /// Whether its name says so, and not just its values.
-    pub is_named: bool,
-    /// Of the targets within a group.
-    pub likeness: f64,
+    pub name: Name,
+    pub is_text: bool,
+    pub order: Vec<usize>,
+    pub distinct: usize,
 }
 
 impl<'a> Codes<'a> {
@@ -47,22 +34,12 @@ impl<'a> Codes<'a> {
         self.table.value(row, self.column).unwrap_or(f64::NAN)
     }
 
-    fn are_equal(&self, [a, b]: Pair) -> bool {
+    pub fn are_equal(&self, [a, b]: Pair) -> bool {
         self.cell(a).to_bits() == self.cell(b).to_bits()
     }
 
-    fn repeats(&self) -> usize {
+    pub fn repeats(&self) -> usize {
         self.order.len() - self.distinct
-    }
-
-    /// Whether it is named as an ID, so that its numbers are no amounts.
-    pub fn is_named_id(&self) -> bool {
-        self.name.says_id()
-    }
-
-    /// Whether it is named as an ID or a number in a list.
-    pub fn is_named_number(&self) -> bool {
-        self.name.says_number()
     }
 
     /// Whether whole numbers were given out in turn, and not measured. Being sorted is no sign of
@@ -98,40 +75,5 @@ impl<'a> Codes<'a> {
         let product =
             |j: usize, k: usize| pairs().map(|pair| (pair[j] - means[j]) * (pair[k] - means[k])).sum::<f64>();
         product(0, 1).powi(2) / product(0, 0) / product(1, 1)
-    }
-
-    /// If its values name subjects. `is_feature` is whether it could be one otherwise.
-    pub fn grouping(&self, signals: &Signals<'_>, is_feature: bool) -> Option<Grouping> {
-        // Rows that lack a group would have to be left out.
-        if self.repeats() == 0
-            || self.distinct < FEWEST_GROUPS
-            || 10 * self.order.len() < 9 * self.table.rows()
-        {
-            return None;
-        }
-        let (within, across): (Vec<Pair>, Vec<Pair>) =
-            neighbours(&self.order).into_iter().partition(|&pair| self.are_equal(pair));
-        let target = signals.target.likeness(&within);
-        let features = |pairs: &[Pair]| signals.feature_likeness(pairs, Some(self.column), 2);
-        // A measurement's rows are alike too, but so are those of its next value.
-        let stands_out = |within: f64, across: f64| self.is_text || across < within / 3.0;
-        let are_copies = || {
-            let fewest_alike = if self.is_text && target.value > 0.5 { 0.7 } else { 0.9 };
-            (target.value > 0.97 && stands_out(target.value, signals.target.likeness(&across).value))
-                || (features(&within) > fewest_alike && stands_out(features(&within), features(&across)))
-        };
-        let has_many = self.distinct >= 2 * FEWEST_GROUPS;
-        let is_named = self.name.says_subject()
-            || (self.name.says_id() && has_many && (!is_feature || self.order.len() <= 50 * self.distinct))
-            || (self.name.is_bare_number() && has_many && target.is_clear());
-        let is_evident = || {
-            target.is_clear() && (!is_feature || (has_many && !self.name.says_measurement() && are_copies()))
-        };
-        (is_named || is_evident()).then_some(Grouping {
-            column: self.column,
-            groups: self.distinct,
-            is_named,
-            likeness: target.value,
-        })
     }
 }

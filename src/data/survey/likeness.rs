@@ -94,6 +94,8 @@ pub(super) struct Signals<'a> {
     pub table: &'a Table,
     pub target: Signal<'a>,
     pub features: Vec<Signal<'a>>,
+    /// The columns that hold dates or are named as a time.
+    pub times: Vec<usize>,
 }
 
 impl Signals<'_> {

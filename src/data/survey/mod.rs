@@ -7,6 +7,7 @@ mod likeness;
 mod names;
 mod review;
 mod series;
+mod subjects;
 
 use std::path::Path;
 
@@ -63,8 +64,9 @@ pub enum Dependence {
 }
 
 impl Dependence {
-    fn of_duplicates(count: usize) -> Self {
-        if count > 0 { Self::Duplicates(count) } else { Self::None }
+    /// A few among many rows move no score.
+    fn of_duplicates(count: usize, rows: usize) -> Self {
+        if count > 1 + rows / 500 { Self::Duplicates(count) } else { Self::None }
     }
 
     /// The one that the splits read.
@@ -83,8 +85,8 @@ pub struct Feature {
     /// One for a number, else its levels.
     pub terms: usize,
     pub has_gaps: bool,
-    /// Whether its numbers are IDs, and so levels.
-    pub is_id: bool,
+    /// Whether its numbers are levels, which the spec must say.
+    pub is_coded: bool,
 }
 
 impl Survey {
@@ -124,9 +126,9 @@ impl Survey {
                     &random,
                 );
                 Ok(Self {
-                    dependence: Dependence::of_duplicates(repeated),
+                    dependence: Dependence::of_duplicates(repeated, table.rows()),
                     features: (0..width)
-                        .map(|_| Feature { name: String::new(), terms: 1, has_gaps: false, is_id: false })
+                        .map(|_| Feature { name: String::new(), terms: 1, has_gaps: false, is_coded: false })
                         .collect(),
                     sparse_entries: sparse.map(|sparse| sparse.rows.values.len()),
                     ..Self::of_target(&table, target, false, task)?

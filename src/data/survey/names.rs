@@ -7,8 +7,8 @@ const SUBJECTS: &str = "account animal case chick client customer donor firm ind
 const NUMBERS: &str = "# code idx index key no nr num number obs observation row rowname rownames seq serial";
 const MEASUREMENTS: &str = "age area concentration days depth distance dosage dose duration height income length \
     level months pressure price quantity rank score size speed temp temperature weeks weight width years";
-const CALENDAR: &str = "date datetime timestamp year yr";
-const CLOCK: &str = "day hour minute month period quarter step t time week";
+const TIMES: &str =
+    "date datetime day hour minute month period quarter step t time timestamp visit wave week year yr";
 
 /// A name as lower-case words.
 pub(super) struct Name(Vec<String>);
@@ -49,6 +49,11 @@ impl Name {
         self.ends_in("id uuid guid") || self.0.first().is_some_and(|first| first == "id")
     }
 
+    /// That, or such as `zip`.
+    pub fn says_code(&self) -> bool {
+        self.says_id() || self.ends_in("code fips postcode zip zipcode")
+    }
+
     /// Such as `id`, `patient` or `subject_no`.
     pub fn says_subject(&self) -> bool {
         let mut others = self.0.iter().filter(|word| *word != "id" && !is_among(word, NUMBERS)).peekable();
@@ -69,11 +74,7 @@ impl Name {
         self.0 == ["x"] || self.says_time() || self.0.iter().any(|word| is_among(word, MEASUREMENTS))
     }
 
-    pub fn says_calendar(&self) -> bool {
-        self.ends_in(CALENDAR)
-    }
-
     pub fn says_time(&self) -> bool {
-        self.says_calendar() || self.ends_in(CLOCK)
+        self.ends_in(TIMES)
     }
 }

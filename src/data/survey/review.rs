@@ -2,8 +2,10 @@
 
 use rayon::prelude::*;
 
-use super::identifiers::{Codes, Grouping};
+use super::identifiers::Codes;
 use super::likeness::{Signal, Signals, random_pairs};
+use super::names::Name;
+use super::subjects::Grouping;
 use super::{Dependence, Feature, Survey, duplicates, formulas, series};
 use crate::data::notes::repeats_target;
 use crate::data::table::Table;
@@ -12,6 +14,7 @@ use crate::error::{excerpt, list};
 
 /// A one-hot design any wider is slow, and rarely meant.
 const MOST_LEVELS: usize = 1000;
+const MOST_STEPS: usize = 8;
 const NAMES_SUBJECTS: &str = "names subjects that have several rows, like an ID";
 /// So many features are enough to tell whether rows are alike.
 const MOST_SIGNALS: usize = 30;
@@ -26,14 +29,14 @@ pub(super) struct Review<'a> {
     has_classes: bool,
     /// By column, why it is no feature.
     flaws: Vec<Option<String>>,
-    /// By column, how many different IDs its numbers are.
-    ids: Vec<Option<usize>>,
+    /// By column, how many levels it has if they are written as numbers.
+    codes: Vec<Option<usize>>,
 }
 
 impl<'a> Review<'a> {
     pub fn new(table: &'a Table, profiles: &'a [Profile], has_classes: bool) -> Self {
-        let mut review =
-            Self { table, profiles, has_classes, flaws: Vec::new(), ids: vec![None; table.width()] };
+        let mut review = Self { table, profiles, has_classes, flaws: Vec::new(), codes: Vec::new() };
+        review.codes = (0..table.width()).map(|column| review.levels_among_numbers(column)).collect();
         review.flaws = (0..review.target()).into_par_iter().map(|column| review.flaw(column)).collect();
         review
     }
@@ -46,8 +49,17 @@ impl<'a> Review<'a> {
         self.profiles[column].content == Content::Numbers
     }
 
+    fn holds_dates(&self, column: usize) -> bool {
+        match self.profiles[column].content {
+            Content::Text | Content::Identifiers => {
+                self.table.first_word(column).is_some_and(|(_, text)| series::is_period(text))
+            }
+            content => content == Content::Dates,
+        }
+    }
+
     fn terms(&self, column: usize) -> usize {
-        self.ids[column].or(self.profiles[column].distinct.as_ref().map(Vec::len)).unwrap_or(1)
+        self.codes[column].or(self.profiles[column].distinct.as_ref().map(Vec::len)).unwrap_or(1)
     }
 
     fn features(&self) -> impl Iterator<Item = usize> {
@@ -55,7 +67,14 @@ impl<'a> Review<'a> {
     }
 
     fn measurements(&self) -> Vec<usize> {
-        self.features().filter(|&column| self.is_numeric(column) && self.ids[column].is_none()).collect()
+        self.features().filter(|&column| self.is_numeric(column) && self.codes[column].is_none()).collect()
+    }
+
+    /// A few numbers beside words, such as `0`, `1` and `2+`, are the steps of a scale.
+    fn levels_among_numbers(&self, column: usize) -> Option<usize> {
+        let cells = (self.profiles[column].content == Content::SpoiltNumbers)
+            .then(|| self.table.distinct(&[column]).concat())?;
+        (cells.len() <= MOST_STEPS && self.table.rows() >= 4 * cells.len()).then_some(cells.len())
     }
 
     /// What a column shows by itself, or beside the target.
@@ -65,7 +84,7 @@ impl<'a> Review<'a> {
             Content::Empty => "is empty".into(),
             Content::Dates => "holds dates or times; a year or a month would be usable".into(),
             Content::Identifiers => "is text that differs in most rows, like an ID".into(),
-            Content::SpoiltNumbers => {
+            Content::SpoiltNumbers if self.codes[column].is_none() => {
                 let (row, text) = table.first_word(column)?;
                 format!(
                     "has numbers but also `{}` ({}); correct it to use the column",
@@ -98,10 +117,15 @@ impl<'a> Review<'a> {
         let signal = |column| Signal::new(table, column, false, &random);
         let features =
             self.measurements().into_iter().filter(has_many_values).take(MOST_SIGNALS).map(signal).collect();
-        let dependence = self.dependence(&Signals { table, target, features });
+        let is_time = |&column: &usize| {
+            self.holds_dates(column)
+                || (self.is_numeric(column) && Name::new(&table.names[column]).says_time())
+        };
+        let times = (0..self.target()).filter(is_time).collect();
+        let dependence = self.dependence(&Signals { table, target, features, times });
         survey.dependence = dependence.unwrap_or_else(|| {
             let columns: Vec<usize> = self.features().chain([self.target()]).collect();
-            Dependence::of_duplicates(duplicates::repeated_rows(table, &columns, None, &random))
+            Dependence::of_duplicates(duplicates::repeated_rows(table, &columns, None, &random), table.rows())
         });
         for (column, name) in table.names[..self.target()].iter().cloned().enumerate() {
             let gaps = self.profiles[column].gaps;
@@ -114,7 +138,7 @@ impl<'a> Review<'a> {
                     name,
                     terms: self.terms(column),
                     has_gaps: gaps > 0,
-                    is_id: self.ids[column].is_some(),
+                    is_coded: self.codes[column].is_some(),
                 }),
             }
         }
@@ -124,18 +148,18 @@ impl<'a> Review<'a> {
         let only_feature = self.features().count() == 1;
         let judge = |column: usize| {
             let codes = Codes::new(self.table, column, false)?;
-            let ids = Some(codes.distinct).filter(|&distinct| distinct > 2 && codes.is_named_id());
-            Some((column, codes.is_serial(target, only_feature), codes.is_named_number(), ids))
+            let ids = Some(codes.distinct).filter(|&distinct| distinct > 2 && codes.name.says_code());
+            Some((column, codes.is_serial(target, only_feature), codes.name.says_number(), ids))
         };
         let judged: Vec<_> = self.measurements().into_par_iter().filter_map(judge).collect();
         let are_few = judged.iter().filter(|(_, is_serial, ..)| *is_serial).count() <= MOST_SERIALS;
         for (column, is_serial, is_named, ids) in judged {
-            self.ids[column] = ids;
+            self.codes[column] = ids;
             if is_serial && (is_named || are_few) {
                 self.flaws[column] =
                     Some("numbers the rows, so it could only give away how the file was put together".into());
             } else if ids > Some(MOST_LEVELS) {
-                self.flaws[column] = Some(format!("has over {MOST_LEVELS} IDs"));
+                self.flaws[column] = Some(format!("has over {MOST_LEVELS} codes"));
             }
         }
     }
@@ -143,20 +167,26 @@ impl<'a> Review<'a> {
     fn leave_out_sources_of_target(&mut self) {
         // A table whose classes follow its only feature is a made-up example.
         let is_example = self.has_classes && self.features().count() < 2;
-        for column in self.measurements().into_iter().filter(|_| !is_example) {
-            let (table, target) = (self.table, self.target());
-            let is_source = match self.has_classes {
-                true => formulas::is_cut_into_classes(table, column, target),
-                false => formulas::is_rounded_copy(table, column, target),
-            };
-            if is_source {
-                let how = if self.has_classes {
+        let (table, target) = (self.table, self.target());
+        let relation = |column: usize| {
+            let is_measured = self.is_numeric(column) && self.codes[column].is_none();
+            let how = match self.has_classes {
+                true if formulas::decides_class(table, column, target) => {
+                    "since its levels or its gaps give each row's class"
+                }
+                true if is_measured && formulas::is_cut_into_classes(table, column, target) => {
                     "which is this column cut into classes"
-                } else {
+                }
+                false if is_measured && formulas::is_rounded_copy(table, column, target) => {
                     "but for rounding, units or a log"
-                };
-                self.flaws[column] = Some(format!("duplicates the target, {how}"));
-            }
+                }
+                _ => return None,
+            };
+            Some((column, format!("duplicates the target, {how}")))
+        };
+        let features: Vec<usize> = self.features().filter(|_| !is_example).collect();
+        for (column, reason) in features.into_par_iter().filter_map(relation).collect::<Vec<_>>() {
+            self.flaws[column] = Some(reason);
         }
         if self.has_classes {
             return;
@@ -175,19 +205,29 @@ impl<'a> Review<'a> {
     /// Subjects or time, whichever makes the targets more alike. A split cannot honour both.
     fn dependence(&mut self, signals: &Signals<'_>) -> Option<Dependence> {
         let grouping = |column: usize| {
-            let is_text = matches!(self.profiles[column].content, Content::Text | Content::Identifiers);
+            let content = self.profiles[column].content;
+            // A measurement with a stray word repeats its values too.
+            let is_text = matches!(content, Content::Text | Content::Identifiers)
+                || (content == Content::SpoiltNumbers && Name::new(&self.table.names[column]).says_number());
+            let is_spoilt = content == Content::SpoiltNumbers && !is_text;
             let is_copy = self.flaws[column].as_ref().is_some_and(|flaw| flaw.contains("the target"));
-            let codes = ((is_text || self.is_numeric(column)) && !is_copy)
-                .then(|| Codes::new(self.table, column, is_text))??;
-            codes.grouping(signals, self.flaws[column].is_none())
+            let codes = ((is_text || is_spoilt || self.is_numeric(column))
+                && !is_copy
+                && !signals.times.contains(&column))
+            .then(|| Codes::new(self.table, column, is_text))??;
+            Grouping::of(&codes, signals, self.flaws[column].is_none() || is_spoilt)
         };
         let mut groupings: Vec<Grouping> = (0..self.target()).into_par_iter().filter_map(grouping).collect();
-        let timed = |column: usize| match self.profiles[column].content {
-            Content::Dates => series::by_dates(signals, column),
-            Content::Numbers if self.flaws[column].is_none() => series::by_number(signals, column),
-            _ => None,
-        };
-        let series = (0..self.target()).filter_map(timed).max_by(|a, b| a.likeness.total_cmp(&b.likeness));
+        let strongest =
+            |found: Vec<series::Series>| found.into_iter().max_by(|a, b| a.likeness.total_cmp(&b.likeness));
+        let (dates, numbers): (Vec<usize>, Vec<usize>) =
+            signals.times.iter().partition(|&&column| self.holds_dates(column));
+        let series =
+            strongest(dates.iter().filter_map(|&column| series::by_dates(signals, column)).collect())
+                .or_else(|| {
+                    let features = numbers.iter().filter(|&&column| self.flaws[column].is_none());
+                    strongest(features.filter_map(|&column| series::by_number(signals, column)).collect())
+                });
         let series = series.or_else(|| groupings.is_empty().then(|| series::by_position(signals))?);
         // A subject's own measurements look like IDs too, so a name counts for more.
         if groupings.iter().any(|own| own.is_named) {

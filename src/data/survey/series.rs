@@ -1,9 +1,10 @@
 //! Finds out whether the rows are a series in time.
 
+use std::cmp::Ordering;
+
 use foldhash::HashMap;
 
-use super::likeness::{Signals, neighbours, rows_by};
-use super::names::Name;
+use super::likeness::{Pair, Signal, Signals, neighbours, rows_by};
 use crate::data::labels::levels_of;
 use crate::data::table::Table;
 use crate::data::time_ranks;
@@ -60,27 +61,50 @@ pub(super) fn by_dates(signals: &Signals<'_>, column: usize) -> Option<Series> {
 }
 
 /// A number such as a year may be just a feature. It makes a series if the target follows it, and
-/// either the other features do too or each row has a date of its own.
+/// either the other features do too or the file has a row for each time, in order.
 pub(super) fn by_number(signals: &Signals<'_>, column: usize) -> Option<Series> {
-    let (table, name) = (signals.table, Name::new(&signals.table.names[column]));
-    let (order, moments) = name.says_time().then(|| timeline(table, |row| table.value(row, column)))??;
-    let (pairs, is_row_a_date) =
-        (neighbours(&order), name.says_calendar() && 10 * moments >= 9 * order.len());
+    let table = signals.table;
+    let (order, moments) = timeline(table, |row| table.value(row, column))?;
+    let (pairs, times) = (neighbours(&order), table.column(column).collect::<Vec<_>>());
+    // A clock may pass midnight.
+    let [falls, rises] = [Ordering::Greater, Ordering::Less]
+        .map(|way| times.array_windows().filter(|[a, b]| a.total_cmp(b) == way).count());
+    let is_log = 10 * moments >= 9 * order.len() && 50 * falls.min(rises) <= times.len();
     let likeness = signals.target.likeness(&pairs);
-    (likeness.is_clear() && (is_row_a_date || signals.feature_likeness(&pairs, Some(column), 1) > 0.5))
-        .then_some(Series { column: Some(column), needs_order: !order.is_sorted(), likeness: likeness.value })
+    (likeness.is_clear() && (is_log || signals.feature_likeness(&pairs, Some(column), 1) > 0.5)).then_some(
+        Series { column: Some(column), needs_order: 50 * falls > times.len(), likeness: likeness.value },
+    )
 }
 
-/// Without a time, each row must be much like the one before, and not because the file is sorted.
+/// Without a time, each row must be much like the one before, and not just because the file is sorted.
 pub(super) fn by_position(signals: &Signals<'_>) -> Option<Series> {
     let order: Vec<usize> = (0..signals.table.rows()).collect();
-    let pairs = neighbours(&order);
+    let (pairs, apart): (_, Vec<Pair>) = (
+        neighbours(&order),
+        neighbours(&order).iter().filter_map(|&[row, _]| Some([row.checked_sub(4)?, row])).collect(),
+    );
     let likeness = signals.target.likeness(&pairs);
-    let is_sorted =
-        || signals.features.iter().chain([&signals.target]).any(|signal| signal.is_sorted_in(&order));
-    (order.len() >= 2 * FEWEST_MOMENTS
-        && likeness.value > 0.6
-        && signals.feature_likeness(&pairs, None, 2) > 0.7
-        && !is_sorted())
-    .then_some(Series { column: None, needs_order: false, likeness: likeness.value })
+    if order.len() < 2 * FEWEST_MOMENTS
+        || likeness.value <= 0.6
+        || signals.feature_likeness(&pairs, None, 2) <= 0.7
+    {
+        return None;
+    }
+    // Beside a column that the file is sorted by, noise makes near rows differ as much as the next.
+    let wanders = |signal: &&Signal<'_>| {
+        1.0 - signal.likeness(&apart).value > 1.5 * (1.0 - signal.likeness(&pairs).value)
+    };
+    let (sorted, others): (Vec<_>, Vec<_>) =
+        signals.features.iter().chain([&signals.target]).partition(|signal| signal.is_sorted_in(&order));
+    (sorted.is_empty()
+        || others.into_iter().filter(|signal| signal.column != signals.target.column).filter(wanders).count()
+            >= 2)
+        .then_some(Series { column: None, needs_order: false, likeness: likeness.value })
+}
+
+/// Such as `1950Q2` or `2024-W07`.
+pub(super) fn is_period(text: &str) -> bool {
+    let Some((year, rest)) = text.split_at_checked(4) else { return false };
+    let number = rest.trim_start_matches(['-', ' ']).strip_prefix(['Q', 'q', 'M', 'W']);
+    year.parse::<u16>().is_ok() && number.is_some_and(|number| number.parse::<u8>().is_ok())
 }

@@ -56,3 +56,12 @@ fn a_category_called_total_keeps_its_rows() {
     );
     assert_eq!(identity("t.csv", format!("{BODY}Total Recall,9,9\n"), &format!("{Y}drop = ['shop']")).1, 7);
 }
+
+#[test]
+fn a_lone_sum_and_a_foot_of_statistics_are_not_data() {
+    let body = lines("name,x,y", 8, |i| format!("{},{},{}", ["a", "b"][i % 2], i % 4, i + 1));
+    for foot in [",,36\n", "Mean,1.5,4.5\nSD,1.195,2.449\n", "Max,3,8\nTotal,12,36\n"] {
+        assert_eq!(identity("t.csv", format!("{body}{foot}"), Y), identity("t.csv", &body, Y), "{foot}");
+    }
+    assert_eq!(identity("t.csv", format!("{body}Max,3,8\n"), Y).1, 9);
+}
