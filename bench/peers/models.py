@@ -123,7 +123,9 @@ def tree(task: Task) -> Predictor:
 
 
 def mlp(task: Task) -> Predictor:
+    from sklearn.compose import TransformedTargetRegressor
     from sklearn.neural_network import MLPRegressor
+    from sklearn.preprocessing import StandardScaler
 
     keys = model(task)
     network = MLPRegressor(
@@ -135,7 +137,7 @@ def mlp(task: Task) -> Predictor:
         n_iter_no_change=keys["epochs"],
         random_state=0,
     )
-    return one_by_one([network])
+    return one_by_one([TransformedTargetRegressor(network, transformer=StandardScaler())])
 
 
 def knn(task: Task) -> Predictor:

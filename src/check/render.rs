@@ -97,7 +97,7 @@ impl Comparison {
 fn table_of(moves: &[&Move], style: Style) -> String {
     let skipped = if style == Style::Text { 2 } else { 0 };
     let cells = |moved: &&Move| {
-        let change = moved.change.map_or(String::new(), |change| format!("{change:.1e}"));
+        let change = moved.change.map_or_default(|change| format!("{change:.1e}"));
         [
             moved.table.into(),
             moved.row.clone(),

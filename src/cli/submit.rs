@@ -35,10 +35,10 @@ pub fn submit(arguments: &SubmitArguments, store: &Store, common: &Common) -> Re
     }
     let (array, assembly) = draft.submit(store)?;
     let logs = &draft.submission.folder;
-    output.text += &array.as_ref().map_or(String::new(), |array| format!("Job array: {array}\n"));
+    output.text += &array.as_ref().map_or_default(|array| format!("Job array: {array}\n"));
     output.text += &format!("Assembly job: {assembly}\nLogs: {}\n", shown(logs));
     output.text +=
-        &assembly.cluster.as_ref().map_or(String::new(), |name| format!("Cluster: {}\n", printable(name)));
+        &assembly.cluster.as_ref().map_or_default(|name| format!("Cluster: {}\n", printable(name)));
     merge(&mut output.json, json!({ "cluster": assembly.cluster }));
     let array_job = array.as_ref().map(|array| array.number);
     merge(&mut output.json, json!({ "array_job": array_job, "assembly_job": assembly.number, "logs": logs }));

@@ -89,7 +89,7 @@ impl Draft {
         let (out, own) = (format!("--out={}", text(store.root())?), format!("--submission={folder}"));
         let run =
             script::join(&[&[text(request.program)?.into(), "run".into(), out, own], request.flags].concat());
-        let run = run + &request.memory.map_or(String::new(), |bytes| format!(" --memory={bytes}"));
+        let run = run + &request.memory.map_or_default(|bytes| format!(" --memory={bytes}"));
         let (here, spec) = (quote(text(&absolute(Path::new("."))?)?), quote(text(experiment.path())?));
         let job = |log: String, shard: &str, array: Option<String>| {
             let (output, redirection) = script::logging(folder, &log);
@@ -100,7 +100,7 @@ impl Draft {
             BatchJob { options, script }
         };
         let array = (!submission.tasks.is_empty()).then(|| {
-            let throttle = request.max_running.map_or(String::new(), |tasks| format!("%{tasks}"));
+            let throttle = request.max_running.map_or_default(|tasks| format!("%{tasks}"));
             let indices = format!("--array={}{throttle}", script::ranges(&submission.tasks));
             job(log_name(Some("%a")), &format!(" --shard \"$SLURM_ARRAY_TASK_ID/{shards}\""), Some(indices))
         });

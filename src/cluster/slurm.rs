@@ -44,7 +44,7 @@ impl JobId {
 
     /// As one would type it.
     pub(super) fn cancel_command(&self) -> String {
-        format!("scancel {}{self}", self.cluster_option().map_or(String::new(), |option| option + " "))
+        format!("scancel {}{self}", self.cluster_option().map_or_default(|option| option + " "))
     }
 
     fn command(&self, program: &str) -> Command {

@@ -55,7 +55,7 @@ impl<'a> Fitter<'a> {
         let mut candidates = job.path.fit(&self.share(job), &request, Some(&[point.position])).into_iter();
         candidates
             .find(|candidate| candidate.point == point)
-            .map_or(Vec::new(), |candidate| candidate.fold_scores)
+            .map_or_default(|candidate| candidate.fold_scores)
     }
 
     /// The job's candidates, or those at `positions`, as entries of path 0.

@@ -131,7 +131,7 @@ fn score(
         spot_predictions =
             predictions.as_ref().map(|predictions| spots(data, sample.test_rows(), predictions));
     }
-    let copied_terms = fit.as_ref().filter(|_| is_final && candidate.is_tied).map_or(Vec::new(), |fit| {
+    let copied_terms = fit.as_ref().filter(|_| is_final && candidate.is_tied).map_or_default(|fit| {
         let names = expansion.names(&data.columns);
         let pairs = copied_terms(fit, &Design::new(data, fitted, expansion, learnt.clone()));
         // Columns that are missing together are common, and there is nothing to be done about them.

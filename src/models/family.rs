@@ -178,10 +178,7 @@ impl<'a> TrainingSet<'a> {
             tallies
         };
         Outcome {
-            held_out: self
-                .lane
-                .fold
-                .map_or(Vec::new(), |fold| tallies(self.work.shape.splits.held_out(fold))),
+            held_out: self.lane.fold.map_or_default(|fold| tallies(self.work.shape.splits.held_out(fold))),
             training: if self.lane.keeps && self.work.wants_training_scores {
                 tallies(&self.rows)
             } else {

@@ -250,7 +250,7 @@ impl Path {
                 point,
                 scores: scorer.cv_scores(&held_out, request.average),
                 fold_scores,
-                training_scores: training.map_or(Vec::new(), |(tally, variance)| {
+                training_scores: training.map_or_default(|(tally, variance)| {
                     scorer.metrics.iter().map(|metric| metric.of(tally, variance)).collect()
                 }),
                 fit_summary: training

@@ -35,7 +35,7 @@ pub fn trace_effects(entries: &mut [Entry]) {
     leading.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then((a.1, a.2).cmp(&(b.1, b.2))));
     leading.truncate(LEADING_TERMS);
     for Entry { candidate, .. } in entries {
-        let parts = candidate.fit.as_ref().map_or(Vec::new(), |fit| fit.model().coefficients());
+        let parts = candidate.fit.as_ref().map_or_default(|fit| fit.model().coefficients());
         let effect = |&(_, class, term): &(f64, Option<usize>, usize)| {
             let (_, fit) = parts.iter().find(|(own, _)| *own == class)?;
             fit.terms.binary_search(&term).ok().map(|at| Effect {

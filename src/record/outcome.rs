@@ -61,9 +61,7 @@ pub struct Tuning {
 
 impl Tuning {
     pub fn params(&self, model: &Model) -> Params {
-        self.choice
-            .as_ref()
-            .map_or(Params::new(), |choice| model.paths[choice.path].params(choice.candidate.point))
+        self.choice.as_ref().map_or_default(|choice| model.paths[choice.path].params(choice.candidate.point))
     }
 
     pub fn fit(&self) -> Option<&Fitted> {

@@ -201,8 +201,8 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
     let deficiency = result.choices().rev().find_map(|choice| choice.candidate.deficiency);
     if result.unstable() {
         // The rank itself is set by round-off here, so it is only approximate.
-        let rank = deficiency
-            .map_or(String::new(), |Rank { rank, terms }| format!(" (numerical rank {rank} of {terms})"));
+        let rank =
+            deficiency.map_or_default(|Rank { rank, terms }| format!(" (numerical rank {rank} of {terms})"));
         let message = format!(
             "the fit is unstable: its terms are so nearly dependent{rank} that round-off sets its numbers"
         );

@@ -92,7 +92,7 @@ impl Standings<'_> {
 impl MeanRanks<'_> {
     /// Each model's name and mean rank.
     pub fn cells(&self) -> impl Iterator<Item = [String; 2]> {
-        let rank = |row: &Row<'_>| row.number("mean_rank").map_or(String::new(), |rank| format!("{rank:.2}"));
+        let rank = |row: &Row<'_>| row.number("mean_rank").map_or_default(|rank| format!("{rank:.2}"));
         self.rows.iter().map(move |row| [row.text("model").to_owned(), rank(row)])
     }
 }

@@ -151,8 +151,7 @@ impl Serialize for Table {
 impl<'de> Deserialize<'de> for Table {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let objects = Vec::<serde_json::Map<String, serde_json::Value>>::deserialize(deserializer)?;
-        let columns: Vec<String> =
-            objects.first().map_or(Vec::new(), |first| first.keys().cloned().collect());
+        let columns: Vec<String> = objects.first().map_or_default(|first| first.keys().cloned().collect());
         let cell = |written: Option<&serde_json::Value>| match written {
             None | Some(serde_json::Value::Null) => Ok(Value::Empty),
             // An untagged enum is slow to try each of its variants.

@@ -72,7 +72,7 @@ impl<'a> Parser<'a> {
             let is_read = self.treatments[0].is_some() && text[start] != self.dialect.delimiter;
             if !(is_read || matches!(text[start], b'-'..=b'9')) || end == text.len() {
                 let fields = text[start..end].split(|&byte| byte == self.dialect.delimiter);
-                let searched = if end == text.len() { usize::MAX } else { 1 };
+                let searched = if end == text.len() { CAPTION_FIELDS } else { 1 };
                 note_caption(fields, searched, line, &mut block);
             }
             line += if has_quotes { self.dialect.count_lines(&text[start..end]) } else { 1 };
@@ -170,7 +170,7 @@ impl<'a> Parser<'a> {
                     };
             }
             let is_last = first_line + lines_after == end_line;
-            note_caption(record.iter(), if is_last { usize::MAX } else { 1 }, line, block);
+            note_caption(record.iter(), if is_last { CAPTION_FIELDS } else { 1 }, line, block);
             Ok(true)
         })?;
         self.note_blank_lines(next_line..end_line, block);
@@ -178,12 +178,13 @@ impl<'a> Parser<'a> {
     }
 }
 
+/// How far along a last row a caption is looked for. Every block has one, and it may be very wide.
+const CAPTION_FIELDS: usize = 32;
+
 /// Looks for a caption such as `Total` in the first `searched` of a row's fields that are filled. It
 /// is nearly always in the first, and only a file's last row is worth more.
 fn note_caption<'a>(fields: impl Iterator<Item = &'a [u8]>, searched: usize, line: usize, block: &mut Block) {
-    let unquoted = |field: &'a [u8]| {
-        field.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(field)
-    };
+    let unquoted = |field: &'a [u8]| field.strip_circumfix(b"\"", b"\"").unwrap_or(field);
     let filled = fields.map(|field| unquoted(field.trim_ascii())).filter(|field| !field.is_empty());
     // Further along, the word may be a category that the rows above have too.
     let caption = |(place, field)| {

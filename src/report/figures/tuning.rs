@@ -28,7 +28,7 @@ struct Search<'a> {
 
 pub fn figures(subject: Subject<'_>, rule: Rule) -> Vec<Figure> {
     Search::new(subject, rule)
-        .map_or(Vec::new(), |search| [search.curves(), search.heat_map()].into_iter().flatten().collect())
+        .map_or_default(|search| [search.curves(), search.heat_map()].into_iter().flatten().collect())
 }
 
 impl<'a> Search<'a> {
