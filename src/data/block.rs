@@ -24,6 +24,12 @@ pub fn word_index(cell: f64) -> Option<usize> {
     (index < 1 << 50).then_some(index as usize)
 }
 
+/// Whether a cell is neither a number nor a word. `NA` counts as a gap.
+#[inline]
+pub fn is_gap(cell: f64) -> bool {
+    cell.is_nan() && word_index(cell).is_none()
+}
+
 /// As pandas and spreadsheets export it, which sorts by time.
 pub fn spelt_moment(moment: DateTime) -> String {
     match moment.time() == Time::midnight() {

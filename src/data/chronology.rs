@@ -3,8 +3,20 @@
 use super::Label;
 use crate::error::{Mistake, excerpt};
 
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+pub(super) const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 
 /// Year, month, day, hour, minute, second and nanosecond.
 type Moment = [u32; 7];
@@ -55,7 +67,7 @@ fn sort_by_time(levels: &[Label]) -> bool {
 
 fn month_named(word: &str) -> Option<u32> {
     let start = word.get(..3)?;
-    Some(MONTHS.iter().position(|month| month.eq_ignore_ascii_case(start))? as u32 + 1)
+    Some(MONTHS.iter().position(|month| month[..3].eq_ignore_ascii_case(start))? as u32 + 1)
 }
 
 /// Reads `2024-3-1`, `1/3/24`, `1 Mar 2024`, `Mar 1, 2024` or `3/2024`, a time such as `9:30 PM`, or both.

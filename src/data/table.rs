@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::Label;
-use super::block::{NA, word_index};
+use super::block::{NA, is_gap, word_index};
 use super::dataset::Note;
 use super::mark::Mark;
 use super::place::Place;
@@ -88,6 +88,11 @@ impl Table {
         self.values.iter().skip(column).step_by(self.width()).copied()
     }
 
+    /// A cell, unless it is a gap.
+    pub fn value(&self, row: usize, column: usize) -> Option<f64> {
+        Some(self.values[row * self.width() + column]).filter(|&cell| !is_gap(cell))
+    }
+
     pub fn word(&self, cell: f64) -> Option<&str> {
         if cell.to_bits() == NA.to_bits() { Some("NA") } else { Some(&self.words[word_index(cell)?]) }
     }
@@ -104,9 +109,8 @@ impl Table {
         let count = |mut tallies: Vec<Tally>, row: &[f64]| {
             if has_non_numbers(row) {
                 for (tally, &cell) in tallies.iter_mut().zip(row) {
-                    let is_word = word_index(cell).is_some();
-                    tally.words += usize::from(is_word);
-                    tally.gaps += usize::from(cell.is_nan() && !is_word);
+                    tally.words += usize::from(word_index(cell).is_some());
+                    tally.gaps += usize::from(is_gap(cell));
                 }
             }
             tallies

@@ -1,6 +1,6 @@
 //! Leaves out the rows that only add up others.
 
-use super::block::word_index;
+use super::block::{is_gap, word_index};
 use super::mark::Quantity;
 use super::notes;
 use super::table::Table;
@@ -182,8 +182,7 @@ impl Sums<'_> {
             (above(column).sum::<f64>() - total).abs() <= 1e-9 * above(column).map(f64::abs).sum::<f64>()
         };
         let cells = &self.table.values[last * self.table.width()..];
-        let is_alone = cells.len() > 1
-            && cells.iter().filter(|&&cell| !cell.is_nan() || word_index(cell).is_some()).count() == 1;
+        let is_alone = cells.len() > 1 && cells.iter().filter(|&&cell| !is_gap(cell)).count() == 1;
         last >= FEWEST_UNLABELLED
             && totals.clone().filter(stands_out).nth(usize::from(!is_alone)).is_some()
             && totals.all(is_sum)

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::amount::Amount;
 use super::block::{NA, word_index};
+use super::chronology::MONTHS;
 use super::number::number;
 use super::table::{Counts, Table, Tally};
 use crate::error::{Mistake, excerpt};
@@ -152,20 +153,6 @@ fn is_code(text: &str) -> bool {
 
 /// `2024-03-01`, `1/3/24`, `1 Mar 2024`, `2024-03` or `12:30`, and whatever follows.
 pub fn resembles_date(text: &str) -> bool {
-    const MONTHS: [&str; 12] = [
-        "january",
-        "february",
-        "march",
-        "april",
-        "may",
-        "june",
-        "july",
-        "august",
-        "september",
-        "october",
-        "november",
-        "december",
-    ];
     let digits = |part: &str, most: usize| {
         (1..=most).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_digit())
     };

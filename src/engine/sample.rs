@@ -52,8 +52,8 @@ impl<'a> Fitter<'a> {
     /// One candidate's, where its path kept none.
     pub fn fold_scores(&self, job: &PathJob<'_>, point: Point) -> Vec<f64> {
         let request = Request { wants_fold_scores: true, ..self.request(job) };
-        let mut candidates = job.path.fit(&self.share(job), &request, Some(&[point.position])).into_iter();
-        candidates
+        self.with_shared(job, |shared| job.path.fit(shared, &request, Some(&[point.position])))
+            .into_iter()
             .find(|candidate| candidate.point == point)
             .map_or_default(|candidate| candidate.fold_scores)
     }
@@ -67,9 +67,14 @@ impl<'a> Fitter<'a> {
 
     /// Fits further positions of a path whose job is done.
     pub fn fit_more(&self, job: &PathJob<'_>, positions: &[f64]) -> Vec<Entry> {
+        self.with_shared(job, |shared| self.fit(job, shared, Some(positions)))
+    }
+
+    /// Lends what the job's group of paths shares, which is made again only if it was not kept.
+    fn with_shared<T>(&self, job: &PathJob<'_>, work: impl FnOnce(&Shared<'_>) -> T) -> T {
         match self.kept.get(&self.sample.group_of(job.path)) {
-            Some(shared) => self.fit(job, shared, Some(positions)),
-            None => self.fit(job, &self.share(job), Some(positions)),
+            Some(shared) => work(shared),
+            None => work(&self.share(job)),
         }
     }
 }

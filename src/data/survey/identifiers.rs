@@ -2,6 +2,7 @@
 
 use super::likeness::{Pair, Signal, rows_by};
 use super::names::Name;
+use crate::data::block::word_index;
 use crate::data::table::Table;
 use crate::data::typing::too_varied;
 
@@ -21,8 +22,8 @@ impl<'a> Codes<'a> {
         if !is_text && table.column(column).any(|cell| cell.fract().abs() > 0.0) {
             return None;
         }
-        // The low bits of a text's cell tell it from other texts.
-        let key = |cell: f64| if cell.is_nan() { (cell.to_bits() % (1 << 50)) as f64 + 0.5 } else { cell };
+        // The half keeps a text apart from the whole numbers.
+        let key = |cell: f64| word_index(cell).map_or(cell, |word| word as f64 + 0.5);
         let order = rows_by(table, |row| table.value(row, column).map(key));
         let mut codes =
             Self { table, column, name: Name::new(&table.names[column]), is_text, order, distinct: 0 };

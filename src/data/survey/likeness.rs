@@ -4,7 +4,6 @@
 
 use rand_chacha::rand_core::RngCore;
 
-use crate::data::block::word_index;
 use crate::data::table::Table;
 use crate::random::stream;
 
@@ -104,16 +103,5 @@ impl Signals<'_> {
         let others = self.features.iter().filter(|feature| Some(feature.column) != column);
         let values: Vec<f64> = others.map(|feature| feature.likeness(pairs).value).collect();
         if values.len() < fewest { 0.0 } else { values.iter().sum::<f64>() / values.len() as f64 }
-    }
-}
-
-impl Table {
-    pub(super) fn is_gap(cell: f64) -> bool {
-        cell.is_nan() && word_index(cell).is_none()
-    }
-
-    /// A cell, unless it is a gap.
-    pub(super) fn value(&self, row: usize, column: usize) -> Option<f64> {
-        Some(self.values[row * self.width() + column]).filter(|&cell| !Self::is_gap(cell))
     }
 }

@@ -12,7 +12,7 @@ mod subjects;
 use std::path::Path;
 
 use self::review::Review;
-use super::block::Wanted;
+use super::block::{Wanted, is_gap};
 use super::limits::Allowance;
 use super::reader::{Opened, Reader, open};
 use super::roles::Role;
@@ -182,7 +182,7 @@ impl Survey {
 
     fn of_target(table: &Table, column: usize, is_text: bool, task: Option<Task>) -> Result<Self, Mistake> {
         let mut distinct = table.distinct(&[column]).concat();
-        distinct.retain(|&(cell, _)| !Table::is_gap(cell));
+        distinct.retain(|&(cell, _)| !is_gap(cell));
         let rows = distinct.iter().map(|(_, count)| count).sum();
         let (levels, codes) =
             labels::levels_of(distinct.iter().map(|&(cell, _)| table.label(cell)).collect());

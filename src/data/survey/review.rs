@@ -22,13 +22,19 @@ const MOST_SIGNALS: usize = 30;
 /// Where more columns than this look like serial numbers, those without such a name are ranks.
 const MOST_SERIALS: usize = 4;
 
+/// Why a column is no feature.
+enum Flaw {
+    RevealsTarget(String),
+    Other(String),
+}
+
 /// The target is the table's last column.
 pub(super) struct Review<'a> {
     table: &'a Table,
     profiles: &'a [Profile],
     has_classes: bool,
-    /// By column, why it is no feature.
-    flaws: Vec<Option<String>>,
+    /// By column.
+    flaws: Vec<Option<Flaw>>,
     /// By column, how many levels it has if they are written as numbers.
     codes: Vec<Option<usize>>,
 }
@@ -78,9 +84,9 @@ impl<'a> Review<'a> {
     }
 
     /// What a column shows by itself, or beside the target.
-    fn flaw(&self, column: usize) -> Option<String> {
+    fn flaw(&self, column: usize) -> Option<Flaw> {
         let (table, profile, is_numeric) = (self.table, &self.profiles[column], self.is_numeric(column));
-        Some(match profile.content {
+        Some(Flaw::Other(match profile.content {
             Content::Empty => "is empty".into(),
             Content::Dates => "holds dates or times; a year or a month would be usable".into(),
             Content::Identifiers => "is text that differs in most rows, like an ID".into(),
@@ -98,10 +104,10 @@ impl<'a> Review<'a> {
             _ if (self.has_classes || is_numeric)
                 && repeats_target(table, column, self.target(), self.has_classes) =>
             {
-                "duplicates the target".into()
+                return Some(Flaw::RevealsTarget("duplicates the target".into()));
             }
             _ => return None,
-        })
+        }))
     }
 
     /// Fills in the survey's features, unfit columns and dependence.
@@ -133,7 +139,7 @@ impl<'a> Review<'a> {
                 survey.rows_without_split = gaps;
             }
             match self.flaws[column].take() {
-                Some(reason) => survey.unfit.push((name, reason)),
+                Some(Flaw::RevealsTarget(reason) | Flaw::Other(reason)) => survey.unfit.push((name, reason)),
                 None => survey.features.push(Feature {
                     name,
                     terms: self.terms(column),
@@ -156,10 +162,10 @@ impl<'a> Review<'a> {
         for (column, is_serial, is_named, ids) in judged {
             self.codes[column] = ids;
             if is_serial && (is_named || are_few) {
-                self.flaws[column] =
-                    Some("numbers the rows, so it could only give away how the file was put together".into());
+                let reason = "numbers the rows, so it could only give away how the file was put together";
+                self.flaws[column] = Some(Flaw::Other(reason.into()));
             } else if ids > Some(MOST_LEVELS) {
-                self.flaws[column] = Some(format!("has over {MOST_LEVELS} codes"));
+                self.flaws[column] = Some(Flaw::Other(format!("has over {MOST_LEVELS} codes")));
             }
         }
     }
@@ -186,7 +192,7 @@ impl<'a> Review<'a> {
         };
         let features: Vec<usize> = self.features().filter(|_| !is_example).collect();
         for (column, reason) in features.into_par_iter().filter_map(relation).collect::<Vec<_>>() {
-            self.flaws[column] = Some(reason);
+            self.flaws[column] = Some(Flaw::RevealsTarget(reason));
         }
         if self.has_classes {
             return;
@@ -198,7 +204,7 @@ impl<'a> Review<'a> {
             let names: Vec<&String> = parts.iter().map(|&column| &self.table.names[column]).collect();
             let reason =
                 format!("is part of the target, which is a sum or other formula of {}", list(&names));
-            parts.iter().for_each(|&column| self.flaws[column] = Some(reason.clone()));
+            parts.iter().for_each(|&column| self.flaws[column] = Some(Flaw::RevealsTarget(reason.clone())));
         }
     }
 
@@ -210,7 +216,7 @@ impl<'a> Review<'a> {
             let is_text = matches!(content, Content::Text | Content::Identifiers)
                 || (content == Content::SpoiltNumbers && Name::new(&self.table.names[column]).says_number());
             let is_spoilt = content == Content::SpoiltNumbers && !is_text;
-            let is_copy = self.flaws[column].as_ref().is_some_and(|flaw| flaw.contains("the target"));
+            let is_copy = matches!(self.flaws[column], Some(Flaw::RevealsTarget(_)));
             let codes = ((is_text || is_spoilt || self.is_numeric(column))
                 && !is_copy
                 && !signals.times.contains(&column))
@@ -234,7 +240,7 @@ impl<'a> Review<'a> {
             groupings.retain(|own| own.is_named);
         }
         for Grouping { column, .. } in groupings.iter().filter(|own| own.is_named) {
-            self.flaws[*column] = Some(NAMES_SUBJECTS.into());
+            self.flaws[*column] = Some(Flaw::Other(NAMES_SUBJECTS.into()));
         }
         // Of columns that do equally well, the one with fewer groups is likely to contain the others.
         let merit = |own: &Grouping| ((20.0 * own.likeness).round() as i64, std::cmp::Reverse(own.groups));
@@ -243,12 +249,12 @@ impl<'a> Review<'a> {
             (Some(Grouping { column, groups, likeness, .. }), series)
                 if series.as_ref().is_none_or(|series| series.likeness < likeness) =>
             {
-                self.flaws[column] = Some(NAMES_SUBJECTS.into());
+                self.flaws[column] = Some(Flaw::Other(NAMES_SUBJECTS.into()));
                 Some(Dependence::Groups { column: name(column), groups })
             }
             (_, Some(series::Series { column, needs_order, .. })) => {
                 if let Some(column) = column.filter(|_| needs_order) {
-                    self.flaws[column] = Some("puts the rows in order, for [test]".into());
+                    self.flaws[column] = Some(Flaw::Other("puts the rows in order, for [test]".into()));
                 }
                 Some(Dependence::Time { column: column.map(name), needs_order })
             }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use foldhash::HashMap;
 
 use super::likeness::{Pair, Signal, Signals, neighbours, rows_by};
+use crate::data::block::is_gap;
 use crate::data::labels::levels_of;
 use crate::data::table::Table;
 use crate::data::time_ranks;
@@ -43,7 +44,7 @@ pub(super) fn by_dates(signals: &Signals<'_>, column: usize) -> Option<Series> {
         .concat()
         .into_iter()
         .map(|(cell, _)| cell)
-        .filter(|&cell| !Table::is_gap(cell))
+        .filter(|&cell| !is_gap(cell))
         .collect();
     let (levels, codes) = levels_of(cells.iter().map(|&cell| table.label(cell)).collect());
     let ranks = time_ranks(&levels, "").ok()?;
@@ -79,10 +80,8 @@ pub(super) fn by_number(signals: &Signals<'_>, column: usize) -> Option<Series> 
 /// Without a time, each row must be much like the one before, and not just because the file is sorted.
 pub(super) fn by_position(signals: &Signals<'_>) -> Option<Series> {
     let order: Vec<usize> = (0..signals.table.rows()).collect();
-    let (pairs, apart): (_, Vec<Pair>) = (
-        neighbours(&order),
-        neighbours(&order).iter().filter_map(|&[row, _]| Some([row.checked_sub(4)?, row])).collect(),
-    );
+    let pairs = neighbours(&order);
+    let apart: Vec<Pair> = pairs.iter().filter_map(|&[row, _]| Some([row.checked_sub(4)?, row])).collect();
     let likeness = signals.target.likeness(&pairs);
     if order.len() < 2 * FEWEST_MOMENTS
         || likeness.value <= 0.6

@@ -205,7 +205,12 @@ impl Memory {
                 let mut predictions = vec![0.0; places.len() * outputs];
                 predictions.par_chunks_mut(outputs).zip(&places).with_min_len(256).for_each_init(
                     || vec![0.0; outputs],
-                    |sums, (own, place)| self.vote(&neighbours[place * ks[0]..][..k], &[k], sums, own),
+                    |sums, (own, place)| {
+                        // With fewer training rows than k, the rest is padding.
+                        let padded = &neighbours[place * ks[0]..][..k];
+                        let found = padded.partition_point(|&neighbour| neighbour != Neighbour::FARTHEST);
+                        self.vote(&padded[..found], &[k], sums, own)
+                    },
                 );
                 found(predictions);
             }
@@ -234,9 +239,7 @@ impl Memory {
         let (mut total, mut counted) = (0.0, 0);
         sums.fill(0.0);
         for (&k, predictions) in ks.iter().rev().zip(predictions.chunks_mut(sums.len())) {
-            for neighbour in
-                neighbours.iter().take(k).skip(counted).filter(|&&own| own != Neighbour::FARTHEST)
-            {
+            for neighbour in neighbours.iter().take(k).skip(counted) {
                 let nearness = match self.weighting {
                     Weighting::Uniform => 1.0,
                     // Rows that coincide with the query outweigh all others.
