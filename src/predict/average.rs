@@ -91,9 +91,10 @@ impl AverageLevel {
         }
         let (width, mut means) = (self.columns.len(), vec![0.0; cells.rows() * outputs]);
         let (mut copies, mut owners) = (Vec::new(), Vec::new());
-        let mut draws = HashMap::from([(Vec::new(), vec![(Vec::new(), 1.0)])]);
+        let (mut draws, mut own, mut unseen) = (HashMap::new(), vec![0.0; width + 1], Vec::new());
         for row in 0..cells.rows() {
-            let (mut own, mut unseen) = (cells.row(row as u32).to_vec(), Vec::new());
+            own.copy_from_slice(cells.row(row as u32));
+            unseen.clear();
             for (column, (cell, known)) in own.iter_mut().zip(&self.columns).enumerate() {
                 match known {
                     Some(known) if cell.is_nan() => unseen.extend(known.is_gap_new.then_some(column)),
@@ -104,8 +105,13 @@ impl AverageLevel {
                     None => {}
                 }
             }
-            for (levels, weight) in draws.entry(unseen.clone()).or_insert_with(|| self.draws(&unseen)) {
-                unseen.iter().zip(&*levels).for_each(|(&column, &level)| own[column] = level);
+            let row_draws: &[Draw] = if unseen.is_empty() {
+                &[(Vec::new(), 1.0)]
+            } else {
+                draws.entry(unseen.clone()).or_insert_with(|| self.draws(&unseen))
+            };
+            for (levels, weight) in row_draws {
+                unseen.iter().zip(levels).for_each(|(&column, &level)| own[column] = level);
                 copies.extend_from_slice(&own);
                 owners.push((row, *weight));
             }
