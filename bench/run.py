@@ -15,7 +15,7 @@ import growth
 import overheads
 import workloads
 from compare import compare
-from environments import runexp
+from environments import peer_kernel, runexp
 from scoreboard import Scoreboard
 
 SMALLEST_MEAN = 8.0
@@ -72,6 +72,8 @@ def main() -> None:
     names, board = parse()
     # A failed build should stop the run, not count against every workload.
     runexp()
+    if board.with_peers:
+        print(f"NumPy's BLAS kernel: {peer_kernel()}")
     for name in names:
         with board.attempt(name):
             STEPS[name](board)
