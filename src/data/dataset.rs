@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::cells::Cells;
-use super::header::simplified;
+use super::formats::header::simplified;
 use super::labels::{Label, Labels};
 
 /// Larger values would overflow a squared error's variance.

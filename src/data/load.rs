@@ -2,17 +2,17 @@
 
 use ndarray::Array2;
 
-use super::block::Wanted;
+use super::formats::block::Wanted;
+use super::formats::reader::{Opened, open};
+use super::formats::sparse;
+use super::formats::sparse::SparseFeatures;
+use super::infer::roles::Role;
+use super::infer::typing::{Content, Profile};
+use super::infer::{coding, gaps, notes, roles, suitability, target};
+use super::input::limits::Allowance;
 use super::labels::Labels;
-use super::limits::Allowance;
-use super::reader::{Opened, open};
-use super::roles::{self, Role};
-use super::sparse::{self, SparseFeatures};
 use super::table::Table;
-use super::typing::{Content, Profile};
-use super::{
-    Cells, Column, Dataset, FileSource, Missing, SplitColumn, Task, coding, gaps, notes, suitability, target,
-};
+use super::{Cells, Column, Dataset, FileSource, Missing, SplitColumn, Task};
 use crate::error::Mistake;
 
 impl FileSource {

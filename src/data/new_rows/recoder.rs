@@ -1,0 +1,103 @@
+//! Turns a block of a new file into the cells that a stored model takes.
+
+use foldhash::HashMap;
+use ndarray::Array2;
+
+use super::levels::{LevelFinder, Match, UnfamiliarValue};
+use crate::data::formats::block::{Block, GAP, NA, word_index};
+use crate::data::infer::typing::not_a_number;
+use crate::data::input::place::Place;
+use crate::data::values::mark::Mark;
+use crate::data::{Cells, Column};
+use crate::error::Mistake;
+
+pub struct Recoder<'a> {
+    columns: &'a [Column],
+    /// `None` for a column of numbers.
+    finders: Vec<Option<LevelFinder>>,
+    place: Place,
+    imputes: bool,
+    allows_respelling: bool,
+}
+
+/// A block's unfamiliar values in the order of their first rows, each after its column.
+pub type Sightings = Vec<(usize, UnfamiliarValue)>;
+
+impl<'a> Recoder<'a> {
+    pub fn new(columns: &'a [Column], place: Place, imputes: bool, allows_respelling: bool) -> Self {
+        let finder = |column: &Column| (!column.levels.is_empty()).then(|| LevelFinder::new(&column.levels));
+        Self { columns, finders: columns.iter().map(finder).collect(), place, imputes, allows_respelling }
+    }
+
+    pub fn cells(&self, block: &Block) -> Result<(Cells, Sightings), Mistake> {
+        let width = self.columns.len();
+        let (mut values, mut sightings) =
+            (Vec::with_capacity(block.lines.len() * (width + 1)), Sightings::new());
+        let mut known: HashMap<(usize, u64), (f64, Option<usize>)> = HashMap::default();
+        for (row, &line) in block.lines.iter().enumerate() {
+            for (column, (&cell, finder)) in block.values[row * width..].iter().zip(&self.finders).enumerate()
+            {
+                if finder.is_none() && !cell.is_nan() {
+                    values.push(cell);
+                    continue;
+                }
+                let key = (column, cell.to_bits());
+                let (value, sighting) = match known.get(&key) {
+                    Some(&found) => found,
+                    None => {
+                        let (value, unfamiliar) = self
+                            .read(cell, column, block)
+                            .map_err(|mistake| self.place.cell(line, &self.columns[column].name, mistake))?;
+                        let sighting = unfamiliar.is_some().then_some(sightings.len());
+                        sightings.extend(unfamiliar.map(|value| (column, value)));
+                        *known.entry(key).or_insert((value, sighting))
+                    }
+                };
+                sighting.into_iter().for_each(|sighting| sightings[sighting].1.rows += 1);
+                values.push(value);
+            }
+            values.push(0.0);
+        }
+        let values = Array2::from_shape_vec((block.lines.len(), width + 1), values).expect("rows are whole");
+        Ok((Cells::dense(values, width), sightings))
+    }
+
+    fn read(
+        &self,
+        cell: f64,
+        column: usize,
+        block: &Block,
+    ) -> Result<(f64, Option<UnfamiliarValue>), Mistake> {
+        let (levels, word) = (&self.columns[column].levels, word_index(cell).map(|word| &*block.words[word]));
+        let gap = || if self.imputes { Ok((GAP, None)) } else { Err(missing()) };
+        let Some(finder) = &self.finders[column] else {
+            let Some(word) = word else { return gap() };
+            let quantity = block.mark.quantity(word).ok_or_else(|| not_a_number(word, "remove the row"))?;
+            return Ok((quantity.value, None));
+        };
+        let (text, mark) = match word {
+            Some(word) => (word.to_owned(), block.mark),
+            None if !cell.is_nan() => (cell.to_string(), Mark::Known(b'.')),
+            None => {
+                return match finder.find("NA", block.mark) {
+                    Match::Same(level) if cell.to_bits() == NA.to_bits() => Ok((level as f64, None)),
+                    _ => gap(),
+                };
+            }
+        };
+        let level = match finder.find(&text, mark) {
+            Match::Same(level) => return Ok((level as f64, None)),
+            Match::Respelt(level) if self.allows_respelling => level,
+            Match::Respelt(_) | Match::New => levels.len(),
+        };
+        let known = levels.get(level).map(ToString::to_string);
+        Ok((level as f64, Some(UnfamiliarValue { text, level: known, rows: 0 })))
+    }
+}
+
+pub fn missing() -> Mistake {
+    Mistake::new(
+        "the value is missing",
+        "fill it in, or fit the model with `missing = \"impute\"` or `\"indicate\"`",
+    )
+}
