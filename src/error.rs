@@ -14,6 +14,9 @@ pub enum Error {
     /// The input is fine, but the work failed.
     #[error("{0}")]
     Failed(String),
+    /// The run's [`Cancellation`](crate::Cancellation) stopped it.
+    #[error("the run was cancelled")]
+    Cancelled,
 }
 
 /// The result of anything in this crate that can fail.
@@ -93,7 +96,8 @@ impl From<Mistake> for Error {
     }
 }
 
-fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
+/// The known name that `name` is most likely a slip for.
+pub fn nearest<'a>(name: &str, known: &[&'a str]) -> Option<&'a str> {
     let name = excerpt(name).to_lowercase();
     let likeness = |other: &str| {
         let other = excerpt(other).to_lowercase();

@@ -1,7 +1,9 @@
 //! Exact, fast and reproducible comparisons of regularised models, from a TOML spec.
 //!
 //! Load an [`Experiment`], make its [`Plan`], [`run`] it, and read the [`Report`] or write it to
-//! a [`Store`].
+//! a [`Store`]. For data in memory, [`fit`] does the first three, and [`Results::predictor`] predicts.
+//!
+//! The library works on the current rayon pool. It sets no allocator, signal handler or panic hook.
 //!
 //! ```
 //! use runexp::{Experiment, Options, Plan};
@@ -27,9 +29,10 @@
 //! # Ok::<(), runexp::Error>(())
 //! ```
 
-#![deny(unsafe_code)]
+#![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod cancel;
 pub mod check;
 pub mod cluster;
 mod comparisons;
@@ -37,11 +40,12 @@ mod data;
 mod engine;
 mod error;
 mod features;
+mod in_memory;
 pub mod init;
+mod keys;
 mod linalg;
 mod metrics;
 mod models;
-mod pages;
 mod plan;
 mod pool;
 mod predict;
@@ -55,11 +59,14 @@ mod spec;
 mod store;
 mod value;
 
-pub use data::{Task, Unfamiliar, UnfamiliarValue};
+pub use cancel::Cancellation;
+pub use data::{Features, Task, Unfamiliar, UnfamiliarValue, is_expected_panic};
 pub use engine::{JobCounts, Options, Results, run, run_shard};
 pub use error::{Error, Result, printable};
+pub use in_memory::fit;
+pub use ndarray;
 pub use plan::{DatasetOutline, ModelOutline, Outline, Plan, Shard};
-pub use predict::Predictor;
+pub use predict::{Predictions, Predictor};
 pub use record::{Warning, WarningKind};
 pub use report::{DataSummary, Report, Row, Style, Table, TextTable};
 pub use resources::{allocated_threads, default_memory};

@@ -9,8 +9,8 @@ use super::Comparison;
 use super::compare::{compare, is_network, same_setting, score_scale};
 use crate::engine::{EarlierChoices, Options, run_preferring};
 use crate::error::{Error, Result};
+use crate::keys::Params;
 use crate::metrics::Metric;
-use crate::models::Params;
 use crate::plan::Plan;
 use crate::report::{Report, Row, json};
 use crate::spec::Experiment;
@@ -84,8 +84,8 @@ pub fn accept(store: &Store, experiment: &Experiment, report: Report) -> Result<
 
 /// Recomputes the plan, never from a cache, and compares the result with the baseline. Returns
 /// the new report too, or `None`, without fitting, if there is no baseline. Writes nothing.
-pub fn check(store: &Store, plan: &Plan<'_>, options: Options<'_>) -> Result<Option<(Comparison, Report)>> {
-    let experiment = plan.experiment;
+pub fn check(store: &Store, plan: &Plan, options: Options<'_>) -> Result<Option<(Comparison, Report)>> {
+    let experiment = &*plan.experiment;
     let Some(baseline) = read(store, experiment)? else { return Ok(None) };
     let rows = baseline.summary.rows().chain(baseline.tests.rows());
     let chosen = rows.map(|row| {

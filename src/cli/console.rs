@@ -71,6 +71,16 @@ pub fn progress_bar(name: &str, jobs: usize, quiet: bool) -> ProgressBar {
     bar
 }
 
+/// A damaged file can make another crate's decoder panic. The library reports that as an error.
+pub fn hide_expected_panics() {
+    let print = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |info| {
+        if !runexp::is_expected_panic() {
+            print(info)
+        }
+    }));
+}
+
 /// Stopping at once is safe: finished jobs are in the cache, and results appear in one step.
 pub fn exit_on_interrupt() {
     let _ = ctrlc::set_handler(|| {

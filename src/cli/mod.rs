@@ -1,5 +1,6 @@
 //! Arguments, printing and exit status.
 
+mod allocator;
 mod args;
 mod baselines;
 mod budget;
@@ -19,10 +20,13 @@ use clap::Parser;
 use runexp::{Error, Result, Store};
 use tracing::Level;
 
+pub use self::allocator::Allocator;
 use self::args::{Arguments, Command, Common, RunArguments};
 use self::status::{Status, report};
 
 pub fn main() -> ExitCode {
+    allocator::allow_huge_pages();
+    console::hide_expected_panics();
     let Arguments { command, run, common } = Arguments::parse();
     let level = match (common.quiet, common.verbose) {
         (true, _) => Level::ERROR,

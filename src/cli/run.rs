@@ -39,7 +39,7 @@ pub fn run(arguments: &RunArguments, store: &Store, common: &Common) -> Result<S
 /// `started` is when the plan began to load.
 pub fn run_and_store(
     experiment: &Experiment,
-    plan: &Plan<'_>,
+    plan: &Plan,
     started: Instant,
     specs: &Specs,
     store: &Store,
@@ -81,7 +81,7 @@ pub fn ensure_converged(report: &Report) -> Result<()> {
 
 fn run_shard(
     experiment: &Experiment,
-    plan: &Plan<'_>,
+    plan: &Plan,
     shard: Shard,
     store: &Store,
     common: &Common,

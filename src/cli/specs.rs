@@ -105,11 +105,11 @@ pub fn print_documents(specs: &Specs, common: &Common, documents: &[serde_json::
     }
 }
 
-pub fn plan_of<'a>(experiment: &'a Experiment, common: &Common) -> Result<Plan<'a>> {
+pub fn plan_of<'a>(experiment: &'a Experiment, common: &Common) -> Result<Plan> {
     Plan::with_memory(experiment, common.memory_limit())
 }
 
 pub fn with_progress<T>(name: &str, jobs: usize, common: &Common, work: impl FnOnce(Options<'_>) -> T) -> T {
     let bar = console::progress_bar(name, jobs, common.quiet || common.verbose);
-    work(Options { cache: None, on_job_done: Some(&|| bar.inc(1)) })
+    work(Options { cache: None, on_job_done: Some(&|| bar.inc(1)), cancellation: None })
 }

@@ -18,6 +18,6 @@ pub fn report(error: &Error) -> Status {
     console::complain("error", &error.to_string());
     match error {
         Error::Input(_) | Error::TooLarge(_) => Status::BadInput,
-        Error::Failed(_) => Status::Failed,
+        Error::Failed(_) | Error::Cancelled => Status::Failed,
     }
 }

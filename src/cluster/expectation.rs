@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::STDIN;
 use crate::error::{Error, Result};
-use crate::models::Method;
 use crate::plan::Plan;
 use crate::spec::{Experiment, Origin};
 
@@ -24,7 +23,7 @@ enum Inputs {
     Unread(Vec<String>),
 }
 
-fn spec_digest(plan: &Plan<'_>) -> String {
+fn spec_digest(plan: &Plan) -> String {
     blake3::hash(serde_json::json!(plan.resolved).to_string().as_bytes()).to_string()
 }
 
@@ -34,10 +33,7 @@ fn input_files(experiment: &Experiment) -> impl Iterator<Item = &Path> {
         Origin::File(source) => Some(source.path.as_path()),
         Origin::Generated(_) => None,
     });
-    let predictions = experiment.models.iter().filter_map(|model| match &model.paths.first()?.method {
-        Method::Predictions(file) => Some(file.as_path()),
-        _ => None,
-    });
+    let predictions = experiment.models.iter().filter_map(|model| model.predictions_file.as_deref());
     [experiment.path()].into_iter().chain(data).chain(predictions)
 }
 
@@ -71,7 +67,7 @@ fn refusal(change: String) -> Result<()> {
 }
 
 impl Expectation {
-    pub fn new(experiment: &Experiment, plan: Option<&Plan<'_>>) -> Result<Self> {
+    pub fn new(experiment: &Experiment, plan: Option<&Plan>) -> Result<Self> {
         let inputs = match plan {
             Some(plan) => Inputs::Parsed { hash: plan.hash().into(), spec_digest: spec_digest(plan) },
             None => Inputs::Unread(input_files(experiment).map(file_digest).collect::<Result<_>>()?),
@@ -93,7 +89,7 @@ impl Expectation {
         Ok(())
     }
 
-    pub fn check_plan(&self, plan: &Plan<'_>) -> Result<()> {
+    pub fn check_plan(&self, plan: &Plan) -> Result<()> {
         let spec = plan.experiment.path().display();
         match &self.inputs {
             Inputs::Parsed { hash, .. } if hash != plan.hash() => {

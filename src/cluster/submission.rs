@@ -64,8 +64,8 @@ impl Submission {
     pub fn load_unchanged<'a>(
         &self,
         experiment: &Experiment,
-        load: impl FnOnce() -> Result<Plan<'a>>,
-    ) -> Result<Plan<'a>> {
+        load: impl FnOnce() -> Result<Plan>,
+    ) -> Result<Plan> {
         self.expected.check_files(experiment)?;
         let plan = load()?;
         self.expected.check_plan(&plan).map(|()| plan)
@@ -81,7 +81,7 @@ impl Submission {
 
     /// Records the success of a shard, or else of the assembly. A job that is killed can record
     /// nothing, so this is how failures are known without Slurm's accounting.
-    pub fn mark_done(&self, shard: Option<Shard>, plan: &Plan<'_>) -> Result<()> {
+    pub fn mark_done(&self, shard: Option<Shard>, plan: &Plan) -> Result<()> {
         let marker = self.marker(shard.map(Shard::index));
         fs::write(&marker, plan.hash()).map_err(|cause| Error::unwritable(&marker, cause))
     }

@@ -30,13 +30,13 @@ pub struct Comparison {
 }
 
 /// The test rows of one pass over the data, which holds out no row twice.
-pub fn first_pass_rows(dataset: &DatasetPlan<'_>) -> Vec<u32> {
+pub fn first_pass_rows(dataset: &DatasetPlan) -> Vec<u32> {
     let folds = dataset.test.folds().take(dataset.test.per_repeat());
     folds.flat_map(|fold| dataset.test.held_out(fold)).copied().collect()
 }
 
 /// A model's predictions for those rows, unless it failed on a split.
-pub fn first_pass_predictions(dataset: &DatasetPlan<'_>, result: &ModelResult) -> Option<Vec<f64>> {
+pub fn first_pass_predictions(dataset: &DatasetPlan, result: &ModelResult) -> Option<Vec<f64>> {
     let splits = result.tests.iter().take(dataset.test.per_repeat());
     let parts: Option<Vec<&[f64]>> =
         splits.map(|split| Some(&split.choice.as_ref()?.predictions[..])).collect();
@@ -45,7 +45,7 @@ pub fn first_pass_predictions(dataset: &DatasetPlan<'_>, result: &ModelResult) -
 
 /// What the models of one dataset are paired on: test rows, splits or replicates.
 pub struct Pairing<'a> {
-    dataset: &'a DatasetPlan<'a>,
+    dataset: &'a DatasetPlan,
     results: &'a [ModelResult],
     /// Empty unless the units are rows.
     rows: Vec<u32>,
@@ -57,7 +57,7 @@ pub struct Pairing<'a> {
 
 impl<'a> Pairing<'a> {
     /// `None` without a test or a second model.
-    pub fn new(dataset: &'a DatasetPlan<'a>, results: &'a [ModelResult]) -> Option<Self> {
+    pub fn new(dataset: &'a DatasetPlan, results: &'a [ModelResult]) -> Option<Self> {
         let shape = Some(dataset.test_shape).filter(|shape| shape.splits > 0 && results.len() > 1)?;
         let rows = if shape.uses_row_losses() { first_pass_rows(dataset) } else { Vec::new() };
         let weights: Vec<f64> = rows.iter().map(|&row| dataset.data.weight(row)).collect();

@@ -80,6 +80,16 @@ impl Cells {
         &all[row as usize * self.values.ncols()..][..=self.dense_features()]
     }
 
+    /// Leaves all of a row's features in `out`, whether they are sparse or not.
+    #[inline]
+    pub fn copy_features(&self, row: u32, out: &mut Vec<f64>) {
+        self.row(row)[..self.dense_features()].clone_into(out);
+        if let Some((columns, values)) = self.sparse.as_ref().map(|rows| rows.row(row)) {
+            out.resize(self.features, 0.0);
+            columns.iter().zip(values).for_each(|(&j, &value)| out[j as usize] = value);
+        }
+    }
+
     /// The cell `place` columns after the target.
     #[inline]
     pub(super) fn trailing(&self, row: u32, place: usize) -> f64 {
@@ -121,16 +131,13 @@ impl Cells {
 /// A fast digest of some rows, and each column's largest absolute value and count of gaps.
 fn scan(rows: &[f64], width: usize) -> (u128, Vec<f64>, Vec<usize>) {
     let (mut largest, mut missing) = (vec![0.0; width], vec![0; width]);
-    crate::linalg::vectorised(
-        #[inline(always)]
-        || {
-            for row in rows.chunks_exact(width) {
-                for ((largest, missing), value) in largest.iter_mut().zip(&mut missing).zip(row) {
-                    *largest = if value.abs() > *largest { value.abs() } else { *largest };
-                    *missing += usize::from(value.is_nan());
-                }
+    crate::linalg::vectorised!({
+        for row in rows.chunks_exact(width) {
+            for ((largest, missing), value) in largest.iter_mut().zip(&mut missing).zip(row) {
+                *largest = if value.abs() > *largest { value.abs() } else { *largest };
+                *missing += usize::from(value.is_nan());
             }
-        },
-    );
+        }
+    });
     (XxHash3_128::oneshot(bytemuck::cast_slice(rows)), largest, missing)
 }

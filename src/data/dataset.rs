@@ -5,19 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::cells::Cells;
 use super::formats::header::simplified;
 use super::labels::{Label, Labels};
+use super::response::{Classes, Observed, Response, TargetKind, Task};
 
 /// Larger values would overflow a squared error's variance.
 pub(super) const LARGEST_TARGET: f64 = 1e75;
-
-/// What sort of target a dataset has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, schemars::JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    /// A number.
-    Regression,
-    /// One of some classes.
-    Classification,
-}
 
 /// A feature column.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -37,24 +28,6 @@ impl Column {
     }
 }
 
-/// The values of a classification's target, which its cells index.
-#[derive(Clone, Debug)]
-pub struct Classes {
-    /// In sort order; at least two.
-    pub levels: Vec<Label>,
-    /// Each as a file writes it, which the digest leaves out.
-    pub spellings: Vec<String>,
-    /// The class that `f1` and a binary model's coefficients are about.
-    pub positive: usize,
-}
-
-impl Classes {
-    /// For classes that no file has spelt.
-    pub fn new(levels: Vec<Label>, positive: usize) -> Self {
-        Self { spellings: levels.iter().map(Label::to_string).collect(), levels, positive }
-    }
-}
-
 /// Something about the data that deserves a second look.
 #[derive(Clone, Debug)]
 pub struct Note {
@@ -66,13 +39,9 @@ pub struct Note {
 #[derive(Default)]
 pub struct Dataset {
     pub columns: Vec<Column>,
-    pub target_name: String,
-    /// `None` in a regression.
-    pub classes: Option<Classes>,
-    /// After each row's target come its weight, if `is_weighted`, and the codes of `labels`.
+    pub response: Response,
+    /// Each row has its features, its response, and the codes of `labels`.
     pub cells: Cells,
-    /// Weights are positive: rows of weight 0 are dropped.
-    pub is_weighted: bool,
     /// The columns that splits refer to.
     pub(super) labels: Vec<Labels>,
     /// Whether missing features are filled in, here and in `predict`.
@@ -102,19 +71,21 @@ impl Dataset {
             hasher.update(&(name.len() as u64).to_le_bytes()).update(name.as_bytes());
         };
         self.columns.iter().for_each(|column| add(&column.name));
-        add(&self.target_name);
+        add(&self.response.name);
         let categories = self.columns.iter().map(|column| (&column.name, &column.levels));
         let labels = self.labels.iter().map(|labels| (&labels.name, &labels.levels));
-        let classes = self.classes.iter().map(|classes| (&self.target_name, &classes.levels));
+        let classes = self.classes().into_iter().map(|classes| (&self.response.name, &classes.levels));
         for (name, levels) in labels.chain(categories).chain(classes).filter(|(_, levels)| !levels.is_empty())
         {
             add(name);
             levels.iter().for_each(|level| add(&level.to_string()));
         }
-        self.classes.iter().for_each(|classes| add(&format!("positive {}", classes.positive)));
-        for (flag, name) in
-            [(self.is_weighted, "weighted"), (self.imputes, "imputed"), (self.indicates, "indicated")]
-        {
+        self.classes().into_iter().for_each(|classes| add(&format!("positive {}", classes.positive)));
+        for (flag, name) in [
+            (self.response.is_weighted, "weighted"),
+            (self.imputes, "imputed"),
+            (self.indicates, "indicated"),
+        ] {
             if flag {
                 add(name);
             }
@@ -129,12 +100,12 @@ impl Dataset {
 
     /// Empty in a regression.
     pub fn class_names(&self) -> Vec<String> {
-        self.classes.iter().flat_map(|classes| &classes.levels).map(Label::to_string).collect()
+        self.classes().into_iter().flat_map(|classes| &classes.levels).map(Label::to_string).collect()
     }
 
     /// Of two classes.
     pub fn positive_class(&self) -> Option<String> {
-        let classes = self.classes.as_ref().filter(|classes| classes.levels.len() == 2)?;
+        let classes = self.classes().filter(|classes| classes.levels.len() == 2)?;
         Some(self.class_names().swap_remove(classes.positive))
     }
 
@@ -143,7 +114,18 @@ impl Dataset {
     }
 
     pub fn task(&self) -> Task {
-        if self.classes.is_some() { Task::Classification } else { Task::Regression }
+        self.response.task()
+    }
+
+    /// `None` unless the task is a classification.
+    pub fn classes(&self) -> Option<&Classes> {
+        if let TargetKind::Class(classes) = &self.response.kind { Some(classes) } else { None }
+    }
+
+    /// The response of some rows.
+    pub fn observe(&self, rows: impl Iterator<Item = u32>) -> Observed {
+        let (targets, weights) = rows.map(|row| (self.target(row), self.weight(row))).unzip();
+        Observed { targets, weights, offsets: None }
     }
 
     /// A number, or a class's index.
@@ -154,7 +136,7 @@ impl Dataset {
 
     #[inline]
     pub fn weight(&self, row: u32) -> f64 {
-        if self.is_weighted { self.cells.trailing(row, 1) } else { 1.0 }
+        if self.response.is_weighted { self.cells.trailing(row, 1) } else { 1.0 }
     }
 
     /// The number that reports give a row: it counts the file's data rows from 0.
@@ -180,7 +162,7 @@ impl Dataset {
         let is_alike = |labels: &Labels| simplified(&labels.name) == simplified(name);
         let exact = self.labels.iter().position(|labels| labels.name == name);
         let index = exact.or_else(|| self.labels.iter().position(is_alike))?;
-        let place = 1 + usize::from(self.is_weighted) + index;
+        let place = self.response.width() + index;
         Some((&self.labels[index], move |row: u32| self.cells.trailing(row, place) as usize))
     }
 }

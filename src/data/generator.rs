@@ -6,7 +6,7 @@ use ndarray_rand::rand::Rng;
 use ndarray_rand::rand_distr::{StandardNormal, StandardUniform};
 
 use super::dataset::LARGEST_TARGET;
-use super::{Cells, Classes, Column, Dataset, Label};
+use super::{Cells, Classes, Column, Dataset, Label, Response, TargetKind};
 use crate::error::Mistake;
 use crate::random::{Stream, stream};
 
@@ -144,11 +144,14 @@ impl Simulation {
                 ),
             }
         }
+        let kind = match sd {
+            Some(_) => TargetKind::Number,
+            None => TargetKind::Class(Classes::new(vec![Label::Number(0.0), Label::Number(1.0)], 1)),
+        };
         let name = |j: usize| if let Inputs::Linear(_) = self.inputs { format!("x{j}") } else { "x".into() };
         Dataset {
             columns: (1..=width).map(name).map(Column::numeric).collect(),
-            target_name: "y".into(),
-            classes: sd.is_none().then(|| Classes::new(vec![Label::Number(0.0), Label::Number(1.0)], 1)),
+            response: Response { name: "y".into(), kind, is_weighted: false },
             cells: Cells::dense(values, width),
             fresh_rows: self.fresh_rows,
             ..Dataset::default()

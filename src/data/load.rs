@@ -12,7 +12,7 @@ use super::infer::{coding, gaps, notes, roles, suitability, target};
 use super::input::limits::Allowance;
 use super::labels::Labels;
 use super::table::Table;
-use super::{Cells, Column, Dataset, FileSource, Missing, SplitColumn, Task};
+use super::{Cells, Column, Dataset, FileSource, Missing, Response, SplitColumn, TargetKind, Task};
 use crate::error::Mistake;
 
 impl FileSource {
@@ -46,7 +46,7 @@ impl FileSource {
         self.interpret(table, &roles, sparse).map(Dataset::summarised).map_err(here)
     }
 
-    fn interpret(
+    pub(super) fn interpret(
         &self,
         mut table: Table,
         roles: &[Role],
@@ -85,8 +85,11 @@ impl FileSource {
         let (levels, mut spellings) = coding::encode(&mut table, &profiles, &coded, target, task);
 
         let mut data = Dataset {
-            target_name: table.names[target].clone(),
-            is_weighted: self.weights.is_some(),
+            response: Response {
+                name: table.names[target].clone(),
+                is_weighted: self.weights.is_some(),
+                ..Response::default()
+            },
             imputes: self.missing.keeps_gaps(),
             indicates: self.missing == Missing::Indicate,
             dropped_rows: rows - table.rows(),
@@ -104,7 +107,7 @@ impl FileSource {
                     if (by_labels || levels.is_empty())
                         && notes::repeats_target(&table, column, target, by_labels)
                     {
-                        data.notes.push(notes::on_repeated_target(name, &data.target_name));
+                        data.notes.push(notes::on_repeated_target(name, &data.response.name));
                     }
                     data.columns.push(Column { levels, ..Column::numeric(name.clone()) });
                 }
@@ -113,7 +116,8 @@ impl FileSource {
                 }
                 Role::Target => {
                     let spellings = std::mem::take(&mut spellings);
-                    data.classes = Some(target::classes(self, name, levels, spellings, table.rows())?)
+                    data.response.kind =
+                        TargetKind::Class(target::classes(self, name, levels, spellings, table.rows())?)
                 }
                 Role::Label { name, .. } => data.labels.push(Labels { name: name.into(), levels }),
                 Role::Weight => {}

@@ -1,5 +1,6 @@
 //! Datasets: read from files or drawn from generators.
 
+mod arrays;
 mod cells;
 mod dataset;
 mod formats;
@@ -9,12 +10,14 @@ mod input;
 mod labels;
 mod load;
 mod new_rows;
+mod response;
 mod source;
 mod table;
 mod values;
 
+pub use self::arrays::{ARRAYS, Features};
 pub use self::cells::{Cells, SparseRows};
-pub use self::dataset::{Classes, Column, Dataset, Task};
+pub use self::dataset::{Column, Dataset};
 pub use self::formats::format::{Format, has_extension, without_packing};
 pub use self::formats::header::find_column;
 pub use self::generator::{Correlation, Inputs, Noise, Simulation};
@@ -22,8 +25,10 @@ pub use self::infer::roles::no_target;
 pub use self::infer::survey::{Dependence, Survey};
 pub use self::input::bytes::STDIN;
 pub use self::input::limits::Allowance;
+pub use self::input::place::is_expected_panic;
 pub use self::labels::Label;
 pub use self::new_rows::levels::{Unfamiliar, UnfamiliarValue};
 pub use self::new_rows::stream::{Purpose, column_names, read_cells};
+pub use self::response::{Classes, Observed, Response, TargetKind, Task};
 pub use self::source::{ColumnChoice, FileSource, Missing, SplitColumn};
 pub use self::values::chronology::time_ranks;

@@ -46,7 +46,7 @@ impl Assembly {
         self.tests.push(tuning);
     }
 
-    pub fn finish(self, dataset: &DatasetPlan<'_>, statistic: Statistic) -> ModelResult {
+    pub fn finish(self, dataset: &DatasetPlan, statistic: Statistic) -> ModelResult {
         let (shape, choices) =
             (dataset.test_shape, || self.tests.iter().map(|tuning| tuning.choice.as_ref()));
         let judged: Vec<&Judged> =

@@ -2,7 +2,7 @@
 
 use rand_chacha::rand_core::RngCore;
 
-use crate::features::Design;
+use crate::features::{Design, Scratch};
 use crate::models::Fitted;
 use crate::random::stream;
 
@@ -48,7 +48,7 @@ fn sketches(design: &Design<'_>) -> Vec<[f64; DIRECTIONS]> {
         let mean = drawn.iter().sum::<f64>() / rows as f64;
         drawn.iter().map(|value| value - mean).collect()
     });
-    let (mut sketches, mut scratch) = (vec![[0.0; DIRECTIONS]; design.width()], Vec::new());
+    let (mut sketches, mut scratch) = (vec![[0.0; DIRECTIONS]; design.width()], Scratch::default());
     for position in 0..rows {
         design.for_each_nonzero(position as u32, &mut scratch, |term, value| {
             sketches[term]

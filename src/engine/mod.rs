@@ -2,19 +2,22 @@
 
 mod assemble;
 mod copies;
+mod fitter;
 mod sample;
 mod tuning;
 
+use std::convert::Infallible;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use self::assemble::Assembly;
-use crate::error::{Error, Result};
-use crate::models::Params;
-use crate::plan::{Plan, Shard};
-use crate::pool::{for_each_in_order, map_few_at_once};
+use crate::cancel::{self, Cancellation};
+use crate::error::Result;
+use crate::keys::Params;
+use crate::plan::{Plan, SampleId, Shard};
+use crate::pool::{Backlog, for_each_in_order, map_few_at_once};
 use crate::record::ModelResult;
 use crate::store::{Cache, Key};
 
@@ -25,6 +28,8 @@ pub struct Options<'a> {
     pub cache: Option<&'a Cache>,
     /// Called once for each of [`Plan::jobs`], from any thread.
     pub on_job_done: Option<&'a (dyn Fn() + Sync)>,
+    /// Lets another thread stop the run, which then fails with [`Cancelled`](crate::Error::Cancelled).
+    pub cancellation: Option<&'a Cancellation>,
 }
 
 /// Where a run's jobs came from.
@@ -36,9 +41,9 @@ pub struct JobCounts {
     pub cached: usize,
 }
 
-/// Everything that a run computed. A [`Report`](crate::Report) is its readable form.
-pub struct Results<'a> {
-    pub(crate) plan: &'a Plan<'a>,
+/// Everything that a run computed, with its plan and data. A [`Report`](crate::Report) is its readable form.
+pub struct Results {
+    pub(crate) plan: Plan,
     /// By dataset, then by the models that suit it.
     pub(crate) models: Vec<Vec<ModelResult>>,
     /// Where the jobs came from.
@@ -57,31 +62,28 @@ pub(crate) trait EarlierChoices: Sync {
 
 /// Fits, tunes and tests every model. The numbers do not depend on the threads, the memory or the
 /// cache. It fails before it starts if even one job at a time would not fit in memory.
-pub fn run<'a>(plan: &'a Plan<'a>, options: Options<'_>) -> Result<Results<'a>> {
+pub fn run(plan: &Plan, options: Options<'_>) -> Result<Results> {
     run_preferring(plan, options, None)
 }
 
-pub(crate) fn run_preferring<'a>(
-    plan: &'a Plan<'a>,
+pub(crate) fn run_preferring(
+    plan: &Plan,
     options: Options<'_>,
     earlier: Option<&dyn EarlierChoices>,
-) -> Result<Results<'a>> {
+) -> Result<Results> {
     let mut assemblies: Vec<Vec<Assembly>> = plan
         .datasets
         .iter()
         .map(|dataset| dataset.models.iter().map(|_| Assembly::default()).collect())
         .collect();
     let jobs = Engine::drive(plan, options, earlier, |engine| {
-        for_each_in_order(
-            &plan.samples(),
-            |&id| engine.run_sample(id, None),
-            |id, tunings| {
-                assemblies[id.dataset]
-                    .iter_mut()
-                    .zip(tunings.into_iter().flatten())
-                    .for_each(|(assembly, tuning)| assembly.add(*id, tuning));
-            },
-        );
+        let run = |id: SampleId| (id, engine.run_sample(id, None));
+        let Ok(()) =
+            for_each_in_order(plan.samples().into_iter(), Backlog::Unbounded, run, |(id, tunings)| {
+                let models = assemblies[id.dataset].iter_mut().zip(tunings.into_iter().flatten());
+                models.for_each(|(assembly, tuning)| assembly.add(id, tuning));
+                Ok::<_, Infallible>(())
+            });
     })?;
     let finish = |(dataset, assemblies): (_, Vec<Assembly>)| {
         assemblies
@@ -89,12 +91,16 @@ pub(crate) fn run_preferring<'a>(
             .map(|assembly| assembly.finish(dataset, plan.experiment.report.statistic))
             .collect()
     };
-    Ok(Results { plan, models: plan.datasets.iter().zip(assemblies).map(finish).collect(), jobs })
+    Ok(Results {
+        plan: plan.clone(),
+        models: plan.datasets.iter().zip(assemblies).map(finish).collect(),
+        jobs,
+    })
 }
 
 /// Runs one share of the jobs into the cache. Tunings whose paths lie in several shards are left
 /// for a later [`run`].
-pub fn run_shard(plan: &Plan<'_>, shard: Shard, cache: &Cache, options: Options<'_>) -> Result<JobCounts> {
+pub fn run_shard(plan: &Plan, shard: Shard, cache: &Cache, options: Options<'_>) -> Result<JobCounts> {
     let jobs = Engine::drive(plan, Options { cache: Some(cache), ..options }, None, |engine| {
         map_few_at_once(&plan.shares(shard), |share| drop(engine.run_sample(share.id, Some(share))));
     })?;
@@ -102,7 +108,7 @@ pub fn run_shard(plan: &Plan<'_>, shard: Shard, cache: &Cache, options: Options<
 }
 
 struct Engine<'a> {
-    plan: &'a Plan<'a>,
+    plan: &'a Plan,
     options: Options<'a>,
     earlier: Option<&'a dyn EarlierChoices>,
     run: AtomicUsize,
@@ -112,21 +118,17 @@ struct Engine<'a> {
 impl<'a> Engine<'a> {
     /// Does `work` on as many threads as the memory allows.
     fn drive(
-        plan: &'a Plan<'a>,
+        plan: &'a Plan,
         options: Options<'a>,
         earlier: Option<&'a dyn EarlierChoices>,
         work: impl FnOnce(&Self) + Send,
     ) -> Result<JobCounts> {
         let engine = Self { plan, options, earlier, run: AtomicUsize::new(0), cached: AtomicUsize::new(0) };
-        match plan.affordable_threads()? {
-            threads if threads < rayon::current_num_threads() => {
-                tracing::debug!(threads, "the memory allows no more");
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-                pool.map_err(|cause| Error::Failed(format!("cannot start threads: {cause}")))?
-                    .install(|| work(&engine));
-            }
-            _ => work(&engine),
+        let threads = plan.affordable_threads()?;
+        if threads < rayon::current_num_threads() {
+            tracing::debug!(threads, "the memory allows no more");
         }
+        cancel::run_on(threads, options.cancellation, || work(&engine))?;
         Ok(JobCounts { run: engine.run.into_inner(), cached: engine.cached.into_inner() })
     }
 

@@ -3,81 +3,17 @@
 use std::collections::HashMap;
 
 use super::Engine;
+use super::fitter::Fitter;
 use super::tuning::Closing;
-use crate::metrics::Scorer;
-use crate::models::{Needs, Point, Request, Shared};
 use crate::plan::{PathJob, Sample, SampleId, Share, TuningJob};
 use crate::pool::map_few_at_once;
 use crate::record::{Entry, Ranking, Tuning, trace_effects};
-use crate::resample::Fold;
 use crate::store::Key;
 
 /// Past this many test splits, a path job gets a file of its own only if it costs enough. Their
 /// tunings are always kept.
 const FEW_SPLITS: usize = 8;
 const WORTH_CACHING: f64 = 1e8;
-
-/// Fits paths on a sample.
-pub(super) struct Fitter<'a> {
-    pub sample: &'a Sample<'a>,
-    scorer: Scorer<'a>,
-    folds: Vec<Fold>,
-    /// Statistics that a model's `refine` may need again.
-    kept: HashMap<(usize, Needs), Shared<'a>>,
-}
-
-impl<'a> Fitter<'a> {
-    fn share(&self, job: &PathJob<'_>) -> Shared<'a> {
-        let (sample, shape) = (self.sample, self.sample.shape(job.path));
-        let shared = Shared::new(&shape, &sample.rows, job.path.needs(&shape));
-        tracing::debug!(dataset = ?sample.dataset.name, degree = job.path.terms.degree, "shared statistics ready");
-        shared
-    }
-
-    fn request(&self, job: &PathJob<'_>) -> Request<'_> {
-        let sample = self.sample;
-        Request {
-            scorer: &self.scorer,
-            average: sample.experiment.cv.average,
-            folds: if job.extras.cv_scores { &self.folds } else { &[] },
-            kept_fold: sample.kept_fold(),
-            wants_fold_scores: job.extras.is_final && sample.keeps_fold_scores(job.path),
-            training_variance: job
-                .extras
-                .training_scores
-                .then(|| sample.data().target_variance(sample.fitted_rows().into_iter())),
-        }
-    }
-
-    /// One candidate's, where its path kept none.
-    pub fn fold_scores(&self, job: &PathJob<'_>, point: Point) -> Vec<f64> {
-        let request = Request { wants_fold_scores: true, ..self.request(job) };
-        self.with_shared(job, |shared| job.path.fit(shared, &request, Some(&[point.position])))
-            .into_iter()
-            .find(|candidate| candidate.point == point)
-            .map_or_default(|candidate| candidate.fold_scores)
-    }
-
-    /// The job's candidates, or those at `positions`, as entries of path 0.
-    fn fit(&self, job: &PathJob<'_>, shared: &Shared<'_>, positions: Option<&[f64]>) -> Vec<Entry> {
-        let candidates = job.path.fit(shared, &self.request(job), positions);
-        tracing::debug!(degree = job.path.terms.degree, candidates = candidates.len(), "path fitted");
-        candidates.into_iter().map(|candidate| Entry { path: 0, candidate }).collect()
-    }
-
-    /// Fits further positions of a path whose job is done.
-    pub fn fit_more(&self, job: &PathJob<'_>, positions: &[f64]) -> Vec<Entry> {
-        self.with_shared(job, |shared| self.fit(job, shared, Some(positions)))
-    }
-
-    /// Lends what the job's group of paths shares, which is made again only if it was not kept.
-    fn with_shared<T>(&self, job: &PathJob<'_>, work: impl FnOnce(&Shared<'_>) -> T) -> T {
-        match self.kept.get(&self.sample.group_of(job.path)) {
-            Some(shared) => work(shared),
-            None => work(&self.share(job)),
-        }
-    }
-}
 
 impl Engine<'_> {
     /// One tuning per model, unless some of its paths are outside the `share`.
@@ -109,10 +45,7 @@ impl Engine<'_> {
         }
         if !missing.is_empty() || (0..tunings.len()).any(|m| closings[m].is_none() && has_own_path(m)) {
             let sample = Sample::new(self.plan, id);
-            let scorer = Scorer::new(&sample.dataset.metrics, &sample.cv, sample.data(), Some(&sample.rows));
-            let mut fitter =
-                Fitter { sample: &sample, scorer, folds: sample.cv.folds().collect(), kept: HashMap::new() };
-
+            let mut fitter = Fitter::new(&sample);
             self.run_paths(&mut fitter, &missing, own_paths.is_some(), &mut outputs);
             let open: Vec<usize> = (0..tunings.len())
                 .filter(|&m| {
@@ -156,7 +89,7 @@ impl Engine<'_> {
         });
         let has_few_splits = sample.dataset.test_splits() <= FEW_SPLITS;
         let run_group = |(group, jobs): &(_, Vec<(&TuningJob<'_>, &PathJob<'_>)>)| {
-            let shared = fitter.share(jobs[0].1);
+            let shared = fitter.share(&jobs.iter().map(|&(_, job)| job).collect::<Vec<_>>());
             let fitted = map_few_at_once(jobs, |(_, job)| {
                 let is_kept = is_split
                     || sample.id.is_final

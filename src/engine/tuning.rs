@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Engine;
 use super::copies::copied_terms;
-use super::sample::Fitter;
+use super::fitter::Fitter;
 use crate::data::Dataset;
 use crate::features::{Design, Learnt};
 use crate::metrics::Scorer;
 use crate::plan::{Sample, TuningJob};
-use crate::record::{Choice, Entry, Ranking, Rule, Target, Tuning, apply_criterion, finer_positions};
+use crate::record::{Choice, Entry, Ranking, Rule, Target, Tuning, apply_criterion, finer_values};
 
 /// Scores cover all rows' errors, so a few predictions show whatever leaves those the same.
 const SPOT_ROWS: usize = 8;
@@ -47,7 +47,7 @@ impl Engine<'_> {
         for _ in 0..job.model.refine {
             let Some(best) = self.choose(sample, job, &entries, Rule::Best) else { break };
             let path = entries[best].path;
-            let finer = fitter.fit_more(&job.paths[path], &finer_positions(&entries, best));
+            let finer = fitter.fit_more(&job.paths[path], &finer_values(&entries, best));
             entries.extend(finer.into_iter().map(|entry| Entry { path, ..entry }));
         }
         let chosen = self.choose(sample, job, &entries, rule);
@@ -79,7 +79,7 @@ impl Engine<'_> {
         entries: &[Entry],
         rule: Rule,
     ) -> Option<usize> {
-        let (model, dataset, metric) = (job.model, sample.dataset.name, sample.dataset.metrics[0]);
+        let (model, dataset, metric) = (job.model, &sample.dataset.name, sample.dataset.metrics[0]);
         let slack = |loss: f64| {
             self.earlier.map_or(0.0, |earlier| earlier.slack(dataset, &model.name, metric, loss.abs()))
         };
@@ -115,7 +115,7 @@ fn score(
     let (dataset, data, is_final, fit) =
         (sample.dataset, sample.data(), sample.id.is_final, candidate.fit.take());
     let expansion = dataset.expansion(&job.model.paths[path]);
-    let learnt = Learnt::from(data, fitted.iter().copied(), expansion, is_final);
+    let learnt = expansion.learn(data, fitted.iter().copied(), is_final);
     let predict = |rows: &[u32]| {
         fit.as_ref().map(|fit| fit.predict(&Design::new(data, rows, expansion, learnt.clone())))
     };
@@ -135,8 +135,8 @@ fn score(
         let names = expansion.names(&data.columns);
         let pairs = copied_terms(fit, &Design::new(data, fitted, expansion, learnt.clone()));
         // Columns that are missing together are common, and there is nothing to be done about them.
-        let named = pairs.iter().map(|pair| pair.map(|term| names[term].clone()));
-        named.filter(|pair| !pair.iter().all(|name| name.ends_with("=(missing)"))).collect()
+        let pairs = pairs.iter().filter(|pair| !pair.iter().all(|&term| expansion.marks_gaps(term)));
+        pairs.map(|pair| pair.map(|term| names[term].clone())).collect()
     });
     let tested = fit.as_ref().filter(|_| sample.id.split.is_some());
     let is_plain = job.model.paths.iter().all(|path| path.terms.degree <= 1);

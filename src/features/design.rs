@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use super::{Expansion, Learnt};
+use super::{Expansion, Learnt, Scratch};
 use crate::data::{Cells, Dataset};
 use crate::linalg::{Matrix, vectorised};
 
@@ -33,14 +33,14 @@ pub struct Design<'a> {
 impl<'a> Design<'a> {
     pub fn new(data: &'a Dataset, rows: &'a [u32], expansion: &'a Expansion, learnt: Learnt) -> Self {
         Self {
-            weighted: data.is_weighted.then_some(data),
+            weighted: data.response.is_weighted.then_some(data),
             ..Self::unweighted(&data.cells, rows, expansion, learnt)
         }
     }
 
     pub fn unweighted(cells: &'a Cells, rows: &'a [u32], expansion: &'a Expansion, learnt: Learnt) -> Self {
-        let is_plain = expansion.width() == 0
-            || (expansion.is_identity() && !learnt.imputes() && cells.sparse_rows().is_none());
+        let is_plain =
+            expansion.width() == 0 || (expansion.is_identity(&learnt) && cells.sparse_rows().is_none());
         Self { cells, weighted: None, rows, expansion, learnt, is_plain }
     }
 
@@ -81,34 +81,31 @@ impl<'a> Design<'a> {
 
     /// The row's terms, then its target. `scratch` holds them if the dataset does not.
     #[inline(always)]
-    pub fn row<'s>(&'s self, position: u32, scratch: &'s mut Vec<f64>) -> &'s [f64] {
+    pub fn row<'s>(&'s self, position: u32, scratch: &'s mut Scratch) -> &'s [f64] {
         self.plain_row(position).unwrap_or_else(|| {
-            self.expansion.expand(self.cells, self.data_row(position), &self.learnt, scratch);
-            scratch
+            self.expansion.expand(self.cells, self.data_row(position), &self.learnt, scratch)
         })
     }
 
     /// Calls `visit(term, value)` for the row's non-zero terms, in rising order.
     #[inline(always)]
-    pub fn for_each_nonzero(&self, position: u32, scratch: &mut Vec<f64>, mut visit: impl FnMut(usize, f64)) {
-        let mut nonzero = |j: usize, value: f64| {
-            if value != 0.0 {
-                visit(j, value)
-            }
-        };
-        if self.expansion.has_products() {
-            self.row(position, scratch)[..self.width()]
-                .iter()
-                .enumerate()
-                .for_each(|(j, &value)| nonzero(j, value));
-        } else {
-            self.expansion.encode(self.cells, self.data_row(position), &self.learnt, nonzero);
-        }
+    pub fn for_each_nonzero(&self, position: u32, scratch: &mut Scratch, mut visit: impl FnMut(usize, f64)) {
+        self.expansion.for_each_term(
+            self.cells,
+            self.data_row(position),
+            &self.learnt,
+            scratch,
+            |j, value| {
+                if value != 0.0 {
+                    visit(j, value)
+                }
+            },
+        );
     }
 
     /// The terms that take exactly two values at `positions`, each with the lower and the higher.
     pub fn two_valued(&self, positions: &[u32]) -> Vec<(usize, [f64; 2])> {
-        let mut scratch = Vec::new();
+        let mut scratch = Scratch::default();
         let first = &self.row(positions[0], &mut scratch)[..self.width()];
         let mut found: Vec<(usize, [f64; 2])> = first.iter().map(|&value| [value; 2]).enumerate().collect();
         for &position in positions {
@@ -137,7 +134,7 @@ impl<'a> Design<'a> {
     pub fn scaled_columns(&self, positions: &[u32], shifts: &[Shift], out: &mut Matrix) {
         /// A cache line of each column is written at once.
         const AT_ONCE: usize = 8;
-        let mut scratch = [const { Vec::new() }; AT_ONCE];
+        let mut scratch = <[Scratch; AT_ONCE]>::default();
         for (first, few) in (0..).step_by(AT_ONCE).zip(positions.chunks(AT_ONCE)) {
             let mut slots = scratch.iter_mut().zip(0..);
             let rows: [&[f64]; AT_ONCE] = std::array::from_fn(|_| {
@@ -145,21 +142,18 @@ impl<'a> Design<'a> {
                     &self.row(few[(few.len() - 1).min(k)], scratch)[..=self.width()]
                 })
             });
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (k, &Shift { term, origin, offset, inverse }) in shifts.iter().enumerate() {
-                        let mut values = [0.0; AT_ONCE];
-                        for (value, row) in values.iter_mut().zip(&rows) {
-                            *value = (row[term] - origin - offset) * inverse;
-                        }
-                        match out.col_mut(k)[first..].first_chunk_mut() {
-                            Some(line) => *line = values,
-                            None => out.col_mut(k)[first..].copy_from_slice(&values[..few.len()]),
-                        }
+            vectorised!({
+                for (k, &Shift { term, origin, offset, inverse }) in shifts.iter().enumerate() {
+                    let mut values = [0.0; AT_ONCE];
+                    for (value, row) in values.iter_mut().zip(&rows) {
+                        *value = (row[term] - origin - offset) * inverse;
                     }
-                },
-            );
+                    match out.col_mut(k)[first..].first_chunk_mut() {
+                        Some(line) => *line = values,
+                        None => out.col_mut(k)[first..].copy_from_slice(&values[..few.len()]),
+                    }
+                }
+            });
         }
     }
 
@@ -172,8 +166,10 @@ impl<'a> Design<'a> {
     pub fn columns_at(&self, positions: &[u32]) -> Matrix {
         const AT_ONCE: usize = 32;
         let expand = |&position: &u32| {
-            self.plain_row(position)
-                .map_or_else(|| Cow::Owned(self.row(position, &mut Vec::new()).to_vec()), Cow::Borrowed)
+            self.plain_row(position).map_or_else(
+                || Cow::Owned(self.row(position, &mut Scratch::default()).to_vec()),
+                Cow::Borrowed,
+            )
         };
         let rows: Vec<Cow<'_, [f64]>> = positions.par_iter().with_min_len(256).map(expand).collect();
         let mut columns = Matrix::blank(rows.len(), self.width() + 1);

@@ -2,14 +2,18 @@
 
 mod design;
 mod expansion;
-mod learnt;
+mod indicators;
 mod moments;
 mod scaling;
 mod standardiser;
+mod steps;
+mod terms;
 
 pub use design::{Design, Shift};
-pub use expansion::{Category, Encoding, Expansion, Terms};
-pub use learnt::Learnt;
+pub use expansion::{Expansion, Scratch};
+pub use indicators::Category;
 pub use moments::Moments;
 pub use scaling::{Scale, Scaling, error_weights};
 pub use standardiser::Standardiser;
+pub use steps::Learnt;
+pub use terms::{Encoding, Terms};

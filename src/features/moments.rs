@@ -3,7 +3,8 @@
 //! Training statistics are merged from blocks and never found by subtracting a block from a
 //! total, which cancels on constant columns and on outliers.
 
-use super::Design;
+use super::{Design, Scratch};
+use crate::cancel::checkpoint;
 use crate::linalg::{Matrix, Triangle, add_outer_products, aligned, axpy, vectorised};
 
 const TILE_ROWS: usize = 256;
@@ -64,32 +65,28 @@ impl Moments {
             let (first, second) = rayon::join(|| half(first), || half(second));
             return first.add_sums(second);
         }
+        checkpoint();
         let (mut sums, mut squares) = (vec![0.0; size], vec![0.0; size]);
         let (mut lowest, mut highest) = (vec![f64::INFINITY; size], vec![f64::NEG_INFINITY; size]);
         let mut products = if with_products { Matrix::zeros(size, size) } else { Matrix::default() };
         let inverses: Vec<f64> = units.iter().map(|unit| 1.0 / unit).collect();
-        let (mut tile, mut scratch) = (Matrix::zeros(aligned(size), 0), Vec::new());
+        let (mut tile, mut scratch) = (Matrix::zeros(aligned(size), 0), Scratch::default());
         for rows in rows.chunks(if with_products { TILE_ROWS } else { 1 }) {
             tile.set_cols(rows.len());
-            vectorised(
-                #[inline(always)]
-                || {
-                    for (k, &position) in rows.iter().enumerate() {
-                        let (row, deviations) = (design.row(position, &mut scratch), tile.col_mut(k));
-                        add_row(
-                            row,
-                            design.weight(position).sqrt(),
-                            origin,
-                            &inverses,
-                            deviations,
-                            &mut sums,
-                            &mut squares,
-                            &mut lowest,
-                            &mut highest,
-                        );
-                    }
-                },
-            );
+            vectorised!(for (k, &position) in rows.iter().enumerate() {
+                let (row, deviations) = (design.row(position, &mut scratch), tile.col_mut(k));
+                add_row(
+                    row,
+                    design.weight(position).sqrt(),
+                    origin,
+                    &inverses,
+                    deviations,
+                    &mut sums,
+                    &mut squares,
+                    &mut lowest,
+                    &mut highest,
+                );
+            });
             if with_products {
                 add_outer_products(&mut products, 1.0, tile.view().subrows(0, size));
             }
@@ -125,7 +122,7 @@ impl Moments {
     pub fn factor(&self, design: &Design<'_>, rows: &[u32]) -> Matrix {
         let size = self.origin.len();
         let deviations = |rows: &[u32]| {
-            let (mut tile, mut scratch) = (Matrix::zeros(size, rows.len()), Vec::new());
+            let (mut tile, mut scratch) = (Matrix::zeros(size, rows.len()), Scratch::default());
             for (k, &position) in rows.iter().enumerate() {
                 let root = design.weight(position).sqrt();
                 for (j, (out, value)) in
@@ -176,7 +173,7 @@ fn add_row(
 /// The mean of a few rows spread over the block. Because they belong to the block, sums of
 /// squares about it cancel by no more than the ratio of the block's size to theirs.
 fn rough_mean(design: &Design<'_>, rows: &[u32]) -> Vec<f64> {
-    let mut scratch = Vec::new();
+    let mut scratch = Scratch::default();
     let first = design.row(rows[0], &mut scratch).to_vec();
     let mut mean = first.clone();
     // A few rows may carry nearly all of the weight, so then none is skipped.

@@ -159,21 +159,18 @@ impl Scaling {
         let size = self.origin.len();
         let factors: Vec<Vec<f64>> = blocks.iter().map(|block| self.factors(block)).collect();
         let mut sum = Matrix::zeros(size, size);
-        vectorised(
-            #[inline(always)]
-            || {
-                for j in 0..size {
-                    for (block, factors) in blocks.iter().zip(&factors) {
-                        let own = factors[j];
-                        for ((sum, product), factor) in
-                            sum.col_mut(j)[j..].iter_mut().zip(&block.products.col(j)[j..]).zip(&factors[j..])
-                        {
-                            *sum += product * factor * own;
-                        }
+        vectorised!({
+            for j in 0..size {
+                for (block, factors) in blocks.iter().zip(&factors) {
+                    let own = factors[j];
+                    for ((sum, product), factor) in
+                        sum.col_mut(j)[j..].iter_mut().zip(&block.products.col(j)[j..]).zip(&factors[j..])
+                    {
+                        *sum += product * factor * own;
                     }
                 }
-            },
-        );
+            }
+        });
         add_outer_products(&mut sum, 1.0, self.weighted_means(blocks).view());
         sum
     }

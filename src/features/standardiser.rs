@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Design, Scale, Shift};
+use super::{Design, Scale, Scratch, Shift};
 use crate::linalg::Matrix;
 
 /// A scaling as a stored model keeps it: for the terms that vary.
@@ -27,7 +27,7 @@ impl Standardiser {
 
     /// The scaled terms at some positions of a design, a column per position.
     pub fn rows(&self, design: &Design<'_>, positions: &[u32]) -> Matrix {
-        let (mut rows, mut scratch) = (Matrix::zeros(self.terms.len(), positions.len()), Vec::new());
+        let (mut rows, mut scratch) = (Matrix::zeros(self.terms.len(), positions.len()), Scratch::default());
         for (i, &position) in positions.iter().enumerate() {
             let row = design.row(position, &mut scratch);
             for (((out, &j), centre), inverse) in

@@ -2,44 +2,34 @@
 //!
 //! Nothing here depends on the thread count, so equal inputs give equal bits.
 
-mod band_products;
-mod bands;
-mod bundles;
-mod cholesky;
-mod conjugate;
-mod cross;
-mod double_double;
-mod elementary;
-mod householder;
-mod joint;
-mod kernels;
-mod lists;
-mod matrix;
-mod nearest;
-mod panel;
-mod prefetch;
-mod rounded;
-mod shorts;
-mod sparse;
-mod spectral;
-mod sweep;
+mod dense;
+mod design;
+mod factor;
+mod quantised;
+mod scalar;
+mod simd;
 
-pub use bands::Bands;
-pub use bundles::Bundles;
-pub use cholesky::Cholesky;
-pub use conjugate::Conjugate;
-pub use cross::Weighted;
-pub use double_double::{DoubleDouble, TripleSum};
-pub use elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
-pub use householder::{PivotedQr, Triangle};
-pub use kernels::{
-    add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, norm, power_sums, rotate,
-    squared_distances, subtract_combination, sum, vectorised,
+pub use self::dense::cross::Weighted;
+pub use self::dense::kernels::{
+    add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, norm, power_sums, rotate, scale,
+    squared_distances, subtract_combination, sum,
 };
-pub use lists::{delete, even_group_size, first_largest, normalise, softmax, weighted_median};
-pub use matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
-pub use nearest::{CELL, CELLS, PARTY, cell_minima, member_of};
-pub use panel::{PANEL, RUN, correlate_panel};
-pub use shorts::{LONGEST_SHORTS, pair, unpair};
-pub use sparse::SparseColumns;
-pub use spectral::{Svd, Tridiagonal, eigenvalues, solve_tridiagonal};
+pub use self::dense::matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
+pub use self::design::row_blocks::RowBlocks;
+pub use self::design::sliced_ell::SlicedEll;
+pub use self::design::sparse::SparseColumns;
+pub use self::factor::cholesky::Cholesky;
+pub use self::factor::conjugate_gradients::ConjugateGradients;
+pub use self::factor::householder::{PivotedQr, Triangle};
+pub use self::factor::spectral::{Svd, Tridiagonal, eigenvalues, solve_tridiagonal};
+pub use self::quantised::nearest::{CELL, CELLS, QUERIES_AT_ONCE, cell_minima, member_of};
+pub use self::quantised::panel::{PANEL, RUN, correlate_panel};
+pub use self::quantised::shorts::{LONGEST_SHORTS, pair, unpair};
+pub use self::scalar::double_double::{DoubleDouble, TripleSum};
+pub use self::scalar::elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
+pub use self::scalar::lists::{
+    delete, even_group_size, first_largest, indices_where, largest_size, normalise, pick, softmax, times,
+    weighted_median,
+};
+pub(crate) use self::simd::vectorised;
+pub use self::simd::{dispatch, matching_bytes};

@@ -7,8 +7,8 @@ use super::{Metric, Spread};
 use crate::data::Dataset;
 use crate::linalg::power_sums;
 
-/// Weighted sums of the errors' powers.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+/// Weighted sums of the errors' powers, and of the losses of other metrics.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 pub struct Errors {
     mass: Mass,
     sizes: f64,
@@ -19,24 +19,26 @@ pub struct Errors {
     largest: f64,
     /// The data row with the largest error, and its weight.
     worst: (u32, f64),
+    /// For each metric that has a [`Metric::row_loss`].
+    others: Vec<(Metric, Losses)>,
 }
 
 impl Errors {
     /// `row_of` gives the data row of each error.
-    pub fn of(data: &Dataset, errors: &[f64], row_of: impl Fn(usize) -> u32) -> Self {
+    fn of_powers(data: &Dataset, errors: &[f64], row_of: impl Fn(usize) -> u32) -> Self {
         let [sizes, squares, fourths, largest] = power_sums(errors);
         let row = errors.iter().position(|error| error.abs() == largest).map_or(0, &row_of);
         let worst = (row, data.weight(row));
-        if !data.is_weighted {
+        if !data.response.is_weighted {
             let count = errors.len() as f64;
             return Self {
                 mass: Mass { total: count, squares: count },
                 sizes,
                 squares,
                 fourths,
-                cross: 0.0,
                 largest,
                 worst,
+                ..Self::default()
             };
         }
         let mut sums = Self { largest, worst, ..Self::default() };
@@ -50,18 +52,34 @@ impl Errors {
         sums
     }
 
-    /// The same, with what the standard error of `r2` needs if the held-out targets have this `centre`.
-    pub fn about(data: &Dataset, errors: &[f64], row_of: impl Fn(usize) -> u32, centre: Option<f64>) -> Self {
+    /// All that the `metrics` need. The standard error of `r2` needs the held-out targets' `centre`.
+    pub fn of(
+        data: &Dataset,
+        metrics: &[Metric],
+        errors: &[f64],
+        row_of: impl Fn(usize) -> u32,
+        prediction_of: impl Fn(usize) -> f64,
+        centre: Option<f64>,
+    ) -> Self {
+        let summed = |&metric: &Metric| {
+            let loss = metric.row_loss()?.of;
+            let of_row = |i: usize| {
+                let row = row_of(i);
+                Losses::of_row(row, data.weight(row), loss(data.target(row), prediction_of(i)))
+            };
+            Some((metric, (0..errors.len()).map(of_row).fold(Losses::default(), Losses::merge)))
+        };
+        let others = metrics.iter().filter_map(summed).collect();
         let cross = centre.map_or(0.0, |centre| {
             let rows = errors.iter().enumerate().map(|(i, error)| (row_of(i), error));
             rows.map(|(row, error)| data.weight(row) * (error * (data.target(row) - centre)).powi(2)).sum()
         });
-        Self { cross, ..Self::of(data, errors, row_of) }
+        Self { cross, others, ..Self::of_powers(data, errors, row_of) }
     }
 
     /// For the errors of one row, whose target has this squared `deviation`.
-    pub(super) fn at_deviation(self, deviation: f64) -> Self {
-        Self { cross: self.squares * deviation, ..self }
+    pub(super) fn at_deviation(&self, deviation: f64) -> Self {
+        Self { cross: self.squares * deviation, ..self.clone() }
     }
 
     pub(super) fn r2_standard_error(&self, Spread { variance, fourth, .. }: Spread) -> f64 {
@@ -81,15 +99,11 @@ impl Errors {
         }
     }
 
-    pub fn squares(&self) -> f64 {
-        self.squares
-    }
-
     pub(super) fn largest(&self) -> f64 {
         self.largest
     }
 
-    pub fn merge(mut self, other: &Self) -> Self {
+    pub fn merge(&mut self, other: &Self) {
         self.mass.add(other.mass);
         self.sizes += other.sizes;
         self.squares += other.squares;
@@ -98,10 +112,13 @@ impl Errors {
         if other.largest > self.largest {
             (self.largest, self.worst) = (other.largest, other.worst);
         }
-        self
+        self.others.iter_mut().zip(&other.others).for_each(|((_, own), (_, more))| *own = own.merge(*more));
     }
 
     pub(super) fn losses(&self, metric: Metric) -> Losses {
+        if let Some(&(_, losses)) = self.others.iter().find(|(own, _)| *own == metric) {
+            return losses;
+        }
         let (sum, squares, largest) = match metric {
             Metric::Mae => (self.sizes, self.squares, self.largest),
             _ => (self.squares, self.fourths, self.largest.powi(2)),

@@ -33,7 +33,7 @@ pub fn effective_rows(weights: &[f64]) -> f64 {
 }
 
 /// Weighted sums of one loss.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub(super) struct Losses {
     pub mass: Mass,
     pub sum: f64,
@@ -49,6 +49,17 @@ pub(super) struct Worst {
 }
 
 impl Losses {
+    pub fn of_row(row: u32, weight: f64, loss: f64) -> Self {
+        let sum = weight * loss;
+        Self { mass: Mass::of(weight), sum, squares: sum * loss, worst: Worst { row, loss: sum } }
+    }
+
+    pub fn merge(mut self, other: Self) -> Self {
+        self.mass.add(other.mass);
+        let worst = if other.worst.loss > self.worst.loss { other.worst } else { self.worst };
+        Self { sum: self.sum + other.sum, squares: self.squares + other.squares, worst, ..self }
+    }
+
     pub fn mean(self) -> f64 {
         self.sum / self.mass.total
     }

@@ -3,7 +3,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::deviance;
 use crate::data::Task;
+
+/// The loss of one row, as a function of its target and its prediction.
+#[derive(Clone, Copy)]
+pub struct RowLoss {
+    /// NaN for a prediction that it cannot judge.
+    pub of: fn(target: f64, prediction: f64) -> f64,
+    pub allows_target: fn(f64) -> bool,
+    /// Describes the targets that it allows.
+    pub targets: &'static str,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -13,6 +24,8 @@ pub enum Metric {
     Mae,
     MaxError,
     R2,
+    PoissonDeviance,
+    GammaDeviance,
     LogLoss,
     Accuracy,
     BalancedAccuracy,
@@ -36,6 +49,8 @@ impl Metric {
             Self::Mae => "mae",
             Self::MaxError => "max_error",
             Self::R2 => "r2",
+            Self::PoissonDeviance => "poisson_deviance",
+            Self::GammaDeviance => "gamma_deviance",
             Self::LogLoss => "log_loss",
             Self::Accuracy => "accuracy",
             Self::BalancedAccuracy => "balanced_accuracy",
@@ -48,7 +63,17 @@ impl Metric {
     pub fn task(self) -> Task {
         match self {
             Self::Mse | Self::Rmse | Self::Mae | Self::MaxError | Self::R2 => Task::Regression,
+            _ if self.row_loss().is_some() => Task::Regression,
             _ => Task::Classification,
+        }
+    }
+
+    /// For a regression metric that is the mean of more than a power of the error.
+    pub fn row_loss(self) -> Option<RowLoss> {
+        match self {
+            Self::PoissonDeviance => Some(deviance::POISSON),
+            Self::GammaDeviance => Some(deviance::GAMMA),
+            _ => None,
         }
     }
 
@@ -69,8 +94,8 @@ impl Metric {
     pub fn scale(self, error: f64) -> f64 {
         match self {
             Self::Mse => error * error,
-            Self::Rmse | Self::Mae | Self::MaxError => error,
-            Self::LogLoss | Self::Brier => 1e-3,
+            Self::Rmse | Self::Mae | Self::MaxError | Self::PoissonDeviance => error,
+            Self::GammaDeviance | Self::LogLoss | Self::Brier => 1e-3,
             _ => 1.0,
         }
     }

@@ -1,5 +1,6 @@
 //! Scores and their standard errors. An undefined value is NaN until a report leaves it empty.
 
+mod deviance;
 mod errors;
 mod hits;
 mod influence;
@@ -11,11 +12,10 @@ mod spread;
 mod tally;
 mod test_scores;
 
-pub use self::errors::Errors;
 pub use self::losses::effective_rows;
 pub use self::metric::Metric;
 pub use self::score::Score;
 pub use self::scorer::{Average, DominantRow, Scorer};
-pub use self::spread::{Spread, mean_target};
+pub use self::spread::Spread;
 pub use self::tally::Tally;
 pub use self::test_scores::{Judged, Statistic, TestShape};

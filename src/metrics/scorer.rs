@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::errors::Errors;
 use super::hits::Ranks;
 use super::spread::linearised;
 use super::{Judged, Metric, Score, Spread, Tally};
@@ -85,9 +86,20 @@ impl<'a> Scorer<'a> {
             () => Ranks::Unused,
         };
         let rows: Vec<u32> = positions.iter().map(|&position| self.row(position)).collect();
-        let centre = (self.splits.count() == 1).then_some(self.spread.centre);
-        let tally = Tally::of(self.data, &rows, predictions, ranks, centre);
+        let tally = Tally::of(self.data, self.metrics, &rows, predictions, ranks, self.centre());
         if self.splits.pooled { tally } else { tally.settled(self.metrics) }
+    }
+
+    /// The same from a regression's predictions less its targets, which keep more digits.
+    pub fn tally_errors(&self, positions: &[u32], errors: &[f64]) -> Tally {
+        let row_of = |i: usize| self.row(positions[i]);
+        let prediction_of = |i: usize| self.data.target(row_of(i)) + errors[i];
+        Tally::Errors(Errors::of(self.data, self.metrics, errors, row_of, prediction_of, self.centre()))
+    }
+
+    /// Only a single holdout's `r2` needs it, for a standard error from the rows.
+    fn centre(&self) -> Option<f64> {
+        (self.splits.count() == 1 && self.metrics.contains(&Metric::R2)).then_some(self.spread.centre)
     }
 
     /// A tally of one split's rows that can be scored once the data is gone.

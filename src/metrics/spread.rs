@@ -24,15 +24,11 @@ fn mean_over(data: &Dataset, rows: impl Iterator<Item = u32>, term: impl Fn(f64)
     sum / total
 }
 
-pub fn mean_target(data: &Dataset, rows: impl Iterator<Item = u32>) -> f64 {
-    mean_over(data, rows, |y| y)
-}
-
 impl Spread {
     pub(super) const UNUSED: Self = Self { centre: f64::NAN, variance: f64::NAN, fourth: f64::NAN };
 
     pub(super) fn of(data: &Dataset, rows: impl Iterator<Item = u32> + Clone) -> Self {
-        let centre = mean_target(data, rows.clone());
+        let centre = mean_over(data, rows.clone(), |y| y);
         let fourth = mean_over(data, rows.clone(), |y| (y - centre).powi(4));
         Self { centre, variance: data.target_variance(rows), fourth }
     }

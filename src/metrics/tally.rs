@@ -18,20 +18,40 @@ pub enum Tally {
 
 impl Tally {
     /// `predictions` has a number, or a probability per class, for each of `rows`. `centre` is as
-    /// in [`Errors::about`].
+    /// in [`Errors::of`].
     pub(super) fn of(
         data: &Dataset,
+        metrics: &[Metric],
         rows: &[u32],
         predictions: &[f64],
         ranks: Ranks,
         centre: Option<f64>,
     ) -> Self {
-        if let Some(classes) = &data.classes {
+        if let Some(classes) = data.classes() {
             return Self::Hits(Box::new(Hits::of(data, classes, rows, predictions, ranks)));
         }
         let errors: Vec<f64> =
             rows.iter().zip(predictions).map(|(&row, prediction)| prediction - data.target(row)).collect();
-        Self::Errors(Errors::about(data, &errors, |i| rows[i], centre))
+        Self::Errors(Errors::of(data, metrics, &errors, |i| rows[i], |i| predictions[i], centre))
+    }
+
+    /// Enough where the scorer [needs only squares](super::Scorer::needs_only_squares).
+    pub fn from_squares(weight: f64, squares: f64) -> Self {
+        Self::Errors(Errors::from_squares(weight, squares))
+    }
+
+    /// The weighted sum of a regression's squared errors.
+    pub fn squares(&self) -> f64 {
+        self.losses(Metric::Mse).sum
+    }
+
+    /// Adds the tally of some more rows.
+    pub fn merge(&mut self, more: &Self) {
+        match (self, more) {
+            (Self::Errors(errors), Self::Errors(more)) => errors.merge(more),
+            (Self::Hits(hits), Self::Hits(more)) => hits.merge(more),
+            _ => unreachable!("a dataset has one task"),
+        }
     }
 
     pub(super) fn losses(&self, metric: Metric) -> Losses {
@@ -58,18 +78,15 @@ impl Tally {
         parts: impl ExactSizeIterator<Item = (&'a Self, f64)>,
         metrics: &[Metric],
     ) -> Option<Self> {
-        let (are_rows, mut pooled) = (parts.len() > 1, None);
+        let (are_rows, mut pooled) = (parts.len() > 1, None::<Self>);
         for (part, deviation) in parts {
-            match (&mut pooled, part) {
-                (None, Self::Errors(first)) if are_rows => {
-                    pooled = Some(Self::Errors(first.at_deviation(deviation)))
-                }
-                (None, first) => pooled = Some(first.clone()),
-                (Some(Self::Errors(errors)), Self::Errors(more)) => {
-                    *errors = errors.merge(&more.at_deviation(deviation))
-                }
-                (Some(Self::Hits(hits)), Self::Hits(more)) => hits.merge(more),
-                _ => return None,
+            let part = match part {
+                Self::Errors(errors) if are_rows => &Self::Errors(errors.at_deviation(deviation)),
+                part => part,
+            };
+            match &mut pooled {
+                Some(pooled) => pooled.merge(part),
+                None => pooled = Some(part.clone()),
             }
         }
         Some(pooled?.settled(metrics))
@@ -115,20 +132,21 @@ impl Metric {
 
     /// Each row's part in the score: their weighted mean moves as the metric does.
     pub fn row_parts(self, data: &Dataset, rows: &[u32], predictions: &[f64], spread: Spread) -> Vec<f64> {
-        if let Some(classes) = data.classes.as_ref().filter(|_| self.needs_influences()) {
+        if let Some(classes) = data.classes().filter(|_| self.needs_influences()) {
             let rows: Vec<_> =
                 rows.iter().map(|&row| (data.target(row) as usize, data.weight(row))).collect();
             return Classified { rows: &rows, probabilities: predictions, positive: classes.positive }
                 .influences(self);
         }
-        let mean = Tally::of(data, rows, predictions, Ranks::Unused, None).losses(self).mean();
+        let mean = Tally::of(data, &[self], rows, predictions, Ranks::Unused, None).losses(self).mean();
         let part = |(&row, own): (&u32, &[f64])| match (self, data.target(row)) {
             (Self::Mae, target) => (own[0] - target).abs(),
+            (_, target) if let Some(loss) = self.row_loss() => (loss.of)(target, own[0]),
             (Self::R2, target) => {
                 let expected = mean / spread.variance * (target - spread.centre).powi(2);
                 (expected - (own[0] - target).powi(2)) / spread.variance
             }
-            (_, target) if data.classes.is_none() => self.slope(mean) * (own[0] - target).powi(2),
+            (_, target) if data.classes().is_none() => self.slope(mean) * (own[0] - target).powi(2),
             (_, class) => hits::row_losses(own, class as usize)[hits::place_of(self)],
         };
         rows.iter().zip(predictions.chunks(predictions.len() / rows.len())).map(part).collect()

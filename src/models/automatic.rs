@@ -1,5 +1,7 @@
 //! The automatic grid of alphas.
 
+use crate::solver::Strength;
+
 pub(super) const COUNT: usize = 100;
 
 /// Log-spaced alphas, from the strongest down.
@@ -10,24 +12,25 @@ pub(super) struct AutomaticGrid {
 }
 
 impl AutomaticGrid {
-    /// From the smallest alpha that zeroes the fit.
-    pub fn with_l1(zeroing: f64, has_more_terms_than_rows: bool) -> Self {
-        Self::new(zeroing, if has_more_terms_than_rows { 2.0 } else { 3.0 })
-    }
-
-    /// An elastic net's grid, moved if its ridge part would flatten even the weakest fit, as it
-    /// does for a target in large units. At the alpha `halving`, that part halves a typical coefficient.
-    pub fn reaching_past_ridge(self, halving: f64, terms: usize) -> Self {
-        if !halving.is_normal() || self.strongest * libm::exp10(-self.decades) <= halving {
-            return self;
+    /// From the smallest alpha that zeroes the fit, which the `steepest` slope gives. `unit` is the
+    /// strength at an alpha of 1, and `curvature` that of the loss along a typical term.
+    pub fn with_l1(unit: Strength, steepest: f64, curvature: f64, [rows, terms]: [usize; 2]) -> Self {
+        let grid = Self::new(steepest / unit.l1, if terms > rows { 2.0 } else { 3.0 });
+        // At this alpha an elastic net's ridge part halves a typical coefficient. For a target in large
+        // units it may do so even to the weakest fit, and then the grid moves.
+        let halving = curvature / unit.l2;
+        if !halving.is_normal() || grid.strongest * libm::exp10(-grid.decades) <= halving {
+            return grid;
         }
         // No eigenvalue exceeds their sum.
-        let strongest = self.strongest.min(100.0 * terms as f64 * halving);
+        let strongest = grid.strongest.min(100.0 * terms as f64 * halving);
         Self::new(strongest, libm::log10(strongest / halving) + 3.0)
     }
 
-    /// From the smallest and the largest eigenvalue, in units of alpha.
-    pub fn without_l1(smallest: f64, largest: f64) -> Self {
+    /// From the smallest non-zero and the largest eigenvalue of the loss's Hessian, if any term varies.
+    pub fn without_l1(unit: Strength, eigenvalues: Option<(f64, f64)>) -> Self {
+        let (smallest, largest) = eigenvalues.unwrap_or((1.0, 1.0));
+        let (smallest, largest) = (smallest / unit.l2, largest / unit.l2);
         Self::new(100.0 * largest, 4.0 + libm::log10(largest / smallest).min(200.0))
     }
 

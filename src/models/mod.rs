@@ -1,72 +1,46 @@
 //! Model families. Each fits a whole path of candidates on all folds at once.
 //!
-//! This file is the registry: the planner and the engine know families only through it.
+//! This file is the registry: the spec, the planner and the engine know families only through it.
 
 mod automatic;
-pub mod bayes;
+mod baseline;
+mod bayes;
 mod candidate;
 mod family;
-mod frequencies;
-
-pub mod knn;
+mod job;
+mod keys;
+mod knn;
 pub mod linear;
-pub mod mlp;
+mod mlp;
 mod path;
 mod path_job;
+mod predictions;
+mod registry;
+mod shared;
 mod statistics;
-pub mod tree;
-
-use serde::{Deserialize, Serialize};
+mod tree;
 
 pub use self::candidate::{Candidate, Effect, Failure, Rank};
-use self::family::Family;
 pub use self::family::{Needs, Shape};
-pub use self::path::{Axis, Model, Parameter, Params, Path, Point, parameter_keys};
-pub use self::path_job::{Request, Shared};
-use crate::data::Task;
+pub use self::keys::{Keys, Settings};
+pub use self::path::{Axis, DEGREE, Model, Path, Point};
+pub use self::path_job::Request;
+pub use self::registry::{parameter_keys, parameters};
+pub use self::shared::Shared;
 use crate::features::Design;
 
-#[derive(Clone, Debug, Serialize)]
-pub enum Method {
-    Baseline,
-    Linear(linear::Linear),
-    Subset(linear::Subset),
-    Knn(knn::Knn),
-    Tree(tree::Tree),
-    Mlp(mlp::Mlp),
-    NaiveBayes(bayes::NaiveBayes),
-    /// Another tool's predictions, in this file. Nothing is fitted.
-    Predictions(#[serde(skip)] std::path::PathBuf),
-}
-
-impl Method {
-    fn family(&self, task: Task) -> Option<&dyn Family> {
-        Some(match self {
-            // The training mean is least squares without terms.
-            Self::Baseline if task == Task::Regression => &linear::LEAST_SQUARES,
-            Self::Baseline => &frequencies::Frequencies,
-            Self::Linear(family) => family,
-            Self::Subset(family) => family,
-            Self::Knn(family) => family,
-            Self::Tree(family) => family,
-            Self::Mlp(family) => family,
-            Self::NaiveBayes(family) => family,
-            Self::Predictions(_) => return None,
-        })
-    }
-}
-
-/// A fitted model, without its feature expansion.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Fitted {
-    Linear(linear::Fit),
-    Logistic(linear::Logistic),
-    Frequencies(frequencies::Shares),
-    Knn(knn::Neighbours),
-    Tree(tree::Pruned),
-    Mlp(mlp::Trained),
-    NaiveBayes(bayes::Likelihoods),
+// Each line gives a `kind`, its keys and, unless it borrows another's, its fitted model. The first is
+// the default. Stored models go by the fitted model's name, so that must not change.
+registry::families! {
+    Linear: linear::RegressionKeys, Linear(linear::Fit);
+    Logistic: linear::LogisticKeys, Logistic(linear::Logistic);
+    Subset: linear::SubsetKeys;
+    Knn: knn::KnnKeys, Knn(knn::Neighbours);
+    Tree: tree::TreeKeys, Tree(tree::Pruned);
+    Mlp: mlp::MlpKeys, Mlp(mlp::Trained);
+    NaiveBayes: bayes::BayesKeys, NaiveBayes(bayes::Likelihoods);
+    Baseline: baseline::BaselineKeys, Frequencies(baseline::Shares);
+    Predictions: predictions::PredictionsKeys;
 }
 
 pub trait Predict: Sync {
@@ -83,18 +57,6 @@ pub trait Predict: Sync {
 }
 
 impl Fitted {
-    pub fn model(&self) -> &dyn Predict {
-        match self {
-            Self::Linear(fit) => fit,
-            Self::Logistic(fit) => fit,
-            Self::Frequencies(fit) => fit,
-            Self::Knn(fit) => fit,
-            Self::Tree(fit) => fit,
-            Self::Mlp(fit) => fit,
-            Self::NaiveBayes(fit) => fit,
-        }
-    }
-
     /// On every row of the design.
     pub fn predict(&self, design: &Design<'_>) -> Vec<f64> {
         self.model().predict(design, &(0..design.rows() as u32).collect::<Vec<_>>())

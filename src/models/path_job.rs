@@ -1,17 +1,11 @@
-//! Drives a family along one path: its lanes, its grid, and the scores of its candidates.
-
-use std::collections::HashMap;
+//! Drives a family along one path: its training sets, its grid, and the scores of its candidates.
 
 use rayon::prelude::*;
 
-use super::family::{Family, Job, Lane, Outcome, Work};
-use super::statistics::Statistics;
-use super::{Candidate, Needs, Path, Point, Shape};
-use crate::data::Dataset;
-use crate::features::{Design, Expansion, Learnt};
-use crate::metrics::{Average, Metric, Score, Scorer, Tally};
-use crate::pool::map_few_at_once;
-use crate::resample::{Fold, Splits};
+use super::job::{Job, Outcome, TrainingSet};
+use super::{Candidate, Fitted, Path, Point, Shape, Shared};
+use crate::metrics::{Average, Metric, Scorer, Tally};
+use crate::resample::Fold;
 
 /// How many times an automatic grid may grow.
 const MOST_EXTENSIONS: usize = 3;
@@ -34,77 +28,6 @@ pub struct Request<'a> {
     pub training_variance: Option<f64>,
 }
 
-/// What the paths with equal terms and needs have in common on one sample.
-pub struct Shared<'a> {
-    data: &'a Dataset,
-    rows: &'a [u32],
-    splits: &'a Splits,
-    needs: Needs,
-    design: Design<'a>,
-    statistics: Option<Statistics<'a>>,
-    /// The folds whose training rows decide other imputations or reference levels than all rows do.
-    apart: HashMap<Fold, Learnt>,
-}
-
-impl<'a> Shared<'a> {
-    /// `rows` are the rows of the data that the shape's splits divide.
-    pub fn new(&Shape { data, expansion, splits }: &Shape<'a>, rows: &'a [u32], needs: Needs) -> Self {
-        let learn = |fold| {
-            Learnt::from(
-                data,
-                splits.each_training_row(fold).map(|position| rows[position as usize]),
-                expansion,
-                false,
-            )
-        };
-        let usual = learn(None);
-        let apart = splits
-            .folds()
-            .map(|fold| (fold, learn(Some(fold))))
-            .filter(|(_, learnt)| *learnt != usual)
-            .collect();
-        Self { apart, ..Self::with(data, rows, splits, needs, expansion, usual) }
-    }
-
-    fn with(
-        data: &'a Dataset,
-        rows: &'a [u32],
-        splits: &'a Splits,
-        needs: Needs,
-        expansion: &'a Expansion,
-        learnt: Learnt,
-    ) -> Self {
-        let design = Design::new(data, rows, expansion, learnt);
-        let statistics = match needs {
-            Needs::Statistics(layout) => Some(Statistics::new(data, design.clone(), splits, layout)),
-            Needs::Rows => None,
-        };
-        Self { data, rows, splits, needs, design, statistics, apart: HashMap::new() }
-    }
-
-    fn shape(&self) -> Shape<'a> {
-        Shape { data: self.data, expansion: self.design.expansion, splits: self.splits }
-    }
-
-    fn job<'j>(
-        &'j self,
-        family: &'j dyn Family,
-        path: &'j Path,
-        request: &Request<'j>,
-        lanes: Vec<Lane>,
-    ) -> Box<dyn Job + 'j> {
-        family.job(Work {
-            shape: self.shape(),
-            design: &self.design,
-            statistics: self.statistics.as_ref(),
-            scorer: request.scorer,
-            lanes,
-            variants: path.variants.as_ref().map_or(&[], |variants| &variants.values),
-            wants_training_scores: request.training_variance.is_some(),
-        })
-    }
-}
-
 impl Path {
     /// How many tallies a job holds at once.
     pub fn tallies(&self, shape: &Shape<'_>) -> usize {
@@ -114,72 +37,29 @@ impl Path {
         if shape.splits.pooled { all.min(MOST_TALLIES + variants * folds) } else { all }
     }
 
-    /// Fits and scores the path's candidates, or those at `positions` instead, in that order.
-    pub fn fit(
-        &self,
-        shared: &Shared<'_>,
-        request: &Request<'_>,
-        positions: Option<&[f64]>,
-    ) -> Vec<Candidate> {
-        let Some(family) = self.method.family(shared.data.task()) else {
-            return vec![Candidate {
-                scores: vec![Score::UNDEFINED; request.scorer.metrics.len()],
-                converged: true,
-                ..Candidate::default()
-            }];
-        };
-        let refit = request.kept_fold.is_none().then_some(Lane { fold: None, keeps: true });
-        let folds =
-            request.folds.iter().map(|&fold| Lane { fold: Some(fold), keeps: request.kept_fold.is_some() });
-        let lanes: Vec<Lane> = refit.into_iter().chain(folds).collect();
-        let own_fold = |lane: &Lane| lane.fold.filter(|fold| shared.apart.contains_key(fold));
-        let mut job = shared.job(
-            family,
-            self,
-            request,
-            lanes.iter().copied().filter(|lane| own_fold(lane).is_none()).collect(),
-        );
-        let apart: Vec<(Fold, bool)> =
-            lanes.iter().filter_map(|lane| Some((own_fold(lane)?, lane.keeps))).collect();
-        let run_batch = |job: &mut dyn Job, positions: &[f64]| {
-            let on_its_own = |&(fold, keeps): &(Fold, bool)| {
-                let splits = shared.splits.only(fold);
-                let own = Shared::with(
-                    shared.data,
-                    shared.rows,
-                    &splits,
-                    shared.needs,
-                    shared.design.expansion,
-                    shared.apart[&fold].clone(),
-                );
-                own.job(family, self, request, vec![Lane { fold: Some(Fold::default()), keeps }])
-                    .run(positions)
-                    .remove(0)
-            };
-            let mut outcomes =
-                [job.run(positions).into_iter(), map_few_at_once(&apart, on_its_own).into_iter()];
-            self.candidates(
-                request,
-                positions,
-                lanes
-                    .iter()
-                    .filter_map(|lane| outcomes[usize::from(own_fold(lane).is_some())].next())
-                    .collect(),
-            )
-        };
-        let Some(axis) = &self.axis else { return run_batch(&mut *job, &[0.0]) };
+    /// Fits and scores the path's candidates, or those at `values` instead, in that order.
+    pub fn fit(&self, shared: &Shared<'_>, request: &Request<'_>, values: Option<&[f64]>) -> Vec<Candidate> {
+        let refit = request.kept_fold.is_none().then_some(TrainingSet { fold: None, keeps: true });
+        let folds = request
+            .folds
+            .iter()
+            .map(|&fold| TrainingSet { fold: Some(fold), keeps: request.kept_fold.is_some() });
+        let sets: Vec<TrainingSet> = refit.into_iter().chain(folds).collect();
+        let (count, shape) = (sets.len(), &shared.shape);
+        let mut job = shared.job(self, request, sets);
+        let run_batch = |job: &mut dyn Job, values: &[f64]| self.candidates(request, values, job.run(values));
+        let Some(axis) = &self.axis else { return run_batch(&mut job, &[0.0]) };
         let variants = self.variants.as_ref().map_or(1, |variants| variants.values.len());
-        let at_once =
-            if shared.splits.pooled { MOST_TALLIES.div_ceil(lanes.len() * variants) } else { usize::MAX };
-        let run = |job: &mut dyn Job, positions: &[f64]| -> Vec<Candidate> {
-            positions.chunks(at_once).flat_map(|batch| run_batch(job, batch)).collect()
+        let at_once = if shape.splits.pooled { MOST_TALLIES.div_ceil(count * variants) } else { usize::MAX };
+        let run = |job: &mut dyn Job, values: &[f64]| -> Vec<Candidate> {
+            values.chunks(at_once).flat_map(|batch| run_batch(job, batch)).collect()
         };
         let run_listed = |job: &mut dyn Job, listed: &[f64]| -> Vec<Candidate> {
             let mut ordered = listed.to_vec();
             ordered.sort_by(|&a, &b| axis.strength(b).total_cmp(&axis.strength(a)));
             let mut candidates = run(job, &ordered);
-            let first = |&position: &f64| {
-                variants * ordered.partition_point(|&other| axis.strength(other) > axis.strength(position))
+            let first = |&value: &f64| {
+                variants * ordered.partition_point(|&other| axis.strength(other) > axis.strength(value))
             };
             listed
                 .iter()
@@ -188,8 +68,8 @@ impl Path {
                 .map(|index| std::mem::take(&mut candidates[index]))
                 .collect()
         };
-        if positions.is_some() || !(axis.values.is_empty() || axis.grows) {
-            return run_listed(&mut *job, positions.unwrap_or(&axis.values));
+        if values.is_some() || !(axis.values.is_empty() || axis.grows) {
+            return run_listed(&mut job, values.unwrap_or(&axis.values));
         }
         let lowest_loss = |candidates: &[Candidate]| {
             let converged = candidates.iter().filter(|candidate| candidate.converged);
@@ -197,16 +77,16 @@ impl Path {
                 .map(|candidate| request.scorer.metrics[0].loss(candidate.scores[0].value))
                 .fold(f64::INFINITY, f64::min)
         };
-        let (mut candidates, shape) = (Vec::<Candidate>::new(), shared.shape());
+        let mut candidates = Vec::<Candidate>::new();
         for extension in 0..=MOST_EXTENSIONS {
             candidates.extend(match (axis.grows, candidates.last()) {
-                (true, None) => run_listed(&mut *job, &axis.values),
+                (true, None) => run_listed(&mut job, &axis.values),
                 (true, Some(last)) => {
-                    run_listed(&mut *job, &family.positions_after(&shape, last.point.position))
+                    run_listed(&mut job, &self.family.values_after(shape, last.point.value))
                 }
                 (false, _) => {
-                    let positions = job.automatic(extension);
-                    run(&mut *job, &positions)
+                    let values = job.automatic(extension);
+                    run(&mut job, &values)
                 }
             });
             let (others, last) = candidates.split_at(candidates.len() - variants);
@@ -217,18 +97,21 @@ impl Path {
         candidates
     }
 
-    /// The first outcome is that of the lane whose fits are kept.
+    /// The first outcome is that of the training set whose fits are kept.
     fn candidates(
         &self,
         request: &Request<'_>,
-        positions: &[f64],
+        values: &[f64],
         mut outcomes: Vec<Outcome>,
     ) -> Vec<Candidate> {
-        let (scorer, fits) = (request.scorer, std::mem::take(&mut outcomes[0].kept));
+        let scorer = request.scorer;
+        let mut fits: Vec<Option<Fitted>> =
+            std::mem::take(&mut outcomes[0].kept).into_iter().map(Some).collect();
+        // Another tool's predictions are a candidate without a fit.
+        fits.resize(fits.len().max(1), None);
         let variants = self.variants.as_ref().map_or(&[0.0][..], |variants| &variants.values);
-        let candidate = |(k, fit): (usize, super::Fitted)| {
-            let point =
-                Point { position: positions[k / variants.len()], variant: variants[k % variants.len()] };
+        let candidate = |(k, fit): (usize, Option<Fitted>)| {
+            let point = Point { value: values[k / variants.len()], variant: variants[k % variants.len()] };
             let held_out: Vec<&Tally> =
                 outcomes.iter().filter_map(|outcome| outcome.held_out.get(k)).collect();
             let statuses = || outcomes.iter().filter_map(|outcome| outcome.statuses.get(k));
@@ -237,10 +120,12 @@ impl Path {
                     .iter()
                     .filter(|outcome| outcome.statuses.get(k).is_some_and(|status| !status.converged))
             };
-            let (nonzero, training) =
-                (fit.nonzero(), outcomes[0].training.get(k).zip(request.training_variance));
+            let (nonzero, training) = (
+                fit.as_ref().and_then(Fitted::nonzero),
+                outcomes[0].training.get(k).zip(request.training_variance),
+            );
             let free = outcomes[0].deficiency.map(|deficiency| deficiency.rank).or(nonzero).unwrap_or(0)
-                + usize::from(self.has_intercept());
+                + usize::from(self.family.has_intercept());
             let mut fold_scores = Vec::new();
             held_out
                 .iter()
@@ -254,7 +139,7 @@ impl Path {
                     scorer.metrics.iter().map(|metric| metric.of(tally, variance)).collect()
                 }),
                 fit_summary: training
-                    .filter(|_| self.is_least_squares())
+                    .filter(|_| self.family.is_least_squares())
                     .map(|(tally, variance)| (Metric::Mse.of(tally, variance), free)),
                 full_summary: outcomes[0].full_summary,
                 criterion: None,
@@ -267,10 +152,10 @@ impl Path {
                 deficiency: outcomes
                     .iter()
                     .find_map(|outcome| outcome.deficiency)
-                    .filter(|_| point.position == 0.0),
+                    .filter(|_| point.value == 0.0),
                 dominant_row: scorer.dominant_row(&held_out),
                 effects: Vec::new(),
-                fit: Some(fit),
+                fit,
             }
         };
         fits.into_par_iter().enumerate().with_min_len(1 + 2000 / outcomes.len()).map(candidate).collect()

@@ -6,14 +6,14 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use crate::data::Dataset;
 use crate::features::{Design, Moments};
 use crate::linalg::Matrix;
 use crate::resample::{Partition, Splits};
-use crate::solver::Screen;
+use crate::solver::QuantisedDesign;
+use crate::solver::strategy::wide_folds_in_step;
 
-/// Beyond this, further repeats' blocks are computed when needed instead of kept.
-const KEPT_BYTES: usize = 1 << 28;
+/// Beyond this, statistics are computed when they are needed instead of being kept.
+pub(super) const KEPT_BYTES: usize = 1 << 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Layout {
@@ -33,6 +33,11 @@ impl Layout {
         (KEPT_BYTES / self.partition_bytes(width, &splits.partitions[0])).clamp(1, splits.partitions.len())
     }
 
+    /// Of statistics that cover one fold's training rows and its held-out ones.
+    pub(super) fn bytes_of_one_fold(self, rows: usize, width: usize) -> usize {
+        if self == Self::Products { 24 * (width + 7) * (width + 1) } else { (10 * rows + 150) * width }
+    }
+
     pub(super) fn bytes(self, width: usize, splits: &Splits, threads: usize) -> usize {
         let (rows, fits) = (splits.rows(), splits.count() + 1);
         let blocks = self.kept_partitions(width, splits) * self.partition_bytes(width, &splits.partitions[0]);
@@ -41,17 +46,11 @@ impl Layout {
                 Self::Products => 8 * threads.min(fits) * width * (2 * width + 512),
                 Self::Columns => {
                     10 * rows * width
-                        + 8 * fits.min(folds_in_step(rows, threads))
+                        + 8 * fits.min(wide_folds_in_step(rows, threads))
                             * (3 * rows * rows.min(width) + 12 * width)
                 }
             }
     }
-}
-
-/// How many wide folds go down the path together. They share passes over the screen, but each holds
-/// its working columns, which for many rows cost more. The number changes no result.
-pub(super) fn folds_in_step(rows: usize, threads: usize) -> usize {
-    if rows <= 1500 { 12 } else { (2 * threads).min(12) }
 }
 
 /// With many folds, as in leave-one-out, neighbouring blocks are summarised together.
@@ -76,23 +75,22 @@ impl Group {
 }
 
 pub struct Statistics<'a> {
-    pub(super) data: &'a Dataset,
     pub(super) design: Design<'a>,
-    pub(super) splits: &'a Splits,
+    pub(super) splits: Cow<'a, Splits>,
     pub(super) layout: Layout,
     kept: Vec<Vec<Group>>,
     /// The terms and the target, under [`Layout::Columns`].
     pub(super) columns: Matrix,
     /// Without and with centring.
-    screens: [OnceLock<Screen>; 2],
+    quantised: [OnceLock<QuantisedDesign>; 2],
 }
 
 impl<'a> Statistics<'a> {
-    pub fn new(data: &'a Dataset, design: Design<'a>, splits: &'a Splits, layout: Layout) -> Self {
+    pub fn new(design: Design<'a>, splits: Cow<'a, Splits>, layout: Layout) -> Self {
         let columns = if layout == Layout::Columns { design.columns() } else { Matrix::default() };
         let mut statistics =
-            Self { data, design, splits, layout, kept: Vec::new(), columns, screens: Default::default() };
-        let kept = 0..layout.kept_partitions(statistics.design.width(), splits);
+            Self { design, splits, layout, kept: Vec::new(), columns, quantised: Default::default() };
+        let kept = 0..layout.kept_partitions(statistics.design.width(), &statistics.splits);
         statistics.kept =
             kept.into_par_iter().map(|partition| statistics.groups(partition).into_owned()).collect();
         statistics
@@ -129,15 +127,15 @@ impl<'a> Statistics<'a> {
     }
 
     /// `centres` are the terms' means over all rows, or zeros if not `centred`.
-    pub(super) fn screen(&self, centred: bool, centres: &[f64]) -> &Screen {
-        let cell = &self.screens[usize::from(centred)];
+    pub(super) fn quantised(&self, centred: bool, centres: &[f64]) -> &QuantisedDesign {
+        let cell = &self.quantised[usize::from(centred)];
         cell.get().unwrap_or_else(|| {
             // Built outside the cell: waiting on it from the pool could deadlock.
-            let screen = Screen::new(self.design.rows(), self.design.width(), |j, out| {
+            let quantised = QuantisedDesign::new(self.design.rows(), self.design.width(), |j, out| {
                 out.iter_mut().zip(self.columns.col(j)).for_each(|(out, value)| *out = value - centres[j]);
                 self.weigh(out, 0..);
             });
-            cell.get_or_init(|| screen)
+            cell.get_or_init(|| quantised)
         })
     }
 }

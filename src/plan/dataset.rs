@@ -1,56 +1,47 @@
 //! One dataset of a plan, with the models and metrics that suit it.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use serde_json::json;
 
 use super::external::External;
 use super::truth::Truth;
-use crate::data::{Allowance, Dataset, SplitColumn};
+use crate::data::{Allowance, Dataset};
 use crate::error::{Mistake, Result, excerpt};
 use crate::features::{Expansion, Terms};
 use crate::metrics::{Metric, TestShape};
-use crate::models::{Method, Model, Path, Shape};
-use crate::resample::{DUPLICATES, Fold, Scheme, Splits};
+use crate::models::{Model, Path, Shape};
+use crate::resample::{Fold, Scheme, Splits};
 use crate::spec::{DatasetSpec, Experiment, Origin};
 
 const MOST_REPLICATED_SPLITS: usize = 1_000_000;
 
-pub struct DatasetPlan<'a> {
-    pub spec: &'a DatasetSpec,
-    pub name: &'a str,
+pub struct DatasetPlan {
+    pub spec: Arc<DatasetSpec>,
+    pub name: String,
     /// In a simulation, the first replicate.
     pub data: Dataset,
     /// The first one tunes.
     pub metrics: Vec<Metric>,
-    pub models: Vec<&'a Model>,
+    pub models: Vec<Arc<Model>>,
     /// Each distinct one once, so that equal ones share their statistics.
     pub expansions: Vec<Expansion>,
-    expansion_indices: HashMap<&'a Terms, usize>,
+    expansion_indices: HashMap<Terms, usize>,
     pub test_scheme: Scheme,
     /// Over all rows of `data`. Without a test it has no folds.
     pub test: Splits,
     pub test_shape: TestShape,
-    pub truth: Option<Truth<'a>>,
+    pub truth: Option<Truth>,
     /// By the model's entry in the spec.
     pub external: HashMap<usize, External>,
 }
 
 /// Within `memory` bytes.
 pub(super) fn load(experiment: &Experiment, spec: &DatasetSpec, memory: usize) -> Result<Dataset, Mistake> {
-    let schemes = [("cv", Some(&experiment.cv.scheme)), ("test", experiment.test.as_ref())];
-    let split_columns: Vec<_> = schemes
-        .into_iter()
-        .filter_map(|(table, scheme)| {
-            scheme?
-                .label_column()
-                .filter(|&column| column != ("group", DUPLICATES))
-                .map(|(key, name)| SplitColumn { table, key, name })
-        })
-        .collect();
     let simulation = match &spec.origin {
         Origin::File(source) => {
-            return source.load(spec.entry, &split_columns, Allowance(memory));
+            return source.load(spec.entry, &experiment.split_columns(), Allowance(memory));
         }
         Origin::Generated(simulation) => simulation,
     };
@@ -65,11 +56,11 @@ pub(super) fn load(experiment: &Experiment, spec: &DatasetSpec, memory: usize) -
         .map_err(|mistake| mistake.in_entry("dataset", spec.entry))
 }
 
-impl<'a> DatasetPlan<'a> {
+impl DatasetPlan {
     /// `spare` is the memory that the datasets have left for other files.
     pub(super) fn new(
-        experiment: &'a Experiment,
-        spec: &'a DatasetSpec,
+        experiment: &Experiment,
+        spec: &Arc<DatasetSpec>,
         data: Dataset,
         spare: Allowance,
     ) -> Result<Self> {
@@ -89,10 +80,10 @@ impl<'a> DatasetPlan<'a> {
             .divide(&data, &(0..data.rows() as u32).collect::<Vec<_>>(), experiment.seed, "test")
             .map_err(|mistake| placed(mistake.at("test")))?;
         let mut plan = Self {
-            spec,
-            name: &spec.name,
+            spec: spec.clone(),
+            name: spec.name.clone(),
             metrics: experiment.metrics_for(data.task()),
-            models: experiment.models.iter().filter(|model| model.suits(data.task())).collect(),
+            models: experiment.models.iter().filter(|model| model.suits(data.task())).cloned().collect(),
             expansions: Vec::new(),
             expansion_indices: HashMap::new(),
             test_shape: TestShape::new(
@@ -120,16 +111,35 @@ impl<'a> DatasetPlan<'a> {
                 .paths
                 .iter()
                 .try_for_each(|path| plan.add_expansion(path))
-                .map_err(|mistake| experiment.explain_in_features(model, mistake))?;
-            if let Method::Predictions(file) = &model.paths[0].method {
+                .map_err(|mistake| experiment.explain_in_features(&model, mistake))?;
+            if let Some(file) = &model.predictions_file {
                 let external = plan
                     .read_external(file, &model.name, spare)
                     .map_err(|mistake| placed(mistake.at("path").in_entry("model", model.entry)))?;
                 plan.external.insert(model.entry, external);
             }
         }
+        plan.check_targets().map_err(placed)?;
         plan.check_samples(experiment).map_err(placed)?;
         Ok(plan)
+    }
+
+    /// Some metrics cannot judge every target.
+    fn check_targets(&self) -> Result<(), Mistake> {
+        for (metric, loss) in self.metrics.iter().filter_map(|metric| Some((metric, metric.row_loss()?))) {
+            let data = &self.data;
+            if let Some(row) = (0..data.rows() as u32).find(|&row| !(loss.allows_target)(data.target(row))) {
+                let message = format!(
+                    "`{}` needs a target that is {}, but data row {} has {}",
+                    metric.name(),
+                    loss.targets,
+                    data.file_row(row) + 1,
+                    data.target(row)
+                );
+                return Err(Mistake::new(message, "mend the row, or use another metric").at("metrics"));
+            }
+        }
+        Ok(())
     }
 
     fn read_external(
@@ -144,24 +154,24 @@ impl<'a> DatasetPlan<'a> {
                 "add a [test], and `splits = true` under [report]",
             ));
         }
-        External::read(file, self.name, model, &self.data, &self.test, spare)
+        External::read(file, &self.name, model, &self.data, &self.test, spare)
     }
 
-    fn add_expansion(&mut self, path: &'a Path) -> Result<(), Mistake> {
+    fn add_expansion(&mut self, path: &Path) -> Result<(), Mistake> {
         if !self.expansion_indices.contains_key(&path.terms) {
             let expansion = Expansion::new(&path.terms, &self.data.columns)?;
             let index = self.expansions.iter().position(|known| *known == expansion).unwrap_or_else(|| {
                 self.expansions.push(expansion);
                 self.expansions.len() - 1
             });
-            self.expansion_indices.insert(&path.terms, index);
+            self.expansion_indices.insert(path.terms.clone(), index);
         }
-        let largest = path.largest_term(self.data.task());
+        let largest = path.family.largest_term();
         if self.expansion(path).largest(&self.data.magnitudes) > largest {
             let message = format!(
                 "at degree {} the terms of `{}` exceed {largest:e}",
                 path.terms.degree,
-                excerpt(self.name)
+                excerpt(&self.name)
             );
             return Err(
                 Mistake::new(message, "lower `degree`, or express the columns in larger units").at("degree")
@@ -201,7 +211,7 @@ impl<'a> DatasetPlan<'a> {
             let rows = (rows as f64 * mean_weight * 1e6).round() / 1e6;
             if experiment.cv.rule.is_criterion()
                 && model.candidates() > 1
-                && rows <= (terms + usize::from(path.has_intercept())) as f64
+                && rows <= (terms + usize::from(path.family.has_intercept())) as f64
             {
                 let message = format!(
                     "the full model's {terms} terms leave none of the {rows} rows to estimate the noise, so no information criterion holds"
@@ -238,7 +248,7 @@ impl<'a> DatasetPlan<'a> {
     pub fn for_each_split(&self, seed: u64, mut visit: impl FnMut(usize, &Splits, Fold)) {
         for replicate in 0..self.test_shape.replicates {
             // Only splits by class depend on what was drawn.
-            let redrawn = self.data.classes.as_ref().and_then(|_| self.redraw(seed, replicate));
+            let redrawn = self.data.classes().and_then(|_| self.redraw(seed, replicate));
             let test = redrawn.as_ref().map_or(&self.test, |(_, test)| test);
             test.folds()
                 .enumerate()
@@ -269,7 +279,7 @@ impl<'a> DatasetPlan<'a> {
         let mut identity = vec![json!(self.data.digest), json!(self.data.fresh_rows)];
         identity.extend(
             self.generator_identity()
-                .filter(|_| self.test_shape.replicates > 1 || self.data.classes.is_some())
+                .filter(|_| self.test_shape.replicates > 1 || self.data.classes().is_some())
                 .map(|generator| json!([generator, self.test_shape.replicates])),
         );
         identity.extend(

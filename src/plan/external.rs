@@ -40,7 +40,7 @@ impl External {
             let at = held_out
                 .binary_search_by(|&row| (data.file_row(row) as f64).total_cmp(&number))
                 .map_err(|_| fault("is not a test row", remedy))?;
-            if data.classes.is_some()
+            if data.classes().is_some()
                 && (values.iter().any(|&share| share < 0.0)
                     || (values.iter().sum::<f64>() - 1.0).abs() > 0.011)
             {
@@ -84,7 +84,7 @@ fn read_rows(
     data: &Dataset,
     allowance: Allowance,
 ) -> Result<Vec<Vec<f64>>, Mistake> {
-    let outputs = data.classes.as_ref().map_or(vec!["prediction".into()], |classes| {
+    let outputs = data.classes().map_or(vec!["prediction".into()], |classes| {
         classes.levels.iter().map(|level| format!("p_{level}")).collect()
     });
     let mut columns: Vec<Column> =

@@ -34,7 +34,7 @@ pub struct TuningJob<'a> {
     pub key: Key,
 }
 
-impl<'a> Plan<'a> {
+impl Plan {
     /// Path jobs and tuning jobs.
     pub fn jobs(&self) -> usize {
         let per_sample: Vec<usize> = self
@@ -46,8 +46,8 @@ impl<'a> Plan<'a> {
     }
 
     /// One per model that suits the sample's dataset.
-    pub(crate) fn tunings(&self, id: SampleId) -> Vec<TuningJob<'a>> {
-        let (Experiment { seed, cv, report, .. }, dataset) = (self.experiment, &self.datasets[id.dataset]);
+    pub(crate) fn tunings<'a>(&'a self, id: SampleId) -> Vec<TuningJob<'a>> {
+        let (Experiment { seed, cv, report, .. }, dataset) = (&*self.experiment, &self.datasets[id.dataset]);
         let split = id.split.map(|split| (&dataset.test_scheme, dataset.data.fresh_rows, split));
         let sample = Key::of(&(
             crate::BUILD,
@@ -61,7 +61,7 @@ impl<'a> Plan<'a> {
         // The plots and the paired comparisons read those of one pass over the rows.
         let wants_predictions =
             report.predictions || id.split.is_some_and(|split| split < dataset.test.per_repeat());
-        let tuning = |&model: &&'a Model| {
+        let tuning = |model: &'a Model| {
             let by_criterion = cv.rule.is_criterion() && model.candidates() > 1;
             let extras = Extras {
                 // Inside a test split, only a choice by cross-validation reads the scores.
@@ -74,7 +74,11 @@ impl<'a> Plan<'a> {
             let paths: Vec<PathJob<'a>> = model
                 .paths
                 .iter()
-                .map(|path| PathJob { path, extras, key: Key::of(&("path", sample, path, extras)) })
+                .map(|path| PathJob {
+                    path,
+                    extras,
+                    key: Key::of(&("path", sample, path.identity(), extras)),
+                })
                 .collect();
             let (keys, external): (Vec<Key>, _) = (
                 paths.iter().map(|job| job.key).collect(),
@@ -87,6 +91,6 @@ impl<'a> Plan<'a> {
                 key: Key::of(&("tuning", keys, model.refine, wants_predictions, external)),
             }
         };
-        dataset.models.iter().map(tuning).collect()
+        dataset.models.iter().map(|model| tuning(model)).collect()
     }
 }

@@ -1,10 +1,13 @@
 //! Estimates a run's peak memory, and so how many threads it can have.
 
+use std::collections::HashMap;
+
 use super::{Plan, Sample};
 use crate::error::Result;
+use crate::models::Shared;
 use crate::resources::shortage;
 
-impl Plan<'_> {
+impl Plan {
     /// The most threads, up to the pool's, whose work fits in the memory.
     pub(crate) fn affordable_threads(&self) -> Result<usize> {
         let samples = self.final_samples();
@@ -22,16 +25,24 @@ impl Plan<'_> {
         for sample in samples {
             let (dataset, bytes) = (sample.dataset, sample.data().cells.bytes());
             let (splits, groups) = (dataset.test_splits(), sample.path_groups().len());
-            let classes = dataset.data.classes.as_ref().map_or(0, |classes| classes.levels.len());
+            let classes = dataset.data.classes().map_or(0, |classes| classes.levels.len());
             // They are made in pieces, and then joined.
             let predictions = |rows: usize| 2 * 8 * classes.max(1) * rows;
             let (mut alone, mut together) = (0, 0);
-            for path in dataset.models.iter().flat_map(|model| &model.paths) {
-                let shape = sample.shape(path);
+            let paths = || dataset.models.iter().flat_map(|model| &model.paths);
+            let mut group_sizes = HashMap::<_, usize>::new();
+            paths().for_each(|path| *group_sizes.entry(sample.group_of(path)).or_default() += 1);
+            for path in paths() {
+                let (shape, group) = (sample.shape(path), sample.group_of(path));
+                let (folds, each) = Shared::kept_folds(&shape, group.1, group_sizes[&group]);
+                let fold_designs = if shape.expansion.learns(shape.data) { folds * each } else { 0 };
                 // A tally is a candidate's errors on a fold, on their way to being scores.
                 let tallies = (200 + 40 * classes) * path.tallies(&shape) + 600 * sample.cv.count();
                 let job = |fits: usize| {
-                    tallies + path.bytes(&shape, fits) + fits * predictions(sample.cv.most_held_out_rows())
+                    tallies
+                        + fold_designs
+                        + path.bytes(&shape, fits)
+                        + fits * predictions(sample.cv.most_held_out_rows())
                 };
                 (alone, together) = (alone.max(job(1)), together.max(job(threads)));
                 let scored = if sample.keeps_fold_scores(path) { path.length(Some(&shape)) } else { 1 };

@@ -54,7 +54,7 @@ pub struct ModelOutline {
     pub candidates: usize,
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Fits nothing. Fails if the run would not fit in memory.
     pub fn outline(&self, cache: Option<&Cache>) -> Result<Outline> {
         let samples = self.final_samples();

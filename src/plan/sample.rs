@@ -21,10 +21,10 @@ pub struct SampleId {
     pub is_final: bool,
 }
 
-impl Plan<'_> {
+impl Plan {
     /// Dataset by dataset, each starting with its final sample.
     pub(crate) fn samples(&self) -> Vec<SampleId> {
-        let of_dataset = |(index, dataset): (usize, &DatasetPlan<'_>)| {
+        let of_dataset = |(index, dataset): (usize, &DatasetPlan)| {
             let count = dataset.test_splits();
             let first_is_final = count == 1 || dataset.test_scheme == Scheme::FreshRows;
             let splits = (0..count).map(move |split| SampleId {
@@ -48,7 +48,7 @@ impl Plan<'_> {
 
 pub struct Sample<'a> {
     pub experiment: &'a Experiment,
-    pub dataset: &'a DatasetPlan<'a>,
+    pub dataset: &'a DatasetPlan,
     pub id: SampleId,
     /// A later replicate, with its test splits.
     redrawn: Option<(Dataset, Splits)>,
@@ -57,8 +57,8 @@ pub struct Sample<'a> {
 }
 
 impl<'a> Sample<'a> {
-    pub fn new(plan: &'a Plan<'a>, id: SampleId) -> Self {
-        let (experiment, dataset) = (plan.experiment, &plan.datasets[id.dataset]);
+    pub fn new(plan: &'a Plan, id: SampleId) -> Self {
+        let (experiment, dataset) = (&*plan.experiment, &plan.datasets[id.dataset]);
         let redrawn =
             id.split.and_then(|split| dataset.redraw(experiment.seed, split / dataset.test.count()));
         let (data, test) =
@@ -133,7 +133,7 @@ impl<'a> Sample<'a> {
 
     /// A class that some training set lacks.
     pub fn absent_class(&self) -> Option<usize> {
-        let classes = self.data().classes.as_ref()?.levels.len();
+        let classes = self.data().classes()?.levels.len();
         let counts = |positions: &[u32]| {
             let mut counts = vec![0; classes];
             positions

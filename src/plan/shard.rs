@@ -87,7 +87,7 @@ fn balance(units: &mut [Unit<'_>], shards: usize) {
     }
 }
 
-impl Plan<'_> {
+impl Plan {
     /// How many jobs a shard has.
     pub fn jobs_of(&self, shard: Shard) -> usize {
         let of_share = |share: &Share| -> usize {

@@ -12,8 +12,8 @@ use crate::models::Fitted;
 use crate::random::stream;
 use crate::record::Recovery;
 
-pub struct Truth<'a> {
-    simulation: &'a Simulation,
+pub struct Truth {
+    simulation: Simulation,
     seed: u64,
     probes: OnceLock<Probes>,
 }
@@ -24,14 +24,14 @@ struct Probes {
     weights: Vec<f64>,
 }
 
-impl<'a> Truth<'a> {
-    pub fn new(simulation: &'a Simulation, seed: u64) -> Self {
-        Self { simulation, seed, probes: OnceLock::new() }
+impl Truth {
+    pub fn new(simulation: &Simulation, seed: u64) -> Self {
+        Self { simulation: simulation.clone(), seed, probes: OnceLock::new() }
     }
 
     fn probes(&self) -> &Probes {
         self.probes.get_or_init(|| {
-            let simulation = self.simulation;
+            let simulation = &self.simulation;
             let (values, weights) = if let Inputs::Polynomial([low, high]) = simulation.inputs {
                 // Chebyshev's nodes crowd the ends, where polynomials go wild.
                 let angles = (0..400).map(|i| PI * (f64::from(i) + 0.5) / 400.0);
@@ -68,7 +68,7 @@ impl<'a> Truth<'a> {
 
     /// The expectations are exact if the truth is linear and every candidate of the model `is_plain`.
     pub fn recovery(&self, fit: &Fitted, expansion: &Expansion, is_plain: bool) -> Recovery {
-        let simulation = self.simulation;
+        let simulation = &self.simulation;
         let (deviation, mean_square) = match (fit, &simulation.inputs) {
             (Fitted::Linear(fit), Inputs::Linear(correlation)) if is_plain => {
                 let mut deviation = correlation.whiten(

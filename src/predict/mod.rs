@@ -1,12 +1,15 @@
-//! Applies a stored final model to new files.
+//! Applies a final model to new files and arrays.
 
 mod average;
 
 use std::io::Write;
 use std::path::Path;
 
+use ndarray::Array2;
+
 use self::average::AverageLevel;
-use crate::data::{Allowance, Cells, Purpose, Unfamiliar, read_cells};
+use crate::data::{Allowance, Cells, Features, Purpose, Unfamiliar, read_cells};
+use crate::engine::Results;
 use crate::error::{Error, Mistake, Result, list};
 use crate::features::{Design, Expansion, Learnt};
 use crate::linalg::first_largest;
@@ -18,7 +21,16 @@ use crate::value::Value;
 /// So many levels stand in for a new one, in a model that takes longer for each than a linear one.
 const MOST_AVERAGED: usize = 100;
 
-/// A stored final model with its feature pipeline.
+/// What a model makes of an array.
+#[derive(Clone, Debug)]
+pub struct Predictions {
+    /// A row for each of the array's. It holds one number, or a probability for each of [`Predictor::classes`].
+    pub values: Array2<f64>,
+    /// The values of categories that the model did not know.
+    pub unfamiliar: Vec<Unfamiliar>,
+}
+
+/// A final model with its feature pipeline.
 pub struct Predictor {
     dataset: StoredDataset,
     expansion: Expansion,
@@ -48,20 +60,36 @@ fn pick<T>(what: &str, wanted: Option<&str>, mut items: Vec<T>, name: impl Fn(&T
     Ok(items.swap_remove(index?))
 }
 
+impl Results {
+    /// One of the final models. A name may be left out where there is no choice.
+    pub fn predictor(&self, dataset: Option<&str>, model: Option<&str>) -> Result<Predictor> {
+        Predictor::among(StoredModels::new(self), dataset, model, Path::new("the model"))
+    }
+}
+
 impl Predictor {
     /// Opens a model in a run's folder. A name may be left out where there is no choice.
     pub fn open(folder: &Path, dataset: Option<&str>, model: Option<&str>) -> Result<Self> {
         let path = folder.join(StoredModels::FILE);
-        let mut stored: StoredModels = json::read(&path, "run the spec again")?;
+        Self::among(json::read(&path, "run the spec again")?, dataset, model, &path)
+    }
+
+    /// `path` is where they were stored.
+    fn among(
+        mut stored: StoredModels,
+        dataset: Option<&str>,
+        model: Option<&str>,
+        path: &Path,
+    ) -> Result<Self> {
         let mut dataset = pick("dataset", dataset, stored.datasets, |dataset| &dataset.name)?;
         stored.models.retain(|model| model.dataset == dataset.name);
         let StoredModel { terms, learnt, fit, .. } =
             pick("model", model, stored.models, |model| &model.name)?;
-        let damaged = || Error::unreadable(&path, "it is damaged\nhelp: run the spec again");
+        let damaged = || Error::unreadable(path, "it is damaged\nhelp: run the spec again");
         match Expansion::new(&terms, &dataset.columns) {
             Ok(expansion)
                 if fit.model().suits(expansion.width(), dataset.classes.len().max(1))
-                    && learnt.suits(dataset.columns.len()) =>
+                    && expansion.suits(&learnt) =>
             {
                 let most = if fit.model().coefficients().is_empty() { MOST_AVERAGED } else { usize::MAX };
                 let average = (!dataset.level_shares.is_empty())
@@ -80,6 +108,19 @@ impl Predictor {
     /// all of its terms are 0 instead.
     pub fn averages_new_levels(&self) -> bool {
         self.average.is_some()
+    }
+
+    /// In sort order, as the training data spelt them. Empty in a regression.
+    pub fn classes(&self) -> &[String] {
+        &self.dataset.classes
+    }
+
+    /// Predicts each row of an array.
+    pub fn predict<'a>(&self, features: impl Into<Features<'a>>) -> Result<Predictions> {
+        let (cells, unfamiliar) = features.into().cells(&self.dataset.columns, self.dataset.imputes)?;
+        let values =
+            Array2::from_shape_vec((cells.rows(), self.classes().len().max(1)), self.outputs(&cells));
+        Ok(Predictions { values: values.expect("each row has all its outputs"), unfamiliar })
     }
 
     /// Writes CSV with one prediction per row of `data`, whose columns are matched by name; `-` is
@@ -119,18 +160,22 @@ impl Predictor {
         }
     }
 
-    /// A line of CSV for each row. `labels` are the classes as CSV spells them.
-    fn lines(&self, cells: &Cells, labels: &[Vec<u8>]) -> Vec<u8> {
+    /// A number, or a probability per class, for each row.
+    fn outputs(&self, cells: &Cells) -> Vec<f64> {
         let predict = |cells: &Cells| {
             let rows: Vec<u32> = (0..cells.rows() as u32).collect();
             self.fit.predict(&Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone()))
         };
-        let predictions = match &self.average {
-            Some(average) => average.predict(cells, labels.len().max(1), predict),
+        match &self.average {
+            Some(average) => average.predict(cells, self.classes().len().max(1), predict),
             None => predict(cells),
-        };
+        }
+    }
+
+    /// A line of CSV for each row. `labels` are the classes as CSV spells them.
+    fn lines(&self, cells: &Cells, labels: &[Vec<u8>]) -> Vec<u8> {
         let (mut text, separator) = (Vec::new(), if labels.is_empty() { "" } else { "," });
-        for outputs in predictions.chunks(labels.len().max(1)) {
+        for outputs in self.outputs(cells).chunks(labels.len().max(1)) {
             match labels.get(first_largest(outputs)) {
                 Some(label) => text.extend(label),
                 // A line of one empty cell would be skipped by readers.

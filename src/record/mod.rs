@@ -9,5 +9,5 @@ mod warnings;
 pub use self::criteria::{Target, apply_criterion};
 pub use self::effects::trace_effects;
 pub use self::outcome::{Choice, ModelResult, Recovery, TruthScores, Tuning};
-pub use self::selection::{Entry, Ranking, Rule, finer_positions};
+pub use self::selection::{Entry, Ranking, Rule, finer_values};
 pub use self::warnings::{Warning, WarningKind, data_warnings, model_warnings};

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Entry;
 use crate::features::Learnt;
+use crate::keys::Params;
 use crate::metrics::{Judged, Score};
-use crate::models::{Candidate, Failure, Fitted, Model, Params};
+use crate::models::{Candidate, Failure, Fitted, Model};
 
 /// The chosen candidate of one tuning, and how it did.
 #[derive(Clone, Debug, Deserialize, Serialize)]

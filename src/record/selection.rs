@@ -125,13 +125,13 @@ impl<'a> Ranking<'a> {
 }
 
 /// Positions that divide the gaps on both sides of `best` in five.
-pub fn finer_positions(entries: &[Entry], best: usize) -> Vec<f64> {
-    let centre = entries[best].candidate.point.position;
+pub fn finer_values(entries: &[Entry], best: usize) -> Vec<f64> {
+    let centre = entries[best].candidate.point.value;
     let on_path = || {
         entries
             .iter()
             .filter(|entry| entry.path == entries[best].path)
-            .map(|entry| entry.candidate.point.position)
+            .map(|entry| entry.candidate.point.value)
     };
     let above = on_path().filter(|&position| position > centre).reduce(f64::min);
     let below = on_path().filter(|&position| position < centre).reduce(f64::max);

@@ -1,14 +1,16 @@
 //! Things in a result that deserve a second look, each with its remedy.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
 use super::{ModelResult, Ranking, Rule};
 use crate::data::Dataset;
 use crate::error::{excerpt, list};
+use crate::keys::Parameter;
 use crate::metrics::Metric;
-use crate::models::{Failure, Model, Parameter, Rank};
+use crate::models::{DEGREE, Failure, Model, Rank};
 use crate::value::Value;
 
 /// The sorts of [`Warning`].
@@ -78,7 +80,7 @@ pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult, pools_
     };
     let mut found: Vec<Warning> =
         data.notes.iter().map(|note| warning(WarningKind::Data, &note.message, &note.remedy)).collect();
-    if let Some(classes) = &data.classes
+    if let Some(classes) = data.classes()
         && let Some(class) = result.tunings().find_map(|tuning| tuning.absent_class)
     {
         let message = format!(
@@ -101,7 +103,7 @@ pub fn data_warnings(dataset: &str, data: &Dataset, result: &ModelResult, pools_
 /// One for each cause, however many of a dataset's models it shows in.
 pub fn model_warnings(
     dataset: &str,
-    models: &[&Model],
+    models: &[Arc<Model>],
     results: &[ModelResult],
     metric: Metric,
     rule: Rule,
@@ -124,7 +126,7 @@ pub fn model_warnings(
 }
 
 /// One for each row that supplies most of some models' CV loss.
-fn dominant_rows(dataset: &str, models: &[&Model], results: &[ModelResult]) -> Vec<Warning> {
+fn dominant_rows(dataset: &str, models: &[Arc<Model>], results: &[ModelResult]) -> Vec<Warning> {
     let mut by_row: BTreeMap<usize, (f64, Vec<String>)> = BTreeMap::new();
     for (model, result) in models.iter().zip(results) {
         if let Some(dominant) = result.last.choice.as_ref().and_then(|choice| choice.candidate.dominant_row) {
@@ -235,19 +237,20 @@ fn grid_edges(model: &Model, result: &ModelResult, metric: Metric, rule: Rule) -
     };
     let path = &model.paths[best.path];
     let degrees: Vec<f64> = model.paths.iter().map(|path| path.terms.degree as f64).collect();
-    let mut axes = vec![("degree", path.terms.degree as f64, &degrees[..])];
+    let mut axes = vec![(&DEGREE, path.terms.degree as f64, &degrees[..])];
     // Once every coefficient is zero, a stronger penalty changes nothing.
     let axis = path
         .axis
         .as_ref()
-        .filter(|axis| best.candidate.nonzero != Some(0) && axis.key != "size" && !axis.grows);
-    axes.extend(axis.map(|axis| (axis.key, best.candidate.point.position, &axis.values[..])));
-    let edge = |(key, value, values): (&str, f64, &[f64])| {
+        .filter(|axis| best.candidate.nonzero != Some(0) && axis.parameter.key() != "size" && !axis.grows);
+    axes.extend(axis.map(|axis| (axis.parameter, best.candidate.point.value, &axis.values[..])));
+    let edge = |(parameter, value, values): (&Parameter, f64, &[f64])| {
+        let key = parameter.key();
         let (has_lower, has_higher) =
             (values.iter().any(|&other| other < value), values.iter().any(|&other| other > value));
         let (end, direction) = match (has_lower, has_higher) {
             (true, false) => ("largest", "above"),
-            (false, true) if value > Parameter::of(key).lowest => ("smallest", "below"),
+            (false, true) if value > parameter.domain.lowest => ("smallest", "below"),
             _ => return None,
         };
         let value = Value::from(value).rounded(4);

@@ -8,10 +8,9 @@ use std::time::Instant;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::StoredModels;
 use super::table::{Row, Table};
 use super::tables::Tables;
-use super::{Report, html, json};
+use super::{Report, StoredModels, html, json};
 use crate::engine::{JobCounts, Results};
 use crate::error::Result;
 use crate::store::{Inventory, RUN_FILE, Store};
@@ -40,7 +39,7 @@ struct RunInfo {
     jobs: JobCounts,
 }
 
-impl Results<'_> {
+impl Results {
     /// Tabulates the run and stores it, whole or not at all. Returns its folder too. `load` and
     /// `fit` are the seconds that those stages took.
     pub fn write(&self, store: &Store, load: f64, fit: f64) -> Result<(Report, PathBuf)> {
@@ -72,7 +71,7 @@ impl Results<'_> {
     }
 
     fn write_files(&self, report: &Report, folder: &Path) -> io::Result<()> {
-        let (experiment, tables) = (self.plan.experiment, Tables::new(self));
+        let (experiment, tables) = (&self.plan.experiment, Tables::new(self));
         let mut files = vec![
             ("folds.csv", tables.folds()),
             ("selection.csv", tables.selection()),

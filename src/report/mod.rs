@@ -90,9 +90,9 @@ pub struct DataSummary {
 
 impl Report {
     /// Tabulates a run.
-    pub fn new(results: &Results<'_>) -> Self {
-        let (plan, tables) = (results.plan, Tables::new(results));
-        let experiment = plan.experiment;
+    pub fn new(results: &Results) -> Self {
+        let (plan, tables) = (&results.plan, Tables::new(results));
+        let experiment = &plan.experiment;
         let (mut data, mut found) = (Vec::new(), Vec::new());
         for (dataset, models) in plan.datasets.iter().zip(&results.models) {
             let rows = dataset.data.rows();
@@ -106,7 +106,7 @@ impl Report {
                 imputed_values: dataset.data.gaps.iter().sum(),
                 classes: dataset.data.class_names(),
                 positive_class: dataset.data.positive_class(),
-                target_sd: if dataset.data.classes.is_some() {
+                target_sd: if dataset.data.classes().is_some() {
                     1.0
                 } else {
                     dataset.data.target_variance(0..rows as u32).sqrt()
@@ -114,9 +114,9 @@ impl Report {
             });
             let pools_auc = dataset.metrics.contains(&Metric::Auc)
                 && (dataset.test.pooled || experiment.cv.scheme == Scheme::LeaveOneOut);
-            found.extend(data_warnings(dataset.name, &dataset.data, &models[0], pools_auc));
+            found.extend(data_warnings(&dataset.name, &dataset.data, &models[0], pools_auc));
             found.extend(model_warnings(
-                dataset.name,
+                &dataset.name,
                 &dataset.models,
                 models,
                 dataset.metrics[0],

@@ -6,11 +6,8 @@ use super::{DataSummary, Report, Row, Table};
 use crate::comparisons::{LEVEL, MOST_PAIRED, best};
 use crate::data::Task;
 use crate::metrics::Metric;
-use crate::models::parameter_keys;
+use crate::models::parameters;
 use crate::value::Value;
-
-/// The settings that say most about a model, and so are shown even where they were not tuned.
-const LEADING_KEYS: [&str; 7] = ["degree", "alpha", "C", "size", "k", "max_depth", "hidden"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Verdict {
@@ -48,14 +45,15 @@ pub(super) struct Standing<'a> {
 impl<'a> Standing<'a> {
     fn new(row: Row<'a>, candidates: &[Row<'_>]) -> Self {
         let is_tuned = |key: &str| candidates.iter().any(|other| other.get(key) != candidates[0].get(key));
-        let is_leading = |key: &str| {
-            LEADING_KEYS.contains(&key)
-                && (key != "degree" || row.number(key) > Some(1.0))
+        let is_informative = |key: &str| {
+            (key != "degree" || row.number(key) > Some(1.0))
                 && !row.text("model").contains(&format!("{key}={}", row.get(key)))
         };
-        let keys = parameter_keys()
-            .filter(|key| *row.get(key) != Value::Empty && (is_leading(key) || is_tuned(key)));
-        let settings = keys.map(|key| format!("{key}={}", row.get(key).rounded(3))).collect();
+        let keys = parameters().iter().map(|parameter| (parameter.key(), parameter.is_always_shown));
+        let keys = keys.filter(|&(key, is_always_shown)| {
+            *row.get(key) != Value::Empty && ((is_always_shown && is_informative(key)) || is_tuned(key))
+        });
+        let settings = keys.map(|(key, _)| format!("{key}={}", row.get(key).rounded(3))).collect();
         Self { row, settings, is_tuned: candidates.len() > 1, verdict: Verdict::Unjudged, against_best: None }
     }
 

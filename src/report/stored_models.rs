@@ -43,15 +43,20 @@ impl StoredModels {
     /// Within a run's folder.
     pub const FILE: &str = "models/models.json";
 
-    pub fn new(results: &Results<'_>) -> Self {
+    pub fn new(results: &Results) -> Self {
         let mut stored =
             Self { format_version: json::FORMAT_VERSION, datasets: Vec::new(), models: Vec::new() };
         for (sample, models) in results.plan.final_samples().into_iter().zip(&results.models) {
             let dataset = sample.dataset;
             stored.datasets.push(StoredDataset {
-                name: dataset.name.into(),
+                name: dataset.name.as_str().into(),
                 columns: dataset.data.columns.clone(),
-                classes: dataset.data.classes.iter().flat_map(|classes| classes.spellings.clone()).collect(),
+                classes: dataset
+                    .data
+                    .classes()
+                    .into_iter()
+                    .flat_map(|classes| classes.spellings.clone())
+                    .collect(),
                 imputes: dataset.data.imputes,
                 level_shares: level_shares(&sample),
             });
@@ -59,7 +64,7 @@ impl StoredModels {
                 if let (Some(choice), Some(fit)) = (&result.last.choice, result.last.fit()) {
                     let terms = model.paths[choice.path].terms.clone();
                     stored.models.push(StoredModel {
-                        dataset: dataset.name.into(),
+                        dataset: dataset.name.as_str().into(),
                         name: model.name.clone(),
                         terms,
                         learnt: choice.learnt.clone(),

@@ -1,13 +1,14 @@
 //! One model on one dataset, as the tables and figures read it.
 
-use crate::models::{Model, Params};
+use crate::keys::Params;
+use crate::models::Model;
 use crate::plan::DatasetPlan;
 use crate::record::{Entry, ModelResult};
 use crate::value::Value;
 
 #[derive(Clone, Copy)]
 pub(super) struct Subject<'a> {
-    pub dataset: &'a DatasetPlan<'a>,
+    pub dataset: &'a DatasetPlan,
     pub model: &'a Model,
     pub result: &'a ModelResult,
 }
@@ -27,7 +28,7 @@ impl Subject<'_> {
     }
 
     pub fn class(&self, class: Option<usize>) -> Value {
-        let classes = self.dataset.data.classes.as_ref();
+        let classes = self.dataset.data.classes();
         classes
             .zip(class)
             .map_or(Value::Empty, |(classes, class)| Value::Text(classes.levels[class].to_string()))

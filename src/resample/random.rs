@@ -92,7 +92,7 @@ impl<'a> Dealer<'a> {
         seed: u64,
         table: &'a str,
     ) -> Self {
-        let strata = (dealing.stratify && data.classes.is_some())
+        let strata = (dealing.stratify && data.classes().is_some())
             .then(|| rows.iter().map(|&row| data.target(row) as usize).collect());
         let source = match dealing.rng {
             Rng::Runexp => Source::Own(Box::new(stream(seed, table, 0))),

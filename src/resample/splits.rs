@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 /// One division of the rows into blocks. Rows are positions in the list that was divided.
+#[derive(Clone)]
 pub struct Partition {
     /// Block after block, each in rising order.
     order: Vec<u32>,
@@ -54,6 +55,7 @@ pub struct Fold {
 }
 
 /// One partition per repeat, or per step of a time series.
+#[derive(Clone)]
 pub struct Splits {
     pub partitions: Vec<Partition>,
     pub(super) repeats: usize,

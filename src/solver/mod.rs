@@ -1,59 +1,68 @@
-//! Solvers for `½‖y − Xb‖² + l1·‖b‖₁ + ½·l2·‖b‖²`, on data that is already centred and scaled.
+//! Minimises `Σ loss + l1·penalty(b) + ½·l2·‖b‖²` on columns that are already centred and scaled.
 //!
-//! | Problem | Fast method | When that would lose digits |
-//! |---|---|---|
-//! | `l1 > 0`, cross-products given | [`gram_path`] | active set on a QR factor |
-//! | `l1 > 0`, far more columns than rows | [`wide_paths`] | active set on a QR factor |
-//! | `l1 = 0` | [`solve_shifted`] | [`LeastSquares`] |
-//!
-//! Other losses, penalty factors and sparse columns go through a [`GeneralPath`], and [`Subsets`]
-//! chooses columns for least squares.
+//! A [`Loss`] and a [`Penalty`] state the problem, and [`strategy`] picks one of the `methods` for it.
+//! `path` takes every iterative method from strong penalties to weak ones, with `screening` to
+//! keep its working set small. `certificate` decides whether a fit is optimal.
 
-mod absolute;
-mod active_set;
-mod budget;
 mod certificate;
-mod cholesky_face;
-mod dual_newton;
-mod forecast;
-mod lanczos;
-mod least_squares;
+mod lockstep;
+pub mod loss;
+mod methods;
 mod path;
-mod problem;
-mod qr_face;
-mod screen;
-mod shifted;
-mod smooth;
-mod subsets;
-mod wide;
+pub mod penalty;
+mod screening;
+pub mod strategy;
+#[cfg(test)]
+mod tests;
 
-pub use absolute::AbsolutePath;
-pub use lanczos::solve_by_lanczos;
-pub use least_squares::{LeastSquares, Spectrum};
-pub use path::gram_path;
-pub use problem::{Columns, Gram};
-pub use screen::Screen;
-pub use shifted::{CONDITION_LIMIT, eigenvalue_range, solve_shifted};
-pub use smooth::{Loss as SmoothLoss, Problem as SmoothProblem, SmoothPath};
-pub use subsets::{Subsets, largest_exact_size};
-pub use wide::{WideTraining, wide_paths};
-
-use crate::linalg::Matrix;
+pub use self::loss::Loss;
+pub use self::methods::active_set::{Columns, Gram};
+pub use self::methods::gram::gram_path;
+pub use self::methods::newton::Newton;
+pub use self::methods::ridge::{Orthogonal, Spectrum, eigenvalue_range, solve_by_lanczos, solve_shifted};
+pub use self::methods::subsets::{Subsets, largest_exact_size};
+pub use self::methods::wide::{QuantisedDesign, WideTraining, wide_paths};
+pub use self::methods::{RowSolver, row_solver};
+pub use self::penalty::Penalty;
+use crate::data::Observed;
+use crate::linalg::{Matrix, RowBlocks, times};
 
 /// Above this condition number of the equilibrated columns, round-off reaches a fit's sixth digit.
 pub const UNSTABLE_CONDITION: f64 = 1e9;
+/// Cross-products with a condition number up to this leave a solution about nine digits.
+pub const CONDITION_LIMIT: f64 = 1e7;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Penalty {
-    pub l1: f64,
-    pub l2: f64,
+/// A problem given by its rows. Unknown `k·columns + j` is the coefficient of column `j` in output `k`.
+#[derive(Clone, Copy)]
+pub struct Problem<'a> {
+    pub x: &'a RowBlocks,
+    /// What multiplies each column, if `x` is shared with problems that scale it otherwise.
+    pub units: Option<&'a [f64]>,
+    pub response: &'a Observed,
+    pub loss: &'a dyn Loss,
+    pub penalty: &'a dyn Penalty,
+    /// What multiplies each column's penalty. An infinite one holds its coefficients at zero.
+    pub factors: &'a [f64],
+    pub limits: Limits,
 }
 
-impl Penalty {
-    /// Whether a gradient sits on a pure L1 penalty's threshold.
-    fn is_touched_by(self, slope: f64) -> bool {
-        self.l2 == 0.0 && (slope.abs() - self.l1).abs() < 1e-7 * self.l1
+impl Problem<'_> {
+    fn unit(&self, column: usize) -> f64 {
+        self.units.map_or(1.0, |units| units[column])
     }
+
+    /// The columns' lengths, with the rows weighted.
+    fn lengths(&self) -> Vec<f64> {
+        let lengths = self.x.lengths(&self.response.weights);
+        self.units.map(|units| times(&lengths, units)).unwrap_or(lengths)
+    }
+}
+
+/// A point of a path: the weight of the penalty, and that of the ridge part which any may have.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Strength {
+    pub l1: f64,
+    pub l2: f64,
 }
 
 /// When to stop.
@@ -61,19 +70,19 @@ impl Penalty {
 pub struct Limits {
     /// The largest duality gap accepted, relative to the objective.
     pub tol: f64,
-    /// Linear solves allowed per requested penalty.
+    /// Linear solves allowed per requested strength.
     pub max_iter: usize,
     /// Go on to round-off, whatever `tol` allows.
     pub polish: bool,
 }
 
 impl Limits {
-    /// The gap that a solver aims for.
+    /// The gap that an exact method aims for.
     fn aim(&self) -> f64 {
         if self.polish { 0.0 } else { self.tol }
     }
 
-    /// The gap that ends a fit. Beyond it, the Cholesky face hands over to the QR face.
+    /// The gap that ends a fit. A fast method that cannot reach it hands over to a careful one.
     fn certified(&self) -> f64 {
         if self.polish { self.tol.min(1e-11) } else { self.tol }
     }
@@ -94,16 +103,37 @@ impl Status {
     pub const SOLVED: Self = Self { gap: None, converged: true, unstable: false, is_tied: false };
 }
 
-/// The non-zero coefficients at one penalty.
+/// The non-zero coefficients at one strength.
 #[derive(Clone, Debug, Default)]
 pub struct Solution {
-    pub penalty: Penalty,
+    pub strength: Strength,
     pub columns: Vec<usize>,
     pub coefs: Vec<f64>,
     pub status: Status,
 }
 
 impl Solution {
+    /// From columns with their coefficients, of which it keeps those that are not zero.
+    pub fn new(strength: Strength, entries: impl Iterator<Item = (usize, f64)> + Clone) -> Self {
+        // Counted first, since a path keeps these, and spare room would add half to it.
+        let nonzero = entries.filter(|&(_, b)| b != 0.0);
+        let count = nonzero.clone().count();
+        let mut parts = (Vec::with_capacity(count), Vec::with_capacity(count));
+        parts.extend(nonzero);
+        Self { strength, columns: parts.0, coefs: parts.1, status: Status::default() }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (usize, f64)> + Clone {
+        self.columns.iter().copied().zip(self.coefs.iter().copied())
+    }
+
+    /// A coefficient for each of `width` columns.
+    pub fn dense(&self, width: usize) -> Vec<f64> {
+        let mut coefs = vec![0.0; width];
+        self.entries().for_each(|(j, b)| coefs[j] = b);
+        coefs
+    }
+
     /// The columns that any solution uses, in order of first use, and each solution's coefficients on them.
     pub fn stack(solutions: &[Self], width: usize) -> (Vec<usize>, Matrix) {
         let (mut support, mut position) = (Vec::new(), vec![usize::MAX; width]);
@@ -115,7 +145,7 @@ impl Solution {
         }
         let mut coefs = Matrix::zeros(support.len(), solutions.len());
         for (k, solution) in solutions.iter().enumerate() {
-            solution.columns.iter().zip(&solution.coefs).for_each(|(&j, &b)| coefs[(position[j], k)] = b);
+            solution.entries().for_each(|(j, b)| coefs[(position[j], k)] = b);
         }
         (support, coefs)
     }
@@ -124,27 +154,8 @@ impl Solution {
 /// A sequence of fits to make, from strong penalties to weak ones.
 #[derive(Clone, Copy)]
 pub struct PathRequest<'a> {
-    pub penalties: &'a [Penalty],
-    /// A solution of the same problem at a stronger penalty.
+    pub strengths: &'a [Strength],
+    /// A solution of the same problem at a greater strength.
     pub start: Option<&'a Solution>,
     pub limits: Limits,
-}
-
-/// A solver that has fitted its unpenalised columns, and goes on from strong penalties to weak ones.
-pub trait GeneralPath {
-    fn unpenalised(&self) -> &Solution;
-
-    /// Whether the unpenalised columns separate the classes, so that no penalty has an optimum.
-    fn is_separated(&self) -> bool {
-        false
-    }
-
-    /// Before any penalty is solved: the smallest L1 weight that leaves the penalised columns out.
-    fn steepest(&self) -> f64;
-
-    /// Takes up from a solution of the same problem.
-    fn resume(&mut self, start: &Solution);
-
-    /// One solution per penalty.
-    fn solve(self: Box<Self>, penalties: &[Penalty]) -> Vec<Solution>;
 }

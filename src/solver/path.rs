@@ -1,132 +1,118 @@
-//! Walks an L1 path from cross-products, or from columns where those lose digits.
+//! The path loop: predict, screen, solve, and check the KKT conditions (Friedman, Hastie and Tibshirani 2010).
+//!
+//! It is `async` only so that a method can pause at a pass over the data; see `lockstep`.
 
-use super::active_set::ActiveSet;
-use super::budget::{Budget, Halt};
-use super::certificate::{Evidence, certify};
-use super::cholesky_face::CholeskyFace;
-use super::forecast::{Forecast, next_stop};
-use super::problem::{Columns, Gram, Problem};
-use super::qr_face::QrFace;
-use super::{Limits, PathRequest, Penalty, Solution, Status, UNSTABLE_CONDITION};
-use crate::linalg::{Matrix, aligned, dot, multiply_staircase};
+use super::screening::Slopes;
+use super::{PathRequest, Solution, Strength};
+use crate::linalg::largest_size;
 
-/// Solves one penalty on the QR face and certifies it.
-pub(super) fn solve_carefully(
-    set: &mut ActiveSet<QrFace>,
-    problem: &mut Columns,
-    penalty: Penalty,
-    limits: Limits,
-    budget: &mut Budget,
-) -> Solution {
-    let outcome = set.solve(problem, penalty, &vec![0.0; problem.x.cols()], limits.aim(), budget);
-    let mut solution = set.solution(penalty);
-    if outcome.is_ok() {
-        solution.status = certify_on_columns(problem, &solution, true, limits.tol);
-        solution.status.unstable = set.face.condition(problem, &set.support.columns) > UNSTABLE_CONDITION;
-    } else {
-        *set = ActiveSet::resume(problem, Some(&solution));
+/// What the loop asks of a method. One that works on all columns needs no working set.
+pub trait PathMethod {
+    /// Whether several short steps along the path cost it less than one long one.
+    const PREFERS_SHORT_STEPS: bool = true;
+
+    /// Brings the slopes up to date with the last solution, well enough to check them against `l1`.
+    async fn measure(&mut self, _l1: f64) {}
+
+    fn slopes(&self) -> Slopes<'_>;
+
+    /// Gets ready for `strength`, at which the slopes are `expected`. The `likely` unknowns join the working set.
+    async fn prepare(&mut self, strength: Strength, expected: &[f64], likely: &[usize]);
+
+    /// Solves on the working set; a rough answer will do on the way to a goal. `None` gives up the path.
+    async fn solve(&mut self, strength: Strength, is_goal: bool, budget: &mut Budget) -> Option<Solution>;
+
+    /// Adds unknowns to the working set. False if it had them all.
+    async fn admit(&mut self, _violators: &[usize]) -> bool {
+        false
     }
-    solution
+
+    /// Hears of each solution that has passed the KKT check.
+    fn accept(&mut self, _: &Solution) {}
 }
 
-/// Certifies `solution`, whose residual `problem` holds.
-pub(super) fn certify_on_columns(
-    problem: &Columns,
-    solution: &Solution,
-    projected: bool,
-    tol: f64,
-) -> Status {
-    let mut gradient = vec![0.0; problem.x.cols()];
-    problem.correlate_residual(&problem.occupied(), &mut gradient);
-    let residual_squares = dot(&problem.residual, &problem.residual);
-    certify(
-        solution,
-        &Evidence { outline: &problem.outline, gradient: &gradient, residual_squares, projected },
-        tol,
-    )
-}
-
-/// One solution per requested penalty. From the first that the cross-products cannot certify,
-/// the path goes on with `columns`, which must have the same cross-products.
-pub fn gram_path(
-    mut gram: Gram,
-    request: PathRequest<'_>,
-    columns: impl FnOnce() -> Columns,
-) -> Vec<Solution> {
-    let (mut solutions, exhausted) = propose(&mut gram, request);
-    certify_all(&gram, &mut solutions, request.limits.certified());
-    let settled = solutions
-        .iter()
-        .zip(exhausted)
-        .take_while(|(solution, exhausted)| solution.status.converged || *exhausted)
-        .count();
-    solutions.truncate(settled);
-    if settled < request.penalties.len() {
-        let mut problem = columns();
-        let mut set = ActiveSet::resume(&problem, solutions.last().or(request.start));
-        for &penalty in &request.penalties[settled..] {
-            let budget = &mut Budget(request.limits.max_iter);
-            solutions.push(solve_carefully(&mut set, &mut problem, penalty, request.limits, budget));
+/// One solution per requested strength, as far as the method gets. It must stand at the request's start.
+pub async fn follow<M: PathMethod>(method: &mut M, request: PathRequest<'_>) -> Vec<Solution> {
+    method.measure(0.0).await;
+    let (mut forecast, mut solutions) = (Forecast::new(method.slopes().values, request.start), Vec::new());
+    let mut budget = Budget(request.limits.max_iter);
+    while let Some(&goal) = request.strengths.get(solutions.len()) {
+        let strength = if M::PREFERS_SHORT_STEPS { next_stop(forecast.l1, goal) } else { goal };
+        let expected = forecast.at(strength.l1);
+        let likely = method.slopes().strong_rule(&expected, strength.l1);
+        method.prepare(strength, &expected, &likely).await;
+        let solution = loop {
+            let Some(solution) = method.solve(strength, strength == goal, &mut budget).await else {
+                return solutions;
+            };
+            method.measure(strength.l1).await;
+            let violators = method.slopes().exceeding(strength.l1);
+            if !solution.status.converged || !method.admit(&violators).await {
+                break solution;
+            }
+        };
+        method.accept(&solution);
+        forecast.record(strength.l1, method.slopes().values);
+        if strength == goal {
+            solutions.push(solution);
+            budget = Budget(request.limits.max_iter);
         }
     }
     solutions
 }
 
-/// Uncertified solutions, as far as the Cholesky face gets, and which ran out of iterations.
-fn propose(gram: &mut Gram, request: PathRequest<'_>) -> (Vec<Solution>, Vec<bool>) {
-    let mut set = ActiveSet::<CholeskyFace>::resume(gram, request.start);
-    let everything: Vec<usize> = (0..set.gradient.len()).collect();
-    let mut expected = vec![0.0; everything.len()];
-    gram.gradient(&set.support.columns, &set.support.coefs, &everything, &mut expected);
-    let mut forecast = Forecast::new(expected.clone(), request.start);
-    let (mut solutions, mut exhausted) = (Vec::new(), Vec::new());
-    for &goal in request.penalties {
-        let mut budget = Budget(request.limits.max_iter);
-        let outcome = loop {
-            let penalty = next_stop(forecast.l1, goal);
-            forecast.at(penalty.l1, &mut expected);
-            let outcome = set.solve(gram, penalty, &expected, request.limits.aim(), &mut budget);
-            if outcome.is_ok() {
-                forecast.record(penalty.l1, &set.gradient);
-            }
-            if outcome.is_err() || penalty == goal {
-                break outcome;
-            }
-        };
-        if outcome == Err(Halt::Stuck) {
-            break;
-        }
-        solutions.push(set.solution(goal));
-        exhausted.push(outcome.is_err());
-    }
-    (solutions, exhausted)
+/// The next strength on the way from `l1` to `goal`.
+fn next_stop(l1: f64, goal: Strength) -> Strength {
+    // Far below the top of the path the active set hardly changes.
+    let ratio = if goal.l1 < 1e-9 * l1 { 0.01 } else { 0.7 };
+    if goal.l1 > 0.0 && goal.l1 < 0.95 * ratio * l1 { Strength { l1: ratio * l1, ..goal } } else { goal }
 }
 
-/// Certifies a whole path from one matrix product.
-fn certify_all(gram: &Gram, solutions: &mut [Solution], tol: f64) {
-    let outline = &gram.outline;
-    let width = outline.norms.len();
-    let (support, coefs) = Solution::stack(solutions, width);
-    let mut used = Matrix::zeros(aligned(width), support.len());
-    support
-        .iter()
-        .enumerate()
-        .for_each(|(k, &j)| used.col_mut(k)[..width].copy_from_slice(&gram.products.col(j)[..width]));
-    let fitted = multiply_staircase(used.view().subrows(0, width), &coefs);
-    for (k, solution) in solutions.iter_mut().enumerate() {
-        let gradient: Vec<f64> =
-            outline.correlations.iter().zip(fitted.col(k)).map(|(c, fitted)| c - fitted).collect();
-        let explained: f64 = solution
-            .columns
-            .iter()
-            .zip(&solution.coefs)
-            .map(|(&j, b)| b * (outline.correlations[j] + gradient[j]))
-            .sum();
-        let residual_squares = outline.target_norm.powi(2) - explained;
-        solution.status = certify(
-            solution,
-            &Evidence { outline, gradient: &gradient, residual_squares, projected: false },
-            tol,
-        );
+/// Extrapolates the slopes along the path. For the lasso they are piecewise linear in `l1`.
+struct Forecast {
+    l1: f64,
+    slopes: Vec<f64>,
+    /// The change of the slopes over the last step, and that of `l1`.
+    changes: Vec<f64>,
+    step: f64,
+}
+
+impl Forecast {
+    fn new(slopes: &[f64], start: Option<&Solution>) -> Self {
+        let l1 = largest_size(slopes).min(start.map_or(f64::INFINITY, |start| start.strength.l1));
+        Self { l1, slopes: slopes.to_vec(), changes: vec![0.0; slopes.len()], step: -1.0 }
+    }
+
+    fn record(&mut self, l1: f64, slopes: &[f64]) {
+        if l1 < self.l1 {
+            for ((change, known), &slope) in self.changes.iter_mut().zip(&mut self.slopes).zip(slopes) {
+                (*change, *known) = (slope - *known, slope);
+            }
+            (self.step, self.l1) = (l1 - self.l1, l1);
+        }
+    }
+
+    fn at(&self, l1: f64) -> Vec<f64> {
+        let steps = ((l1 - self.l1) / self.step).clamp(0.0, 8.0);
+        self.slopes.iter().zip(&self.changes).map(|(slope, change)| slope + steps * change).collect()
+    }
+}
+
+/// Why an iteration ends early.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Halt {
+    OutOfIterations,
+    /// Round-off prevents progress.
+    Stuck,
+}
+
+/// Linear solves left for the current fit.
+pub struct Budget(pub usize);
+
+impl Budget {
+    pub fn spend(&mut self) -> Result<(), Halt> {
+        crate::cancel::checkpoint();
+        self.0 = self.0.checked_sub(1).ok_or(Halt::OutOfIterations)?;
+        Ok(())
     }
 }

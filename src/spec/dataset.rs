@@ -4,12 +4,10 @@ use std::path::Path;
 
 use super::file::file;
 use super::generator::simulations;
-use super::grid::labelled;
 use super::raw;
-use super::rules::{all_used, spelling};
 use crate::data::{FileSource, STDIN, Simulation, without_packing};
 use crate::error::Mistake;
-use crate::models::Params;
+use crate::keys::{Params, all_used, labelled, spelling};
 
 #[derive(Clone, Debug)]
 pub enum Origin {

@@ -2,21 +2,23 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::outputs::{Report, Tolerances, report, tolerances};
 use super::source::Source;
 use super::{Cv, DatasetSpec, dataset, model, raw, resampling};
+use crate::data::{ARRAYS, SplitColumn};
 use crate::error::{Error, Mistake, Result, excerpt};
-use crate::models::Model;
-use crate::resample::Scheme;
+use crate::models::{Kind, Model};
+use crate::resample::{DUPLICATES, Scheme};
 
 /// A spec that has been read and validated.
 #[derive(Clone, Debug)]
 pub struct Experiment {
     pub(crate) name: String,
     pub(crate) seed: u64,
-    pub(crate) datasets: Vec<DatasetSpec>,
-    pub(crate) models: Vec<Model>,
+    pub(crate) datasets: Vec<Arc<DatasetSpec>>,
+    pub(crate) models: Vec<Arc<Model>>,
     pub(crate) cv: Cv,
     pub(crate) test: Option<Scheme>,
     pub(crate) report: Report,
@@ -35,6 +37,36 @@ impl Experiment {
     /// Reads a spec from text, as if it were the file at `path`.
     pub fn parse(text: &str, path: impl AsRef<Path>) -> Result<Self> {
         Self::from_source(Source::new(path.as_ref(), text), &[])
+    }
+
+    /// Reads a spec whose one dataset is given as arrays. Its `[[dataset]]` is optional.
+    pub(crate) fn for_arrays(text: &str) -> Result<Self> {
+        let mut source = Source::new(Path::new("spec"), text);
+        let mut spec = source.parse(&[])?;
+        match &mut spec.dataset.get_or_insert_with(|| vec![raw::Dataset::default()])[..] {
+            [dataset] if dataset.path.is_none() && dataset.generator.is_none() => {
+                dataset.path = Some(ARRAYS.into());
+                dataset.target.get_or_insert_with(|| "y".into());
+                dataset.name.get_or_insert_with(|| "data".into());
+            }
+            _ => {
+                let remedy = "give at most one [[dataset]], without a `path` or a `generator`";
+                return Err(
+                    source.explain(Mistake::new("the arrays are the spec's only data", remedy).at("dataset"))
+                );
+            }
+        }
+        resolve(&spec, &source).map_err(|mistake| source.explain(mistake))
+    }
+
+    /// The columns that `[cv]` and `[test]` refer to.
+    pub(crate) fn split_columns(&self) -> Vec<SplitColumn<'_>> {
+        let schemes = [("cv", Some(&self.cv.scheme)), ("test", self.test.as_ref())];
+        let columns = schemes.into_iter().filter_map(|(table, scheme)| {
+            let (key, name) = scheme?.label_column().filter(|&column| column != ("group", DUPLICATES))?;
+            Some(SplitColumn { table, key, name })
+        });
+        columns.collect()
     }
 
     /// Names its folder of results.
@@ -114,7 +146,7 @@ fn resolve(spec: &raw::Spec, source: &Source) -> Result<Experiment, Mistake> {
         .map_err(|mistake| mistake.at("report"))?;
     let tolerances =
         tolerances(&spec.check.clone().unwrap_or_default()).map_err(|mistake| mistake.at("check"))?;
-    let has_networks = resolved_models.iter().any(|model| model.kind == Some(raw::Kind::Mlp));
+    let has_networks = resolved_models.iter().any(|model| model.kind == Some(Kind::Mlp));
     let resolved = raw::Spec {
         name: Some(name.clone()),
         description: spec.description.clone(),
@@ -134,8 +166,8 @@ fn resolve(spec: &raw::Spec, source: &Source) -> Result<Experiment, Mistake> {
     Ok(Experiment {
         name,
         seed,
-        datasets,
-        models,
+        datasets: datasets.into_iter().map(Arc::new).collect(),
+        models: models.into_iter().map(Arc::new).collect(),
         cv,
         test,
         report,

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::raw;
-use super::rules::either;
 use crate::data::{ColumnChoice, FileSource, Format, has_extension, no_target};
 use crate::error::{Mistake, excerpt};
+use crate::keys::either;
 
 pub(super) fn file(
     given: &raw::Dataset,

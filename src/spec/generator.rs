@@ -1,12 +1,9 @@
 //! Validates the keys of a generated `[[dataset]]`.
 
-use super::choices::{Choices, chosen};
-use super::grid::{Axes, Domain, Grid, cross};
 use super::raw::{self, CorrelationKind, Generator, Pattern};
-use super::rules::{self, count, either};
 use crate::data::{Correlation, Inputs, Noise, Simulation, Task};
 use crate::error::Mistake;
-use crate::models::Params;
+use crate::keys::{self, Axes, Choices, Domain, Grid, Params, chosen, count, cross, either};
 
 const MOST_ROWS: f64 = 1e8;
 const MOST_SWEPT: usize = 10_000;
@@ -167,7 +164,7 @@ fn simulation(filled: &raw::Dataset, values: &Params) -> Result<Simulation, Mist
                 )
                 .at("blocks"));
             }
-            Inputs::Linear(Correlation::Blocks(rules::number("rho", rho, 0.0, 1.0)?, sizes))
+            Inputs::Linear(Correlation::Blocks(keys::number("rho", rho, 0.0, 1.0)?, sizes))
         }
     };
     let noise = number("noise").map(Noise::Sd).or(number("snr").map(Noise::Ratio)).unwrap_or(Noise::Logistic);

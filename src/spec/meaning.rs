@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::grid::{Domain, Grid, Number};
-use super::model::{numeric_grids, starting_grid};
+use super::model::{grid_of, read_keys};
 use super::raw::{self, SchemeKind};
 use crate::data::Label;
 use crate::features::Encoding;
-use crate::models::linear::Convention;
+use crate::keys::{Grid, Number, Parameter};
+use crate::models::DEGREE;
 use crate::resample::Rng;
 
 impl raw::Spec {
@@ -28,34 +28,36 @@ impl raw::Spec {
 }
 
 fn model_meaning(mut model: raw::Model) -> raw::Model {
-    (model.name, model.path) = (None, None);
+    let mut keys = read_keys(&model).expect("a resolved entry has been read before");
+    keys.drop_from_hash();
+    (model.name, model.own) = (None, keys.as_table());
+    model.each.iter_mut().for_each(|names| names.sort());
     let each = model.each.clone().unwrap_or_default();
-    for (key, grid) in numeric_grids(&mut model) {
-        let values = |grid: &Grid| grid.values(Domain::of(key)).ok();
-        let start = starting_grid(key).filter(|_| !each.iter().any(|listed| listed == key));
-        // A grid that grows is spelt as the list that it starts from, so a fixed grid with those
-        // values is spelt as a range.
-        match (values(grid), start) {
-            (Some(own), Some(start)) if values(&start).as_ref() == Some(&own) => *grid = start,
-            (own, start) => {
-                if let Some(listed) = own.or_else(|| values(&start?)) {
-                    *grid = Grid::List(listed.into_iter().map(Number).collect());
-                }
-            }
+    for parameter in keys.parameters() {
+        if let Some(grid) = grid_of(&model, parameter) {
+            let spelt = toml::Value::try_from(grid_meaning(grid, parameter, &each));
+            model.own.extend(spelt.map(|grid| (parameter.key().into(), grid)));
         }
     }
-    if model.loss == Some(raw::Loss::Absolute) {
-        model.convention.take_if(|convention| *convention == Convention::Sklearn);
-    }
-    model.loss.take_if(|loss| *loss == raw::Loss::Squared);
-    model.rescale.take_if(|rescale| !*rescale);
-    model.penalty_factor.take_if(|factors| factors.is_empty());
-    model.each.iter_mut().chain(&mut model.keep).for_each(|names| names.sort());
     if let Some(features) = &mut model.features {
+        features.degree = features.degree.take().map(|grid| grid_meaning(grid, &DEGREE, &each));
         features.encoding.take_if(|encoding| *encoding == Encoding::Auto);
         features.expand.iter_mut().for_each(|columns| columns.sort());
     }
     model
+}
+
+/// A list of the values. A grid that grows is spelt as the list that it starts from, so a fixed
+/// grid with those values is spelt as a range.
+fn grid_meaning(grid: Grid, parameter: &Parameter, each: &[String]) -> Grid {
+    let values = |grid: &Grid| grid.values(parameter.domain).ok();
+    let start = parameter.starting_grid().filter(|_| !each.iter().any(|listed| listed == parameter.key()));
+    match (values(&grid), start) {
+        (Some(own), Some(start)) if values(&start).as_ref() == Some(&own) => start,
+        (own, start) => own
+            .or_else(|| values(&start?))
+            .map_or(grid, |listed| Grid::List(listed.into_iter().map(Number).collect())),
+    }
 }
 
 fn resampling_meaning(mut resampling: raw::Resampling, splits_by_codes: bool) -> raw::Resampling {

@@ -1,19 +1,16 @@
 //! Turns TOML into a validated [`Experiment`], before any data is read.
 
-mod choices;
 mod dataset;
 mod discover;
 mod experiment;
 mod file;
 mod generator;
-mod grid;
 mod meaning;
 mod model;
 mod outputs;
 mod overrides;
 pub mod raw;
 mod resampling;
-mod rules;
 mod schema;
 mod source;
 mod tasks;
@@ -25,5 +22,4 @@ pub use self::experiment::Experiment;
 pub use self::file::{FileFormat, format};
 pub use self::outputs::Tolerances;
 pub use self::resampling::Cv;
-pub use self::rules::spelling;
 pub use self::schema::schema;

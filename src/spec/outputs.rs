@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::raw;
-use super::rules::number;
 use crate::error::Mistake;
+use crate::keys::number;
 use crate::metrics::{Metric, Statistic};
 
 #[derive(Clone, Copy, Debug)]

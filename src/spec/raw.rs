@@ -5,29 +5,13 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::choices::Choices;
-use super::grid::Grid;
 use crate::data::{Label, Missing, Task};
 use crate::features::{Encoding, Scale};
+use crate::keys::{Choices, Grid, table, words};
 use crate::metrics::{Average, Metric, Statistic};
-use crate::models::knn::Weighting;
-use crate::models::linear::{Convention, PenaltyKind, Search};
-use crate::models::mlp::{Activation, Optimizer};
-use crate::models::tree::Criterion;
+use crate::models::Kind;
 use crate::record::Rule;
 use crate::resample::Rng;
-
-/// Declares a table whose keys are all optional and are left out when absent.
-macro_rules! table {
-    ($(#[$doc:meta])* $name:ident { $($(#[$key_doc:meta])* $key:ident: $kind:ty,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-        #[serde(deny_unknown_fields, expecting = "a table")]
-        pub struct $name {
-            $($(#[$key_doc])* #[serde(skip_serializing_if = "Option::is_none")] pub $key: Option<$kind>,)*
-        }
-    };
-}
 
 table! {
     /// A runexp experiment.
@@ -141,89 +125,27 @@ table! {
     }
 }
 
-table! {
-    /// A model and its grid.
-    Model {
-        /// Its row in the results.
-        name: String,
-        /// Default: "linear".
-        kind: Kind,
-        /// The penalty on the coefficients of the scaled terms.
-        penalty: PenaltyKind,
-        /// The penalty's weight; a grid. Default: "auto".
-        alpha: Grid,
-        /// For "logistic", in place of `alpha`, which is then 1/(rows·C); a grid.
-        #[serde(rename = "C")]
-        c: Grid,
-        /// The L1 share of an elastic net; a grid. Default: 0.5.
-        l1_ratio: Grid,
-        /// Whose meaning `alpha` has. Default: "sklearn", but "glmnet" for an elastic net without `alpha` or `l1_ratio`.
-        convention: Convention,
-        /// Default: true.
-        intercept: bool,
-        /// For "linear". Default: "squared".
-        loss: Loss,
-        /// Blends the penalised fit (1) with least squares on its terms (0); a grid.
-        relax: Grid,
-        /// Multiplies an elastic net's coefficients by 1 + λ₂, as Zou and Hastie do. Default: false.
-        rescale: bool,
-        /// What multiplies the penalty of some terms; 0 leaves one unpenalised.
-        penalty_factor: BTreeMap<String, f64>,
-        /// "balanced" gives each class the same total weight in a logistic fit.
-        class_weight: ClassWeight,
-        /// The largest duality gap accepted, relative to the objective. Default: 1e-8.
-        tol: f64,
-        /// Linear solves allowed per fit. Default: 100000.
-        max_iter: usize,
-        /// Rounds of finer alphas around the best. Default: 0.
-        refine: usize,
-        /// How "subset" searches. Default: "best".
-        method: Choices<Search>,
-        /// A subset's number of terms, kept ones included; a grid. Default: every size.
-        size: Grid,
-        /// Terms that every subset has.
-        keep: Vec<String>,
-        /// The number of neighbours; a grid. Default: "auto", which is 1 to 30 and grows.
-        k: Grid,
-        /// How neighbours count. Default: "uniform".
-        weighting: Choices<Weighting>,
-        /// A grid. Default: "auto", which is 1 to 12 and grows, unless the tree has another limit.
-        max_depth: Grid,
-        /// The fewest rows that a node needs to be split; a grid. Default: 2.
-        min_samples_split: Grid,
-        /// The fewest rows in a leaf; a grid. Default: 1.
-        min_samples_leaf: Grid,
-        /// The cost of a leaf in pruning; a grid. Default: 0.
-        ccp_alpha: Grid,
-        /// What a tree's splits minimise. Default: "squared_error" or "gini".
-        criterion: Choices<Criterion>,
-        /// The sizes of a network's hidden layers; a list of lists is a grid. Default: [100].
-        hidden: Choices<Layers>,
-        /// Default: "relu".
-        activation: Choices<Activation>,
-        /// Adds this times half the squared weights to the mean loss; a grid. Default: 0.
-        weight_decay: Grid,
-        /// The share of hidden units dropped in training; a grid. Default: 0.
-        dropout: Grid,
-        /// Default: "adam".
-        optimizer: Choices<Optimizer>,
-        /// A grid. Default: 0.001.
-        learning_rate: Grid,
-        /// Nesterov's momentum, for "sgd". Default: 0.9.
-        momentum: f64,
-        /// Rows per step, or "full". Default: 200.
-        batch_size: Choices<BatchSize>,
-        /// Passes over the rows; a grid. Default: 200.
-        epochs: Grid,
-        /// The share of the largest variance that naive Bayes adds to all; a grid. Default: 1e-9.
-        var_smoothing: Grid,
-        /// For "predictions": another tool's predictions on the test splits, relative to the spec.
-        path: String,
-        /// Grid keys whose values are each reported as a model instead of tuned.
-        each: Vec<String>,
-        /// Overrides [features] for this model.
-        features: Features,
-    }
+/// A model and its grid.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
+#[serde(expecting = "a table")]
+#[schemars(extend("additionalProperties" = false))]
+pub struct Model {
+    /// Its row in the results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// Default: "linear".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    /// The keys of its kind, which the family reads.
+    #[serde(flatten)]
+    #[schemars(schema_with = "super::schema::keys_of_all_kinds")]
+    pub own: toml::Table,
+    /// Grid keys whose values are each reported as a model instead of tuned.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub each: Option<Vec<String>>,
+    /// Overrides [features] for this model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub features: Option<Features>,
 }
 
 table! {
@@ -292,48 +214,10 @@ table! {
     }
 }
 
-/// Declares the words that a key may take.
-macro_rules! words {
-    ($($(#[$extra:meta])* $name:ident { $($(#[$word_extra:meta])* $word:ident),* })*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-        #[serde(rename_all = "snake_case")]
-        $(#[$extra])*
-        pub enum $name { $($(#[$word_extra])* $word),* }
-    )*};
-}
-
 words! {
     Generator { Polynomial, Linear }
     Pattern { Leading, Spaced, Decaying }
     CorrelationKind { Ar1, Equal, Blocks }
     #[derive(Default)]
-    Kind { #[default] Linear, Logistic, Subset, Knn, Tree, Mlp, NaiveBayes, Baseline, Predictions }
-    Loss { Squared, Absolute }
-    ClassWeight { Balanced }
-    Full { Full }
-    #[derive(Default)]
     SchemeKind { #[default] Kfold, Holdout, Loo, TimeSeries, Column, None }
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a number of rows, or \"full\"")]
-pub enum BatchSize {
-    Rows(usize),
-    All(Full),
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(untagged, expecting = "expected the layers' sizes, as in [32, 16]")]
-pub enum Layers {
-    One(usize),
-    Many(Vec<usize>),
-}
-
-impl Layers {
-    pub fn sizes(&self) -> Vec<usize> {
-        match self {
-            Self::One(size) => vec![*size],
-            Self::Many(sizes) => sizes.clone(),
-        }
-    }
 }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::raw::{Resampling, SchemeKind};
-use super::rules::{all_used, count, either, spelling};
 use crate::error::Mistake;
+use crate::keys::{all_used, count, either, spelling};
 use crate::metrics::{Average, Metric};
 use crate::record::Rule;
 use crate::resample::{Dealing, HeldOut, Rng, Scheme};

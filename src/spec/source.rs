@@ -5,11 +5,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use serde_path_to_error::Segment;
 use toml::de::{DeTable, DeValue};
 
 use super::wording::reworded;
-use super::{overrides, raw};
+use super::{model, overrides, raw};
 use crate::error::{Error, Mistake, Result, Step, printable};
 
 const LARGEST_SPEC: u64 = 1 << 20;
@@ -65,16 +64,12 @@ impl Source {
     }
 
     fn typed(&self, table: &toml::Table) -> Result<raw::Spec> {
-        serde_path_to_error::deserialize(table.clone()).map_err(|error| {
-            let step = |segment: &Segment| match segment {
-                Segment::Seq { index } => Some(Step::Index(*index)),
-                Segment::Map { key } => Some(Step::Key(key.clone())),
-                _ => None,
-            };
-            let place: Vec<Step> = error.path().iter().filter_map(step).collect();
-            let mistake = reworded(error.inner().message(), &place);
-            self.explain(Mistake { place, ..mistake })
-        })
+        let spec: raw::Spec = serde_path_to_error::deserialize(table.clone())
+            .map_err(|error| self.explain(reworded(&error)))?;
+        for (entry, given) in spec.model.iter().flatten().enumerate() {
+            model::read_keys(given).map_err(|mistake| self.explain(mistake.in_entry("model", entry)))?;
+        }
+        Ok(spec)
     }
 
     /// Whether the key at `place` is written in the spec or set on the command line.

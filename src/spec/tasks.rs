@@ -1,9 +1,10 @@
 //! What a spec leaves open until its datasets' tasks are known.
 
+use super::Experiment;
 use super::raw::{self, SchemeKind};
-use super::{Experiment, spelling};
 use crate::data::Task;
 use crate::error::{Mistake, excerpt};
+use crate::keys::spelling;
 use crate::metrics::Metric;
 
 impl Experiment {

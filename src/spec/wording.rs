@@ -1,5 +1,7 @@
 //! Puts serde's messages in a spec writer's terms.
 
+use serde_path_to_error::Segment;
+
 use crate::error::{Mistake, Step, printable};
 
 /// Keys that belong elsewhere, or that other tools spell differently.
@@ -18,7 +20,23 @@ const MISPLACED: [(&[&str], &str); 9] = [
     (&["random_state"], "did you mean `seed`, at the top of the file?"),
 ];
 
-pub fn reworded(message: &str, place: &[Step]) -> Mistake {
+/// The remedy for a key that belongs elsewhere or that another tool spells this way.
+pub fn misplaced(key: &str) -> Option<&'static str> {
+    MISPLACED.iter().find(|(keys, _)| keys.contains(&key)).map(|&(_, remedy)| remedy)
+}
+
+pub fn reworded(error: &serde_path_to_error::Error<toml::de::Error>) -> Mistake {
+    let step = |segment: &Segment| match segment {
+        Segment::Seq { index } => Some(Step::Index(*index)),
+        Segment::Map { key } => Some(Step::Key(key.clone())),
+        _ => None,
+    };
+    let place: Vec<Step> = error.path().iter().filter_map(step).collect();
+    let mistake = mistake_of(error.inner().message(), &place);
+    Mistake { place, ..mistake }
+}
+
+fn mistake_of(message: &str, place: &[Step]) -> Mistake {
     let key = place
         .iter()
         .rev()
@@ -29,8 +47,8 @@ pub fn reworded(message: &str, place: &[Step]) -> Mistake {
             message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected "))
         {
             let mistake = Mistake::unknown(what, name, expected.split('`').skip(1).step_by(2));
-            return match MISPLACED.iter().find(|(keys, _)| what == "key" && keys.contains(&name)) {
-                Some((_, remedy)) => Mistake::new(mistake.message, *remedy),
+            return match misplaced(name).filter(|_| what == "key") {
+                Some(remedy) => Mistake::new(mistake.message, remedy),
                 None => mistake,
             };
         }
@@ -39,7 +57,7 @@ pub fn reworded(message: &str, place: &[Step]) -> Mistake {
         return Mistake::new(format!("`{key}` lacks {missing}"), "add it");
     }
     let expected = match message.rsplit_once("expected ").map_or(message, |(_, expected)| expected) {
-        "a sequence" if place.len() == 1 && key != "metrics" => {
+        "a sequence" if place.len() == 1 && ["dataset", "model"].contains(&key) => {
             &format!("a table with double brackets, [[{key}]]")
         }
         "a sequence" => "a list, in square brackets",

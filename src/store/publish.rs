@@ -1,9 +1,8 @@
 //! Puts a run's folder in its place, whole, and without losing what was there.
 
-use std::fs;
-use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use rustix::fs::{CWD, RenameFlags, renameat_with};
 

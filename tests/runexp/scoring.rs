@@ -194,3 +194,23 @@ fn the_generator_draws_the_stated_polynomial_and_noise() {
         assert_close(run.table("summary").number("test_mse"), variance, 0.03);
     }
 }
+
+#[test]
+fn deviances_are_scikit_learns() {
+    let project =
+        Project::with_data("x,y,w,set\n0,1,1,a\n1,3,1,a\n2,5,1,a\n0.5,1,1,b\n1.5,6,2,b\n3,4,0.5,b\n");
+    let spec = |data: &str| {
+        let split = "scheme = 'column'\ncolumn = 'set'\nholdout = 'b'";
+        format!(
+            "metrics = ['poisson_deviance', 'gamma_deviance']\n{data}weights = 'w'\n[[model]]\npenalty = 'none'\n[cv]\n{split}"
+        )
+    };
+    // mean_poisson_deviance and mean_gamma_deviance of [1, 6, 4] against [2, 4, 7], weighted by [1, 2, 0.5].
+    let summary = project.run(&spec(DATA)).table("summary");
+    assert_close(summary.number("cv_poisson_deviance"), 0.8875443090669611, 1e-12);
+    assert_close(summary.number("cv_gamma_deviance"), 0.2558509394432078, 1e-12);
+    project.write("data.csv", project.read("data.csv").replace("1,3,1", "1,0,1"));
+    project
+        .attempt(&spec(DATA))
+        .expect(2, &["`gamma_deviance` needs a target that is always positive", "row 2"]);
+}

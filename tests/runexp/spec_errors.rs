@@ -193,3 +193,33 @@ fn the_schema_describes_every_key_of_a_resolved_spec() {
     let resolved = std::fs::read_to_string(run.folder.join("spec.toml")).unwrap();
     assert_eq!(project.hash(&resolved), run.printed["hash"]);
 }
+
+#[test]
+fn an_unknown_key_lists_all_the_keys_of_its_kind() {
+    let project = project();
+    let help = |model: &str| {
+        project.attempt(&format!("{DATA}[[model]]\n{model}")).expect(2, &["spec.toml:6"]).stderr
+    };
+    let tree = help("kind = 'tree'\nwhatever = 1");
+    for key in [
+        "name",
+        "kind",
+        "each",
+        "features",
+        "max_depth",
+        "min_samples_split",
+        "min_samples_leaf",
+        "ccp_alpha",
+        "criterion",
+    ] {
+        assert!(tree.contains(&format!("`{key}`")), "{tree}");
+    }
+    assert!(!tree.contains("`alpha`"), "{tree}");
+    let linear = help("penalty = 'l1'\nC = 1");
+    assert!(
+        linear.contains("set `kind = \"logistic\"`")
+            && linear.contains("`solver`")
+            && !linear.contains("`class_weight`")
+    );
+    assert!(help("kind = 'mlp'\nalpha = 1").contains("use `weight_decay`"));
+}

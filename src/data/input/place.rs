@@ -3,7 +3,6 @@
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
-use std::sync::Once;
 use std::{fmt, io};
 
 use super::bytes::STDIN;
@@ -65,7 +64,10 @@ impl Place {
 
     /// Runs another crate's decoder, which on a damaged file may fail or even panic.
     pub fn guard<T, E: fmt::Display>(&self, decode: impl FnOnce() -> Result<T, E>) -> Result<T, Mistake> {
-        match catch_quietly(decode) {
+        IS_DECODING.set(true);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
+        IS_DECODING.set(false);
+        match outcome {
             Ok(decoded) => decoded.map_err(|cause| self.damaged(cause)),
             Err(_) => Err(self.damaged("it is damaged")),
         }
@@ -81,22 +83,12 @@ impl Place {
     }
 }
 
-/// Catches a panic of `work` without printing it. All other panics print as before.
-fn catch_quietly<T>(work: impl FnOnce() -> T) -> std::thread::Result<T> {
-    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let print = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !IS_QUIET.get() {
-                print(info)
-            }
-        }));
-    });
-    IS_QUIET.set(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    IS_QUIET.set(false);
-    outcome
+thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
+
+/// For a panic hook: whether this thread's panic comes from decoding a damaged file. runexp catches
+/// such a panic and returns an error, so a program may leave it unprinted.
+pub fn is_expected_panic() -> bool {
+    IS_DECODING.get()
 }
 
 impl fmt::Display for Place {

@@ -1,9 +1,11 @@
 //! Turns a block of a new file into the cells that a stored model takes.
 
+use std::collections::BTreeMap;
+
 use foldhash::HashMap;
 use ndarray::Array2;
 
-use super::levels::{LevelFinder, Match, UnfamiliarValue};
+use super::levels::{LevelFinder, Match, Unfamiliar, UnfamiliarValue};
 use crate::data::formats::block::{Block, GAP, NA, word_index};
 use crate::data::infer::typing::not_a_number;
 use crate::data::input::place::Place;
@@ -22,6 +24,25 @@ pub struct Recoder<'a> {
 
 /// A block's unfamiliar values in the order of their first rows, each after its column.
 pub type Sightings = Vec<(usize, UnfamiliarValue)>;
+
+/// The sightings of all blocks, by column and by whether the values are new or respelt.
+#[derive(Default)]
+pub struct Sighted(BTreeMap<(usize, bool), Unfamiliar>);
+
+impl Sighted {
+    pub fn add(&mut self, columns: &[Column], sightings: Sightings) {
+        for (column, value) in sightings {
+            let are_new = value.level.is_none();
+            let none =
+                || Unfamiliar { column: columns[column].name.clone(), are_new, rows: 0, values: Vec::new() };
+            self.0.entry((column, are_new)).or_insert_with(none).add(value);
+        }
+    }
+
+    pub fn in_order(self) -> Vec<Unfamiliar> {
+        self.0.into_values().collect()
+    }
+}
 
 impl<'a> Recoder<'a> {
     pub fn new(columns: &'a [Column], place: Place, imputes: bool, allows_respelling: bool) -> Self {

@@ -1,12 +1,11 @@
 //! Reads a stored model's columns from a new file, block by block.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use ndarray::Array2;
 
 use super::levels::Unfamiliar;
-use super::recoder::{Recoder, Sightings, missing};
+use super::recoder::{Recoder, Sighted, Sightings, missing};
 use crate::data::formats::block::{Block, Reading, Wanted};
 use crate::data::formats::header::{Header, simplified};
 use crate::data::formats::reader::{Opened, Reader, open_for};
@@ -91,21 +90,16 @@ fn read_table<T: Send>(
         let (cells, sightings) = recoder.cells(&block)?;
         Ok(Mapped { result: map(&cells), has_rows: cells.rows() > 0, sightings, empty_tail })
     };
-    let (mut unfamiliar, mut first_empty) = (BTreeMap::new(), None);
+    let (mut unfamiliar, mut first_empty) = (Sighted::default(), None);
     reader.read(&wanted, convert, |block: Mapped<T>| {
         if let Some(line) = first_empty.filter(|_| block.has_rows) {
             return Err(empty_row(line));
         }
         first_empty = first_empty.or(block.empty_tail);
-        for (column, value) in block.sightings {
-            let are_new = value.level.is_none();
-            let none =
-                || Unfamiliar { column: columns[column].name.clone(), are_new, rows: 0, values: Vec::new() };
-            unfamiliar.entry((column, are_new)).or_insert_with(none).add(value);
-        }
+        unfamiliar.add(columns, block.sightings);
         sink(block.result)
     })?;
-    Ok(unfamiliar.into_values().collect())
+    Ok(unfamiliar.in_order())
 }
 
 /// The header that holds `anchor`.

@@ -58,7 +58,6 @@ impl Table {
         let mut seen = Observations { shapes: vec![Shapes::default(); wanted.len()], captioned: Vec::new() };
         // Growing would copy. Room that is never used is never touched, so it costs no memory.
         let _ = table.values.try_reserve_exact(expected.saturating_mul(2).min(allowance.0) / 8);
-        crate::pages::prefer_huge(&mut table.values);
         let inspect = |block: Block| Ok((has_non_numbers(&block.values), block));
         let keep = |(has_non_numbers, mut block): (bool, Block)| {
             table.needs_tally |= has_non_numbers;

@@ -3,8 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::features::Category;
-use crate::models::family::TrainingSet;
+use crate::features::{Category, Scratch};
+use crate::models::job::TrainingRows;
 
 /// Where a row's level is found.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -47,7 +47,7 @@ pub(super) struct Counts {
 
 impl Counts {
     /// One for each category, and for each other term that has two values.
-    pub fn learn_all(training: &TrainingSet<'_>) -> Vec<Self> {
+    pub fn learn_all(training: &TrainingRows<'_>) -> Vec<Self> {
         let (design, totals) = (training.work.design, training.class_weights());
         let mut sources: Vec<Source> = design.expansion.categories().map(Source::Category).collect();
         let mut is_level = vec![false; design.width()];
@@ -58,7 +58,7 @@ impl Counts {
 
         let mut tables: Vec<_> =
             sources.iter().map(|source| vec![Vec::new(); source.terms().len() + 1]).collect();
-        let mut scratch = Vec::new();
+        let mut scratch = Scratch::default();
         for &position in training.rows.iter().filter(|_| !sources.is_empty()) {
             let row = design.row(position, &mut scratch);
             for (source, table) in sources.iter().zip(&mut tables) {

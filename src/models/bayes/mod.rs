@@ -5,16 +5,41 @@ mod counts;
 use serde::{Deserialize, Serialize};
 
 use self::counts::Counts;
-use super::family::{Family, Job, Outcome, TrainingSet, Work, in_chunks, lane_by_lane};
-use super::{Failure, Fitted, Predict};
+use super::family::Family;
+use super::job::{Job, Outcome, TrainingRows, Work, fit_separately, in_chunks};
+use super::{Failure, Fitted, Keys, Predict, Settings};
 use crate::data::Task;
-use crate::features::{Design, Moments, Scale, Scaling, Standardiser};
+use crate::error::Mistake;
+use crate::features::{Design, Moments, Scale, Scaling, Scratch, Standardiser};
+use crate::keys::{Grid, Parameter, table};
 use crate::linalg::softmax;
 use crate::solver::Status;
 
-#[derive(Clone, Debug, Serialize)]
-pub struct NaiveBayes {
-    pub scale: Scale,
+table! {
+    BayesKeys {
+        /// The share of the largest variance that naive Bayes adds to all; a grid. Default: 1e-9.
+        var_smoothing: Grid,
+    }
+}
+
+impl Keys for BayesKeys {
+    fn parameters(&self) -> &'static [Parameter] {
+        const { &[Parameter::real("var_smoothing", 0.0, 1e6).path().higher_is_simpler()] }
+    }
+
+    fn fill(&mut self, _: &[String]) -> Result<(), Mistake> {
+        self.var_smoothing.get_or_insert(Grid::one(1e-9));
+        Ok(())
+    }
+
+    fn family(&self, settings: &Settings<'_>) -> Box<dyn Family> {
+        Box::new(NaiveBayes { scale: settings.scale })
+    }
+}
+
+#[derive(Debug)]
+struct NaiveBayes {
+    scale: Scale,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -42,12 +67,12 @@ impl Family for NaiveBayes {
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
-        lane_by_lane(work, |training, smoothings| self.fit(training, smoothings))
+        fit_separately(work, |training, smoothings| self.fit(training, smoothings))
     }
 }
 
 impl NaiveBayes {
-    fn fit(&self, training: &TrainingSet<'_>, smoothings: &[f64]) -> Outcome {
+    fn fit(&self, training: &TrainingRows<'_>, smoothings: &[f64]) -> Outcome {
         let design = training.work.design;
         let mut members = vec![Vec::new(); training.classes().unwrap_or(0)];
         training.rows.iter().for_each(|&position| members[design.target(position) as usize].push(position));
@@ -120,7 +145,7 @@ impl Predict for Likelihoods {
                 };
                 scores.extend(levels.iter().map(|class| class.map_or(f64::NEG_INFINITY, score)));
             }
-            let mut scratch = Vec::new();
+            let mut scratch = Scratch::default();
             for (own, &position) in
                 scores.chunks_mut(levels.len()).zip(positions).filter(|_| !self.counts.is_empty())
             {

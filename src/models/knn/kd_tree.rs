@@ -108,10 +108,7 @@ impl KdTree {
             // The last query's reach is a good guess, and a bar from the start saves most of the work.
             for bar in [1.4 * reach, 3.0 * reach, f64::INFINITY] {
                 nearest.restart(Neighbour::new(bar, u32::MAX));
-                vectorised(
-                    #[inline(always)]
-                    || self.collect(query, nearest),
-                );
+                vectorised!(self.collect(query, nearest));
                 if nearest.has_enough() {
                     break;
                 }

@@ -2,6 +2,7 @@
 
 mod halving;
 mod kd_tree;
+mod keys;
 mod nearest;
 mod packed;
 mod points;
@@ -15,16 +16,19 @@ use serde::{Deserialize, Serialize};
 
 use self::halving::Halving;
 use self::kd_tree::KdTree;
+pub use self::keys::KnnKeys;
 use self::nearest::{Nearest, Neighbour};
 use self::points::{Points, gather};
 use self::scan::Scan;
-use super::family::{Family, Job, Outcome, Shape, TrainingSet, Work, lane_by_lane};
+use super::family::{Family, Shape};
+use super::job::{Job, Outcome, TrainingRows, Work, fit_separately};
 use super::{Fitted, Predict};
+use crate::cancel::checkpoint;
 use crate::error::Mistake;
 use crate::features::{Design, Scale};
 
 /// The automatic grid runs from 1 to this, before it grows.
-pub const LARGEST_DEFAULT_K: usize = 30;
+const LARGEST_DEFAULT_K: usize = 30;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -34,10 +38,10 @@ pub enum Weighting {
     Distance,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Knn {
-    pub weighting: Weighting,
-    pub scale: Scale,
+#[derive(Debug)]
+struct Knn {
+    weighting: Weighting,
+    scale: Scale,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -88,29 +92,34 @@ impl Family for Knn {
     }
 
     /// Ten steps to four times as many, since neighbouring large values hardly differ.
-    fn positions_after(&self, shape: &Shape<'_>, last: f64) -> Vec<f64> {
+    fn values_after(&self, shape: &Shape<'_>, last: f64) -> Vec<f64> {
         let ks = (1..=10).map(|step| (last * libm::pow(4.0, f64::from(step) / 10.0)).round());
         ks.take_while(|&k| k as usize <= shape.splits.fewest_training_rows()).collect()
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
         let shared = self.shared_shape(&work);
-        lane_by_lane(work, move |training, ks| self.fit(training, ks, shared.as_ref()))
+        fit_separately(work, move |training, ks| self.fit(training, ks, shared.as_ref()))
     }
 }
 
 impl Knn {
-    /// A tree's shape for all rows, and the terms that vary in them, if several lanes can use it.
+    /// A tree's shape for all rows, and the terms that vary in them, if several folds can use it.
     fn shared_shape(&self, work: &Work<'_>) -> Option<(Halving, Vec<usize>)> {
         let splits = work.shape.splits;
-        if work.lanes.len() < 2 || !KdTree::suits(splits.fewest_training_rows(), work.shape.width()) {
+        if work.sets.len() < 2 || !KdTree::suits(splits.fewest_training_rows(), work.shape.width()) {
             return None;
         }
         let points = Points::new(work.design, &splits.training(None), self.scale);
         (points.dimensions() > 0).then(|| (KdTree::shape_for(&points), points.standardiser.terms))
     }
 
-    fn fit(&self, training: &TrainingSet<'_>, ks: &[f64], shared: Option<&(Halving, Vec<usize>)>) -> Outcome {
+    fn fit(
+        &self,
+        training: &TrainingRows<'_>,
+        ks: &[f64],
+        shared: Option<&(Halving, Vec<usize>)>,
+    ) -> Outcome {
         let (design, rows) = (training.work.design, &training.rows);
         let points = Points::new(design, rows, self.scale);
         let index = shared
@@ -124,7 +133,7 @@ impl Knn {
             weighting: self.weighting,
             index: index.map(OnceLock::from).unwrap_or_default(),
         });
-        // A kept fit will need it, and now the other lanes keep the threads busy.
+        // A kept fit will need it, and now the other folds keep the threads busy.
         memory.index();
         let ks: Vec<usize> = ks.iter().map(|&k| rows.len().min(k as usize)).collect();
         training.outcome(
@@ -176,6 +185,7 @@ impl Memory {
         }
         let mut items = vec![blank; positions.len() * width];
         items.par_chunks_mut(AT_ONCE * width).zip(order.par_chunks(AT_ONCE)).for_each(|(items, few)| {
+            checkpoint();
             let queries = gather(design, &few.iter().map(|&i| positions[i]).collect::<Vec<_>>(), terms);
             let (nearest, mut items) = (&mut Nearest::new(k), items.chunks_mut(width));
             let mut sums = vec![0.0; self.classes.unwrap_or(1)];

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::features::{Design, Scale, Scaling, Standardiser};
+use crate::features::{Design, Scale, Scaling, Scratch, Standardiser};
 
 /// Training rows in the data's own units, so that equal differences give exactly equal distances.
 #[derive(Debug, Deserialize, Serialize)]
@@ -16,7 +16,7 @@ pub(super) struct Points {
 
 /// Some terms at some positions of a design, row after row.
 pub(super) fn gather(design: &Design<'_>, positions: &[u32], terms: &[usize]) -> Vec<f64> {
-    let (mut values, mut scratch) = (Vec::with_capacity(positions.len() * terms.len()), Vec::new());
+    let (mut values, mut scratch) = (Vec::with_capacity(positions.len() * terms.len()), Scratch::default());
     for &position in positions {
         let row = design.row(position, &mut scratch);
         values.extend(terms.iter().map(|&j| row[j]));

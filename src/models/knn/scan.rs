@@ -1,12 +1,10 @@
 //! Neighbours in many dimensions. Products of rounded points give a lower bound for every cell of
 //! a few points, and only points that could be neighbours are measured exactly.
 
-use wide::i32x4;
-
 use super::nearest::{Nearest, Neighbour};
 use super::points::Points;
 use crate::linalg::{
-    CELL, CELLS, LONGEST_SHORTS, PARTY, cell_minima, member_of, norm, pair, unpair, vectorised,
+    CELL, CELLS, LONGEST_SHORTS, QUERIES_AT_ONCE, cell_minima, member_of, norm, pair, unpair, vectorised,
 };
 
 /// No score is this high. It leaves room for the member's number.
@@ -113,7 +111,7 @@ impl Scan {
     ) {
         let (dimensions, pairs) = (points.dimensions(), pairs_of(points));
         // More queries share a pass over the points where that pass is long.
-        let batch = PARTY * (pairs / 6).clamp(4, 32).min(count.div_ceil(PARTY));
+        let batch = QUERIES_AT_ONCE * (pairs / 6).clamp(4, 32).min(count.div_ceil(QUERIES_AT_ONCE));
         let cells = self.chunks.len() / (CELL * (pairs + 1));
         let (mut minima, mut seconds) = (vec![0; batch * cells], vec![0; batch * cells]);
         let (mut scaled, mut rounded) = (vec![0.0; 2 * pairs], vec![0; pairs]);
@@ -121,13 +119,13 @@ impl Scan {
         for first in (0..count).step_by(batch) {
             let own = first..count.min(first + batch);
             let (mut interleaved, mut sizes) =
-                (vec![0; own.len().next_multiple_of(PARTY) * pairs], Vec::new());
+                (vec![0; own.len().next_multiple_of(QUERIES_AT_ONCE) * pairs], Vec::new());
             for (at, q) in own.clone().enumerate() {
                 sizes.push(self.grid.round(points, query(q), 1.0, &mut scaled, &mut rounded));
-                rounded
-                    .iter()
-                    .enumerate()
-                    .for_each(|(j, &pair)| interleaved[(at / PARTY * pairs + j) * PARTY + at % PARTY] = pair);
+                rounded.iter().enumerate().for_each(|(j, &pair)| {
+                    interleaved[(at / QUERIES_AT_ONCE * pairs + j) * QUERIES_AT_ONCE + at % QUERIES_AT_ONCE] =
+                        pair
+                });
             }
             cell_minima(&self.chunks, &interleaved, pairs, &mut minima, &mut seconds);
             for ((q, (length, error)), bounds) in
@@ -138,10 +136,7 @@ impl Scan {
                     let reach = distance.sqrt() * self.grid.steps + self.error + error + 1e-3;
                     ((reach * reach - length) / 2.0 + (CELL + 1) as f64) as i32
                 };
-                vectorised(
-                    #[inline(always)]
-                    || confirm(points, query(q), bounds, ceiling, nearest),
-                );
+                vectorised!(confirm(points, query(q), bounds, ceiling, nearest));
                 found(nearest.in_order());
             }
         }
@@ -198,11 +193,8 @@ fn likely_limit(minima: &[i32], wanted: usize) -> i32 {
 #[inline(always)]
 fn pick(minima: &[i32], floor: i32, limit: i32, picked: &mut Vec<usize>) {
     for (index, run) in minima.as_chunks::<CELLS>().0.iter().enumerate() {
-        let within = |four: &[i32; 4]| {
-            let four = i32x4::from(*four);
-            (four.simd_gt(i32x4::splat(floor)) & !four.simd_gt(i32x4::splat(limit))).to_bitmask()
-        };
-        let mut mask = run.as_chunks().0.iter().rev().fold(0, |mask, four| mask << 4 | within(four));
+        let mut mask =
+            (0..CELLS).fold(0u32, |mask, i| mask | u32::from((run[i] > floor) & (run[i] <= limit)) << i);
         while mask != 0 {
             picked.push(index * CELLS + mask.trailing_zeros() as usize);
             mask &= mask - 1;

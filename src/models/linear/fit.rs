@@ -1,54 +1,17 @@
-//! Linear fits: on scaled terms while they are scored, in original units once they are kept.
+//! A fitted linear model.
 
 use serde::{Deserialize, Serialize};
 
-use super::refinement::{Inverse, refine};
-use super::training::Training;
-use crate::features::Design;
-use crate::linalg::{Matrix, dot, exact_residual};
-use crate::metrics::Errors;
-use crate::models::family::in_chunks;
-use crate::models::{Predict, Rank};
-use crate::solver::Status;
+use crate::features::{Design, Scratch};
+use crate::linalg::{dot, pick};
+use crate::models::Predict;
+use crate::models::job::in_chunks;
+use crate::solver::loss::Link;
 
-/// One training set's fits along a path.
-#[derive(Default)]
-pub(super) struct Fits {
-    /// The terms that any of them uses.
-    pub support: Vec<usize>,
-    /// A column per fit, a row per term of the support.
-    pub coefs: Matrix,
-    pub statuses: Vec<Status>,
-    /// If the solver came by them more cheaply than by coefficients.
-    pub held_out: Option<Vec<Errors>>,
-    /// For an unpenalised fit.
-    pub deficiency: Option<Rank>,
-    pub inverse: Option<Inverse>,
-    /// The fits that are least squares on their own non-zero terms, and need refinement.
-    pub ill_conditioned_subsets: Vec<usize>,
-}
-
-impl Fits {
-    /// Fit `k`, in original units.
-    pub fn keep(&self, k: usize, training: &Training<'_>, is_unpenalised: bool) -> Fit {
-        let scaling = &training.scaling;
-        let mut coefs: Vec<f64> =
-            self.support.iter().zip(self.coefs.col(k)).map(|(&j, b)| b * scaling.inverse_scales[j]).collect();
-        let (origins, target): (Vec<f64>, _) =
-            (self.support.iter().map(|&j| scaling.origin[j]).collect(), training.width());
-        let offset: f64 = self.support.iter().zip(&coefs).map(|(&j, b)| scaling.offset[j] * b).sum();
-        let mut intercept =
-            exact_residual(scaling.origin[target], offset - scaling.offset[target], &origins, &coefs);
-        if let Some(inverse) = self.inverse.as_ref().filter(|_| is_unpenalised) {
-            refine(training, &self.support, inverse, &mut intercept, &mut coefs);
-        }
-        let mut fit = Fit::new(intercept, self.support.iter().copied().zip(coefs), scaling.spreads());
-        if self.ill_conditioned_subsets.contains(&k)
-            && let Some(inverse) = training.inverse_on(&fit.terms)
-        {
-            refine(training, &fit.terms, &inverse, &mut fit.intercept, &mut fit.coefs);
-        }
-        fit
+/// The relaxed lasso (Meinshausen 2007): `share` of a penalised fit, and the rest of least squares on its terms.
+pub(super) fn blend(share: f64, penalised: &[f64], free: &[f64], out: &mut [f64]) {
+    for (b, (penalised, free)) in out.iter_mut().zip(penalised.iter().zip(free)) {
+        *b = share * penalised + (1.0 - share) * free;
     }
 }
 
@@ -61,6 +24,9 @@ pub struct Fit {
     pub coefs: Vec<f64>,
     /// Those terms' standard deviations on the training rows; about 0 without an intercept.
     pub sds: Vec<f64>,
+    /// Turns the linear predictor into the prediction.
+    #[serde(default)]
+    pub link: Link,
 }
 
 impl Fit {
@@ -70,7 +36,7 @@ impl Fit {
         nonzero.retain(|&(_, b)| b != 0.0);
         nonzero.sort_unstable_by_key(|&(j, _)| j);
         let (terms, coefs): (Vec<usize>, Vec<f64>) = nonzero.into_iter().unzip();
-        Self { intercept, sds: terms.iter().map(|&j| sds[j]).collect(), terms, coefs }
+        Self { intercept, sds: pick(sds, &terms), terms, coefs, link: Link::Identity }
     }
 
     /// A coefficient for every term.
@@ -84,23 +50,20 @@ impl Fit {
 impl Predict for Fit {
     fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
         let (dense, density) = (self.dense(design.width()), design.density());
-        in_chunks(
-            positions,
-            ((1 << 18) as f64 / (density * dense.len() as f64 + 1.0)) as usize + 1,
-            |positions| {
-                let mut scratch = Vec::new();
-                let of_row = |&position: &u32| {
-                    let mut sum = 0.0;
-                    if density < 0.25 {
-                        design.for_each_nonzero(position, &mut scratch, |j, value| sum += dense[j] * value);
-                    } else {
-                        sum = dot(&dense, design.row(position, &mut scratch));
-                    }
-                    self.intercept + sum
-                };
-                positions.iter().map(of_row).collect()
-            },
-        )
+        let at_once = ((1 << 18) as f64 / (density * dense.len() as f64 + 1.0)) as usize + 1;
+        in_chunks(positions, at_once, |positions| {
+            let mut scratch = Scratch::default();
+            let of_row = |&position: &u32| {
+                let mut sum = 0.0;
+                if density < 0.25 {
+                    design.for_each_nonzero(position, &mut scratch, |j, value| sum += dense[j] * value);
+                } else {
+                    sum = dot(&dense, design.row(position, &mut scratch));
+                }
+                self.link.mean(self.intercept + sum)
+            };
+            positions.iter().map(of_row).collect()
+        })
     }
 
     fn suits(&self, width: usize, outputs: usize) -> bool {

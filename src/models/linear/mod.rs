@@ -1,77 +1,44 @@
-//! Linear models. Squared loss on dense terms is solved here, from statistics that the folds
-//! share; everything else goes to the general solvers.
+//! Linear models. Squared loss on dense terms is solved from statistics that the folds share, and
+//! everything else from the rows.
 
-mod adjust;
-mod factors;
 mod fit;
-mod general;
-mod job;
-mod leave_one_out;
-mod refinement;
-mod refit;
-mod ridge;
-mod score;
+mod from_rows;
+mod from_statistics;
+mod keys;
+mod logistic;
+mod objective;
 mod subset;
-mod training;
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub use self::fit::Fit;
-pub use self::general::Logistic;
-pub use self::subset::{Search, Subset};
-use super::family::{Family, Job, Needs, Shape, Work};
-
+pub use self::keys::{LogisticKeys, RegressionKeys};
+pub use self::logistic::Logistic;
+use self::objective::{Convention, LossKind, PenaltyKind};
+use self::subset::Subset;
+pub use self::subset::SubsetKeys;
+use super::family::{Family, Needs, Shape};
+use super::job::{Job, Work};
+use super::statistics::Layout;
 use crate::data::Task;
-use crate::error::Mistake;
+use crate::error::{Mistake, list};
 use crate::features::Scale;
-use crate::models::statistics::Layout;
-use crate::solver::{Limits, Penalty};
-
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-#[schemars(extend("enum" = ["none", "l1", "lasso", "l2", "ridge", "elasticnet"]))]
-pub enum PenaltyKind {
-    None,
-    #[serde(alias = "lasso")]
-    L1,
-    #[serde(alias = "ridge")]
-    L2,
-    ElasticNet,
-}
-
-/// Whose meaning `alpha` has.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Convention {
-    #[default]
-    Sklearn,
-    Glmnet,
-    Textbook,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub enum Loss {
-    Squared,
-    Absolute,
-    Logistic {
-        /// Whether each class gets the same total weight.
-        balanced: bool,
-        /// Whether positions are values of `C`.
-        by_c: bool,
-    },
-}
+use crate::keys::spelling;
+use crate::solver::strategy::{self, Method, Profile};
+use crate::solver::{Limits, Strength};
 
 /// Everything about a linear model but the strength of its penalty.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Linear {
-    pub loss: Loss,
+    pub loss: LossKind,
     pub penalty: PenaltyKind,
     /// The L1 share of the penalty, whatever its kind.
     pub l1_ratio: f64,
     pub convention: Convention,
+    /// Whether the path's values are those of `C`, and not of `alpha`.
+    pub by_c: bool,
+    /// Whether each class gets the same total weight.
+    pub balanced: bool,
     /// What multiplies the penalty of some terms, by name.
     pub factors: BTreeMap<String, f64>,
     /// Whether to undo the ridge part's shrinkage, as Zou and Hastie (2005) do.
@@ -80,36 +47,43 @@ pub struct Linear {
     pub intercept: bool,
     pub tol: f64,
     pub max_iter: usize,
+    /// In place of the strategy's choice.
+    pub solver: Option<Method>,
+}
+
+/// What a job settles before it fits anything.
+struct Setup {
+    method: Method,
+    profile: Profile,
+    /// The penalty factors, by term.
+    factors: Vec<f64>,
 }
 
 pub static LEAST_SQUARES: Linear = Linear {
-    loss: Loss::Squared,
+    loss: LossKind::Squared,
     penalty: PenaltyKind::None,
     l1_ratio: 0.0,
     convention: Convention::Sklearn,
+    by_c: false,
+    balanced: false,
     factors: BTreeMap::new(),
     rescale: false,
     scale: Scale::Sd,
     intercept: true,
     tol: 1e-8,
     max_iter: 100_000,
+    solver: None,
 };
 
 impl Linear {
-    pub(super) fn is_least_squares(&self) -> bool {
-        self.loss == Loss::Squared && self.penalty == PenaltyKind::None
-    }
-
     /// By term.
     fn penalty_factors(&self, shape: &Shape<'_>) -> Result<Vec<f64>, Mistake> {
         let mut factors = vec![1.0; shape.width()];
         if !self.factors.is_empty() {
             let find = shape.expansion.finder(&shape.data.columns);
             for (name, &factor) in &self.factors {
-                find(name)
-                    .map_err(|mistake| mistake.at(name).at("penalty_factor"))?
-                    .into_iter()
-                    .for_each(|j| factors[j] = factor);
+                let terms = find(name).map_err(|mistake| mistake.at(name).at("penalty_factor"))?;
+                terms.into_iter().for_each(|j| factors[j] = factor);
             }
         }
         Ok(factors)
@@ -120,53 +94,102 @@ impl Linear {
         Limits { tol: self.tol, max_iter: self.max_iter, polish: keeps }
     }
 
-    /// `None` where the general solvers take over.
-    fn layout(&self, shape: &Shape<'_>) -> Option<Layout> {
-        let is_dense_squared = self.loss == Loss::Squared && !general::stays_sparse(self, shape);
-        // With penalty factors, a square matrix stands in for the rows, and must be the smaller.
-        let gains = || {
-            self.factors.is_empty()
-                || (!self.rescale && 2 * shape.width() < shape.splits.fewest_training_rows())
+    fn profile(&self, shape: &Shape<'_>) -> Profile {
+        let outputs = if shape.outputs() > 2 { shape.outputs() } else { 1 };
+        Profile {
+            rows: shape.splits.rows(),
+            fewest_training_rows: shape.splits.fewest_training_rows(),
+            folds: shape.splits.count(),
+            terms: shape.width(),
+            density: shape.expansion.density(&shape.data.cells),
+            form: self.loss.for_outputs(outputs).form(),
+            outputs,
+            is_elastic_net: self.penalty.for_terms(&[], 0, outputs).is_elastic_net(),
+            is_penalised: self.penalty != PenaltyKind::None,
+            has_l1: self.l1_ratio > 0.0,
+            has_factors: !self.factors.is_empty(),
+            is_rescaled: self.rescale,
+        }
+    }
+
+    fn method(&self, profile: &Profile) -> Result<Method, Mistake> {
+        let Some(forced) = self.solver else {
+            let unsolvable =
+                || Mistake::new("no method can fit this loss with this penalty", "choose another of either");
+            return strategy::choose(profile).ok_or_else(|| unsolvable().at("penalty"));
         };
-        (is_dense_squared && gains()).then(|| self.dense_layout(shape))
+        let able: Vec<String> =
+            Method::ALL.iter().filter(|method| method.can_solve(profile)).map(spelling).collect();
+        let message = format!("`solver = \"{}\"` cannot fit this model", spelling(&forced));
+        let unable = Mistake::new(message, format!("remove it, or use one of {}", list(&able))).at("solver");
+        forced.can_solve(profile).ok_or(unable).map(|()| forced)
     }
 
-    fn dense_layout(&self, shape: &Shape<'_>) -> Layout {
-        let rows = shape.splits.fewest_training_rows();
-        // An L1 path tolerates singular cross-products, and gains from sharing them a little longer.
-        let widest = if self.l1_ratio > 0.0 { rows.max((2 * rows).min(4000)) } else { rows - 1 };
-        if shape.width() <= widest.max(shape.splits.rows() / 2) { Layout::Products } else { Layout::Columns }
+    /// Of the statistics that the method works from, if it does.
+    fn layout(&self, shape: &Shape<'_>) -> Option<Layout> {
+        match self.method(&self.profile(shape)).ok()? {
+            Method::ActiveSet | Method::Direct | Method::NewtonOnRoot => Some(Layout::Products),
+            Method::WideActiveSet | Method::Kernel => Some(Layout::Columns),
+            _ => None,
+        }
     }
 
-    /// The weights of `loss + l1·‖b‖₁ + ½·l2·‖b‖²` that have the convention's minimiser. The loss
+    fn setup(&self, work: &Work<'_>) -> Setup {
+        let (factors, profile) = (self.penalty_factors(&work.shape), self.profile(&work.sample_shape));
+        let (factors, method) = factors
+            .and_then(|factors| Ok((factors, self.method(&profile)?)))
+            .expect("the plan has checked them");
+        let (solver, sparse) = (spelling(&method), profile.stays_sparse());
+        tracing::debug!(solver, sparse, rows = profile.rows, terms = profile.terms, "method chosen");
+        Setup { method, profile, factors }
+    }
+
+    /// The weights of the solvers' objective that have the convention's minimiser at a value of the path.
+    /// The loss
     /// is a weighted sum over rows, halved if it is squared.
-    fn penalty(&self, position: f64, total_weight: f64, target_sd: f64) -> Penalty {
-        let by_c = matches!(self.loss, Loss::Logistic { by_c: true, .. });
-        let (alpha, rows) = if by_c { (1.0 / position, 1.0) } else { (position, total_weight) };
+    fn strength(&self, value: f64, total_weight: f64, target_sd: f64) -> Strength {
+        let (alpha, rows) = if self.by_c { (1.0 / value, 1.0) } else { (value, total_weight) };
         let (l1, l2) = (alpha * self.l1_ratio, alpha * (1.0 - self.l1_ratio));
         match self.convention {
-            Convention::Sklearn if self.penalty == PenaltyKind::L2 && self.loss == Loss::Squared => {
-                Penalty { l1, l2 }
+            Convention::Sklearn if self.penalty == PenaltyKind::L2 && self.loss == LossKind::Squared => {
+                Strength { l1, l2 }
             }
-            Convention::Glmnet if target_sd > 0.0 => Penalty { l1: rows * l1, l2: rows * l2 / target_sd },
-            Convention::Sklearn | Convention::Glmnet => Penalty { l1: rows * l1, l2: rows * l2 },
-            Convention::Textbook => Penalty { l1: l1 / 2.0, l2 },
+            Convention::Glmnet if target_sd > 0.0 => Strength { l1: rows * l1, l2: rows * l2 / target_sd },
+            Convention::Sklearn | Convention::Glmnet => Strength { l1: rows * l1, l2: rows * l2 },
+            Convention::Textbook => Strength { l1: l1 / 2.0, l2 },
         }
     }
 }
 
 impl Family for Linear {
     fn suits(&self, task: Task) -> bool {
-        matches!(self.loss, Loss::Logistic { .. }) == (task == Task::Classification)
+        (self.loss == LossKind::Logistic) == (task == Task::Classification)
     }
 
     fn check(&self, shape: &Shape<'_>, _: &[f64]) -> Result<(), Mistake> {
-        self.penalty_factors(shape).map(drop)
+        self.penalty_factors(shape)?;
+        self.method(&self.profile(shape)).map(drop)
     }
 
     /// Unscaled terms meet the solvers as they are, and get squared there.
     fn largest_term(&self) -> f64 {
         if self.scale == Scale::None { 1e140 } else { 1e300 }
+    }
+
+    fn selects_terms(&self) -> bool {
+        self.l1_ratio > 0.0
+    }
+
+    fn is_least_squares(&self) -> bool {
+        self.loss == LossKind::Squared && self.penalty == PenaltyKind::None
+    }
+
+    fn needs_full_rank(&self) -> bool {
+        self.penalty == PenaltyKind::None
+    }
+
+    fn has_intercept(&self) -> bool {
+        self.intercept
     }
 
     fn needs(&self, shape: &Shape<'_>) -> Needs {
@@ -175,7 +198,7 @@ impl Family for Linear {
 
     fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
         self.layout(shape).map_or_else(
-            || general::bytes(self, shape, fits),
+            || from_rows::bytes(self, &self.profile(shape), fits),
             |layout| layout.bytes(shape.width(), shape.splits, fits),
         )
     }
@@ -193,8 +216,8 @@ impl Family for Linear {
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
         match work.statistics {
-            Some(statistics) => Box::new(job::SquaredJob::new(self, None, statistics, work)),
-            None => Box::new(general::GeneralJob::new(self, work)),
+            Some(statistics) => Box::new(from_statistics::StatisticsJob::new(self, None, statistics, work)),
+            None => Box::new(from_rows::RowsJob::new(self, work)),
         }
     }
 }

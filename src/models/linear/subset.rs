@@ -3,15 +3,18 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Linear;
-use super::fit::Fits;
-use super::job::SquaredJob;
-use super::refit::Refit;
-use super::training::Training;
+use super::from_statistics::StatisticsJob;
+use super::from_statistics::refit::Refit;
+use super::from_statistics::training::Training;
+use super::{LEAST_SQUARES, Linear};
 use crate::data::Task;
 use crate::error::Mistake;
-use crate::linalg::Matrix;
-use crate::models::family::{Family, Job, Needs, Shape, Work};
+use crate::keys::{Choices, Grid, Parameter, spelling, table};
+use crate::linalg::{Matrix, largest_size};
+use crate::models::family::{Family, Needs, Shape};
+use crate::models::job::{Job, Work};
+use crate::models::linear::from_statistics::fits::Fits;
+use crate::models::{Keys, Settings};
 use crate::solver::{Status, Subsets, largest_exact_size};
 
 /// Cross-products of up to this condition number leave a fit eleven digits without refinement.
@@ -28,7 +31,56 @@ pub enum Search {
     Backward,
 }
 
-#[derive(Clone, Debug, Serialize)]
+table! {
+    SubsetKeys {
+        /// Default: true.
+        intercept: bool,
+        /// How "subset" searches. Default: "best".
+        method: Choices<Search>,
+        /// A subset's number of terms, kept ones included; a grid. Default: every size.
+        size: Grid,
+        /// Terms that every subset has.
+        keep: Vec<String>,
+    }
+}
+
+impl Keys for SubsetKeys {
+    fn parameters(&self) -> &'static [Parameter] {
+        const SIZE: Parameter = Parameter::whole("size", 0.0, 1e6).path().lower_is_simpler().always_shown();
+        const { &[Parameter::choice::<Search>("method"), SIZE] }
+    }
+
+    fn fill(&mut self, _: &[String]) -> Result<(), Mistake> {
+        self.intercept.get_or_insert(true);
+        self.method.get_or_insert_default();
+        self.keep.get_or_insert_default();
+        Ok(())
+    }
+
+    fn family(&self, settings: &Settings<'_>) -> Box<dyn Family> {
+        let (scale, intercept) = (settings.scale, self.intercept != Some(false));
+        Box::new(Subset {
+            search: settings.get("method").unwrap_or_default(),
+            keep: self.keep.clone().unwrap_or_default(),
+            fit: Linear { scale, intercept, ..LEAST_SQUARES.clone() },
+        })
+    }
+
+    fn drop_from_hash(&mut self) {
+        self.keep.iter_mut().for_each(|terms| terms.sort());
+    }
+
+    fn default_name(&self) -> Option<String> {
+        let [method] = self.method.clone().unwrap_or_default().0[..] else { return None };
+        Some(format!("subset-{}", spelling(&method)))
+    }
+
+    fn automatic_key(&self) -> Option<&'static str> {
+        self.size.is_none().then_some("size")
+    }
+}
+
+#[derive(Debug)]
 pub struct Subset {
     pub search: Search,
     /// The names of the terms that are always in.
@@ -105,11 +157,8 @@ impl Family for Subset {
     fn check(&self, shape: &Shape<'_>, sizes: &[f64]) -> Result<(), Mistake> {
         let (kept, width, rank) = (self.kept_terms(shape)?.len(), shape.width(), self.max_rank(shape));
         if let Some(size) = sizes.iter().find(|&&size| !(kept..=width).contains(&(size as usize))) {
-            return Err(Mistake::new(
-                format!("`size` cannot be {size} with {width} terms, {kept} of them kept"),
-                format!("use sizes from {kept} to {width}"),
-            )
-            .at("size"));
+            let message = format!("`size` cannot be {size} with {width} terms, {kept} of them kept");
+            return Err(Mistake::new(message, format!("use sizes from {kept} to {width}")).at("size"));
         }
         if self.search == Search::Backward && width > rank {
             let message = format!(
@@ -117,21 +166,17 @@ impl Family for Subset {
             );
             return Err(Mistake::new(message, "use `method = \"forward\"`").at("method"));
         }
-        let largest = (if sizes.is_empty() { self.every_size(shape) } else { sizes.to_vec() })
-            .into_iter()
-            .fold(0.0, f64::max) as usize;
+        let largest =
+            if sizes.is_empty() { largest_size(&self.every_size(shape)) } else { largest_size(sizes) }
+                as usize;
         let feasible = kept + largest_exact_size(width - kept, rank.saturating_sub(kept));
         if self.search == Search::Best && largest > feasible {
             let message =
                 format!("an exact search for the best {largest} of {width} terms is too large to finish");
-            return Err(Mistake::new(
-                message,
-                format!(
-                    "set `size = {{ from = {}, to = {feasible} }}`, or use `method = \"forward\"`",
-                    kept.max(1)
-                ),
-            )
-            .at("size"));
+            let sizes = format!("`size = {{ from = {}, to = {feasible} }}`", kept.max(1));
+            return Err(
+                Mistake::new(message, format!("set {sizes}, or use `method = \"forward\"`")).at("size")
+            );
         }
         Ok(())
     }
@@ -142,6 +187,22 @@ impl Family for Subset {
 
     fn automatic_length(&self, shape: &Shape<'_>) -> Option<usize> {
         Some(self.every_size(shape).len())
+    }
+
+    fn selects_terms(&self) -> bool {
+        true
+    }
+
+    fn is_least_squares(&self) -> bool {
+        true
+    }
+
+    fn needs_full_rank(&self) -> bool {
+        true
+    }
+
+    fn has_intercept(&self) -> bool {
+        self.fit.intercept
     }
 
     fn needs(&self, shape: &Shape<'_>) -> Needs {
@@ -158,11 +219,7 @@ impl Family for Subset {
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
-        Box::new(SquaredJob::new(
-            &self.fit,
-            Some(self),
-            work.statistics.expect("least squares needs statistics"),
-            work,
-        ))
+        let statistics = work.statistics.expect("least squares needs statistics");
+        Box::new(StatisticsJob::new(&self.fit, Some(self), statistics, work))
     }
 }

@@ -52,26 +52,23 @@ impl Descent {
             }
             let [firsts, seconds] = &mut self.means[index];
             let entries = values.iter_mut().zip(slopes).zip(firsts.iter_mut().zip(seconds));
-            vectorised(
-                #[inline(always)]
-                || match optimizer {
-                    Optimizer::Adam => {
-                        for ((value, slope), (first, second)) in entries {
-                            (*first, *second) = (
-                                flushed(0.9 * *first + 0.1 * slope),
-                                flushed(0.999 * *second + 0.001 * slope * slope),
-                            );
-                            *value = flushed(*value - corrected * *first / (second.sqrt() + 1e-8));
-                        }
+            vectorised!(match optimizer {
+                Optimizer::Adam => {
+                    for ((value, slope), (first, second)) in entries {
+                        (*first, *second) = (
+                            flushed(0.9 * *first + 0.1 * slope),
+                            flushed(0.999 * *second + 0.001 * slope * slope),
+                        );
+                        *value = flushed(*value - corrected * *first / (second.sqrt() + 1e-8));
                     }
-                    Optimizer::Sgd => {
-                        for ((value, slope), (velocity, _)) in entries {
-                            *velocity = flushed(momentum * *velocity - rate * slope);
-                            *value = flushed(*value + momentum * *velocity - rate * slope);
-                        }
+                }
+                Optimizer::Sgd => {
+                    for ((value, slope), (velocity, _)) in entries {
+                        *velocity = flushed(momentum * *velocity - rate * slope);
+                        *value = flushed(*value + momentum * *velocity - rate * slope);
                     }
-                },
-            );
+                }
+            });
         }
     }
 }

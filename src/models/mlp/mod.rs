@@ -1,16 +1,18 @@
 //! A multi-layer perceptron. The path runs over `epochs`, along one training run.
 
 mod descent;
+mod keys;
 mod network;
 
 use serde::{Deserialize, Serialize};
 
-use self::descent::Descent;
-pub use self::descent::Optimizer;
-pub use self::network::Activation;
-use self::network::{Batch, Layer, Network};
-use super::family::{Family, Job, Outcome, Shape, TrainingSet, Work, in_chunks, lane_by_lane};
+use self::descent::{Descent, Optimizer};
+pub use self::keys::MlpKeys;
+use self::network::{Activation, Batch, Layer, Network};
+use super::family::{Family, Shape};
+use super::job::{Job, Outcome, TrainingRows, Work, fit_separately, in_chunks};
 use super::{Failure, Fitted, Predict};
+use crate::cancel::checkpoint;
 use crate::error::Mistake;
 use crate::features::{Design, Scale, Scaling, Standardiser};
 use crate::linalg::{Matrix, dot};
@@ -21,8 +23,8 @@ const MOST_WEIGHTS: usize = 100_000_000;
 /// A run has diverged if an epoch's loss is this many times that of the untrained network.
 const BLOW_UP: f64 = 10.0;
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Mlp {
+#[derive(Debug)]
+struct Mlp {
     pub hidden: Vec<usize>,
     pub activation: Activation,
     pub weight_decay: f64,
@@ -75,13 +77,13 @@ impl Family for Mlp {
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
-        lane_by_lane(work, |training, epochs| self.fit(training, epochs))
+        fit_separately(work, |training, epochs| self.fit(training, epochs))
     }
 }
 
 impl Mlp {
     /// `epochs` rise.
-    fn fit(&self, training: &TrainingSet<'_>, epochs: &[f64]) -> Outcome {
+    fn fit(&self, training: &TrainingRows<'_>, epochs: &[f64]) -> Outcome {
         let (design, count) = (training.work.design, training.rows.len());
         let scaling = Scaling::of(design, &training.rows, self.scale, true);
         let standardiser = scaling.standardiser().with_plain_indicators(design, &training.rows, self.scale);
@@ -131,6 +133,7 @@ impl Mlp {
                 }
                 (loss, done) = (0.0, done + 1.0);
                 for rows in order.chunks(self.batch_size) {
+                    checkpoint();
                     let (own, gradients) =
                         network.gradient(&batch_of(rows), self.weight_decay, self.dropout, &mut masks);
                     descent.step(&mut network.layers, &gradients);
@@ -151,10 +154,7 @@ impl Mlp {
                 weights.values_mut().iter_mut().for_each(|weight| *weight *= sd);
                 biases[0] = mean + sd * biases[0];
             }
-            let reached = training.outcome_of(&[Fitted::Mlp(trained)]);
-            outcome.held_out.extend(reached.held_out);
-            outcome.training.extend(reached.training);
-            outcome.kept.extend(reached.kept);
+            outcome.append(training.outcome_of(&[Fitted::Mlp(trained)]));
         }
         outcome
     }

@@ -21,55 +21,49 @@ pub enum Activation {
 impl Activation {
     /// Turns sums into outputs.
     fn apply(self, values: &mut [f64]) {
-        vectorised(
-            #[inline(always)]
-            || match self {
-                Self::Relu => {
-                    for x in values {
-                        *x = if *x < 0.0 { 0.0 } else { *x }
-                    }
+        vectorised!(match self {
+            Self::Relu => {
+                for x in values {
+                    *x = if *x < 0.0 { 0.0 } else { *x }
                 }
-                Self::Tanh => {
-                    for x in values {
-                        let small = exp_of_negative(-2.0 * x.abs());
-                        *x = ((1.0 - small) / (1.0 + small)).copysign(*x)
-                    }
+            }
+            Self::Tanh => {
+                for x in values {
+                    let small = exp_of_negative(-2.0 * x.abs());
+                    *x = ((1.0 - small) / (1.0 + small)).copysign(*x)
                 }
-                Self::Logistic => {
-                    for x in values {
-                        let small = exp_of_negative(-x.abs());
-                        *x = if *x < 0.0 { small } else { 1.0 } / (1.0 + small)
-                    }
+            }
+            Self::Logistic => {
+                for x in values {
+                    let small = exp_of_negative(-x.abs());
+                    *x = if *x < 0.0 { small } else { 1.0 } / (1.0 + small)
                 }
-                Self::Identity => {}
-            },
-        );
+            }
+            Self::Identity => {}
+        });
     }
 
     /// Multiplies each of `deltas` by the slope where the output was that of `outputs`.
     fn pull_back(self, deltas: &mut [f64], outputs: &[f64]) {
         let pairs = deltas.iter_mut().zip(outputs);
-        vectorised(
-            #[inline(always)]
-            || match self {
-                Self::Relu => {
-                    for (delta, &y) in pairs {
-                        *delta = if y > 0.0 { *delta } else { 0.0 }
-                    }
+        vectorised!(match self {
+            Self::Relu => {
+                for (delta, &y) in pairs {
+                    *delta = if y > 0.0 { *delta } else { 0.0 }
                 }
-                Self::Tanh => {
-                    for (delta, y) in pairs {
-                        *delta *= 1.0 - y * y
-                    }
+            }
+            Self::Tanh => {
+                for (delta, y) in pairs {
+                    *delta *= 1.0 - y * y
                 }
-                Self::Logistic => {
-                    for (delta, y) in pairs {
-                        *delta *= y * (1.0 - y)
-                    }
+            }
+            Self::Logistic => {
+                for (delta, y) in pairs {
+                    *delta *= y * (1.0 - y)
                 }
-                Self::Identity => {}
-            },
-        );
+            }
+            Self::Identity => {}
+        });
     }
 }
 
@@ -83,14 +77,9 @@ pub(super) struct Layer {
 impl Layer {
     fn sums(&self, inputs: &Matrix) -> Matrix {
         let mut sums = multiply(self.weights.view(), inputs.view());
-        vectorised(
-            #[inline(always)]
-            || {
-                for column in sums.values_mut().chunks_exact_mut(self.biases.len()) {
-                    column.iter_mut().zip(&self.biases).for_each(|(sum, bias)| *sum += bias)
-                }
-            },
-        );
+        vectorised!(for column in sums.values_mut().chunks_exact_mut(self.biases.len()) {
+            column.iter_mut().zip(&self.biases).for_each(|(sum, bias)| *sum += bias)
+        });
         sums
     }
 }
@@ -210,14 +199,9 @@ impl Network {
                 biases: vec![0.0; layer.biases.len()],
             };
             axpy(gradient.weights.values_mut(), decay, layer.weights.values());
-            vectorised(
-                #[inline(always)]
-                || {
-                    for column in deltas.values().chunks_exact(layer.biases.len()) {
-                        gradient.biases.iter_mut().zip(column).for_each(|(sum, delta)| *sum += delta)
-                    }
-                },
-            );
+            vectorised!(for column in deltas.values().chunks_exact(layer.biases.len()) {
+                gradient.biases.iter_mut().zip(column).for_each(|(sum, delta)| *sum += delta)
+            });
             gradients.insert(0, gradient);
             if let Some((outputs, thinned)) = below {
                 deltas = multiply(layer.weights.view().transpose(), deltas.view());

@@ -6,8 +6,9 @@ use rayon::prelude::*;
 
 use super::impurity::{Impurity, sortable};
 use super::{Criterion, Node, Pruned, Tree};
+use crate::cancel::checkpoint;
 use crate::linalg::{Matrix, weighted_median};
-use crate::models::family::TrainingSet;
+use crate::models::job::TrainingRows;
 
 /// Costs this close, as a share of their node's, tie: the first column wins, then the lowest threshold.
 const TIE: f64 = 1e-11;
@@ -56,7 +57,7 @@ impl Grown {
         settings: &Tree,
         criterion: Criterion,
         impurity: impl Impurity,
-        training: &TrainingSet<'_>,
+        training: &TrainingRows<'_>,
         max_depth: usize,
     ) -> Self {
         let columns = training.work.design.columns_at(&training.rows);
@@ -196,6 +197,7 @@ impl<I: Impurity> Grower<'_, I> {
         cost: f64,
         right_costs: &mut [f64],
     ) -> Option<(usize, usize)> {
+        checkpoint();
         let (count, fewest) = (members.len(), self.settings.min_samples_leaf);
         let (mut best, mut bar) = (None, f64::INFINITY);
         for (term, order) in

@@ -2,20 +2,23 @@
 
 mod grow;
 mod impurity;
+mod keys;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::grow::Grown;
 use self::impurity::{Deviations, Mixture, Poisson, Squares};
-use super::family::{Family, Job, Outcome, Shape, TrainingSet, Work, in_chunks, lane_by_lane};
+pub use self::keys::TreeKeys;
+use super::family::{Family, Shape};
+use super::job::{Job, Outcome, TrainingRows, Work, fit_separately, in_chunks};
 use super::{Fitted, Predict};
 use crate::data::Task;
 use crate::error::Mistake;
-use crate::features::Design;
+use crate::features::{Design, Scratch};
 
 /// The automatic grid runs from 1 to this, before it grows.
-pub const DEEPEST_DEFAULT: usize = 12;
+const DEEPEST_DEFAULT: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -29,8 +32,8 @@ pub enum Criterion {
     Entropy,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Tree {
+#[derive(Debug)]
+struct Tree {
     /// By default the task decides.
     pub criterion: Option<Criterion>,
     pub min_samples_split: usize,
@@ -77,7 +80,7 @@ impl Family for Tree {
         f64::MAX
     }
 
-    fn positions_after(&self, _: &Shape<'_>, last: f64) -> Vec<f64> {
+    fn values_after(&self, _: &Shape<'_>, last: f64) -> Vec<f64> {
         (1..=DEEPEST_DEFAULT).map(|step| last + step as f64).collect()
     }
 
@@ -92,13 +95,13 @@ impl Family for Tree {
     }
 
     fn job<'a>(&'a self, work: Work<'a>) -> Box<dyn Job + 'a> {
-        lane_by_lane(work, |training, depths| self.fit(training, depths))
+        fit_separately(work, |training, depths| self.fit(training, depths))
     }
 }
 
 impl Tree {
-    /// `depths` rise. A path without any has the one position 0, for no limit.
-    fn fit(&self, training: &TrainingSet<'_>, depths: &[f64]) -> Outcome {
+    /// `depths` rise. A path without any has the one value 0, for no limit.
+    fn fit(&self, training: &TrainingRows<'_>, depths: &[f64]) -> Outcome {
         let depths: Vec<usize> =
             depths.iter().map(|&depth| if depth == 0.0 { usize::MAX } else { depth as usize }).collect();
         let (deepest, classes) = (depths[depths.len() - 1], training.classes().unwrap_or(0));
@@ -136,7 +139,7 @@ impl Pruned {
 impl Predict for Pruned {
     fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64> {
         in_chunks(positions, 1024, |positions| {
-            let (mut predictions, mut scratch, outputs) = (Vec::new(), Vec::new(), self.outputs());
+            let (mut predictions, mut scratch, outputs) = (Vec::new(), Scratch::default(), self.outputs());
             for &position in positions {
                 let (row, mut index) = (design.row(position, &mut scratch), 0);
                 while let Node { term, threshold, right: right @ 1.. } = self.nodes[index] {

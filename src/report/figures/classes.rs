@@ -32,7 +32,7 @@ fn roc_curve(data: &Dataset, class: usize, mut ranked: Vec<(u32, f64)>) -> Vec<P
 
 /// The leading models on two classes, or the best model on each of more.
 pub fn roc(scene: &Scene<'_>) -> Option<Figure> {
-    let (data, classes) = (&scene.dataset.data, scene.dataset.data.classes.as_ref()?);
+    let (data, classes) = (&scene.dataset.data, scene.dataset.data.classes()?);
     let (names, rows, best) = (data.class_names(), first_pass_rows(scene.dataset), *scene.order.first()?);
     let (title, curves, note): (_, Vec<_>, _) = if names.len() == 2 {
         let (models, note) = scene.leading(SERIES.len(), |subject| subject.result.converged());
@@ -61,7 +61,7 @@ pub fn roc(scene: &Scene<'_>) -> Option<Figure> {
 
 pub fn confusion(scene: &Scene<'_>) -> Option<Figure> {
     let (data, best) = (&scene.dataset.data, *scene.order.first()?);
-    let classes = data.classes.as_ref()?.levels.len();
+    let classes = data.classes()?.levels.len();
     let shares = first_pass_predictions(scene.dataset, scene.subjects[best].result)?;
     let mut names = data.class_names();
     if classes > MOST_CLASSES {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::figure::thinned;
-use crate::models::Params;
+use crate::keys::Params;
 use crate::report::plot::palette::Colour;
 use crate::report::plot::{Axis, Mark, Point, Scale, Shape};
 use crate::value::Value;

@@ -27,7 +27,7 @@ fn scatter(points: Vec<Point>) -> Shape {
 pub fn curves(scene: &Scene<'_>) -> Option<Figure> {
     let (dataset, data) = (scene.dataset, &scene.dataset.data);
     let [column] = &data.columns[..] else { return None };
-    if !column.levels.is_empty() || data.classes.is_some() || data.cells.sparse_rows().is_some() {
+    if !column.levels.is_empty() || data.classes().is_some() || data.cells.sparse_rows().is_some() {
         return None;
     }
     let sample = scene.plan.samples().into_iter().find(|id| id.dataset == scene.index && id.is_final)?;
@@ -67,7 +67,7 @@ pub fn curves(scene: &Scene<'_>) -> Option<Figure> {
     let chart = Chart {
         title: "Fitted curves".into(),
         x: Axis::new(&column.name, Scale::linear([low, high])),
-        y: Axis::new(&data.target_name, Scale::linear([bottom, top])),
+        y: Axis::new(&data.response.name, Scale::linear([bottom, top])),
         panels: Some(models.into_par_iter().filter_map(panel).collect::<Vec<_>>())
             .filter(|panels| !panels.is_empty())?,
     };
@@ -93,7 +93,8 @@ pub fn predicted_against_actual(scene: &Scene<'_>) -> Option<Figure> {
         Shape::Dashes(scale.ends().map(|end| [end, end]).into()).coloured(GREY),
         scatter(points).coloured(BLUE),
     ];
-    let [x, y] = ["actual", "predicted"].map(|role| Axis::new(format!("{role} {}", data.target_name), scale));
+    let [x, y] =
+        ["actual", "predicted"].map(|role| Axis::new(format!("{role} {}", data.response.name), scale));
     let chart = Chart::new(format!("{}: predicted against actual", scene.name(best)), x, y, marks);
     let caption = format!(
         "Test rows, each predicted by a fit that did not see it.{}",

@@ -29,7 +29,7 @@ pub(super) struct Gallery {
 impl Gallery {
     /// `most_tuned` models get figures of their tuning.
     pub fn new<'a>(
-        results: &'a Results<'a>,
+        results: &'a Results,
         index: usize,
         standings: &'a Standings<'a>,
         most_tuned: usize,

@@ -8,9 +8,9 @@ use crate::report::subject::Subject;
 
 /// One dataset's models, in the spec's order.
 pub(super) struct Scene<'a> {
-    pub plan: &'a Plan<'a>,
+    pub plan: &'a Plan,
     pub index: usize,
-    pub dataset: &'a DatasetPlan<'a>,
+    pub dataset: &'a DatasetPlan,
     pub subjects: Vec<Subject<'a>>,
     pub standings: &'a Standings<'a>,
     /// Best first.
@@ -18,7 +18,7 @@ pub(super) struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(results: &'a Results<'a>, index: usize, standings: &'a Standings<'a>) -> Self {
+    pub fn new(results: &'a Results, index: usize, standings: &'a Standings<'a>) -> Self {
         let dataset = &results.plan.datasets[index];
         let subjects = dataset.models.iter().zip(&results.models[index]).map(|(model, result)| Subject {
             dataset,
@@ -26,7 +26,7 @@ impl<'a> Scene<'a> {
             result,
         });
         Self {
-            plan: results.plan,
+            plan: &results.plan,
             index,
             dataset,
             subjects: subjects.collect(),

@@ -49,7 +49,7 @@ impl Lines {
 }
 
 /// The models' scores along each swept `[[dataset]]`, and a note on the sweeps left out.
-pub fn sweeps(results: &Results<'_>, standings: &[Standings<'_>]) -> (Vec<Figure>, String) {
+pub fn sweeps(results: &Results, standings: &[Standings<'_>]) -> (Vec<Figure>, String) {
     let datasets: Vec<_> = results.plan.datasets.iter().zip(standings).collect();
     let entries = datasets.chunk_by(|a, b| a.0.spec.entry == b.0.spec.entry);
     let grids: Vec<_> = entries

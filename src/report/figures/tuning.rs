@@ -2,12 +2,12 @@
 
 use super::curves::{Curve, Curves, heights, series};
 use super::figure::{Figure, thinned};
+use crate::keys::spelling;
 use crate::record::{Entry, Rule};
 use crate::report::notes::omitted;
 use crate::report::plot::palette::{BLUE, GREY, INK, RAMP, RED, SERIES};
 use crate::report::plot::{Axis, Chart, Scale, Shape};
 use crate::report::subject::Subject;
-use crate::spec::spelling;
 use crate::value::Value;
 
 const MOST_CURVES: usize = 6;

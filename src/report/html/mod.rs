@@ -4,9 +4,8 @@ mod answer;
 mod tables;
 mod text;
 
-use std::fs;
-use std::io;
 use std::path::Path;
+use std::{fs, io};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use rayon::prelude::*;
@@ -27,7 +26,7 @@ const MOST_WARNINGS: usize = 50;
 const MOST_SPEC_LINES: usize = 1000;
 
 /// `spec` is the text of `spec.toml`.
-pub(super) fn write(folder: &Path, results: &Results<'_>, report: &Report, spec: &str) -> io::Result<()> {
+pub(super) fn write(folder: &Path, results: &Results, report: &Report, spec: &str) -> io::Result<()> {
     let standings = report.standings();
     let count = standings.len().clamp(1, MOST_GALLERIES);
     let gallery = |(index, own)| Gallery::new(results, index, own, MOST_TUNED_MODELS / count);

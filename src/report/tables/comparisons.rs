@@ -36,7 +36,7 @@ impl<'a> Tables<'a> {
                             pair.p_value,
                             pair.p_adjusted,
                         ];
-                        let names = [dataset.name, metric.name(), a, b].map(Value::from);
+                        let names = [&*dataset.name, metric.name(), a, b].map(Value::from);
                         sink(
                             &[
                                 &names[..],

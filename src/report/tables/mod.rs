@@ -8,16 +8,17 @@ mod terms;
 use super::subject::Subject;
 use super::table::{Rows, Sink};
 use crate::engine::Results;
+use crate::keys::Params;
 use crate::metrics::Metric;
-use crate::models::{Params, Point, parameter_keys};
+use crate::models::{Point, parameter_keys};
 use crate::plan::DatasetPlan;
 use crate::value::Value;
 
 #[derive(Clone, Copy)]
 pub(super) struct Tables<'a> {
-    results: &'a Results<'a>,
+    results: &'a Results,
     /// A bit for each of the [`parameter_keys`] that some model has.
-    used: u32,
+    used: u128,
     metrics: &'a [Metric],
 }
 
@@ -26,7 +27,7 @@ fn named<const N: usize>(columns: [&str; N]) -> Vec<String> {
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(results: &'a Results<'a>) -> Self {
+    pub fn new(results: &'a Results) -> Self {
         let params: Params = results
             .plan
             .experiment
@@ -36,7 +37,7 @@ impl<'a> Tables<'a> {
             .collect();
         let used = parameter_keys()
             .enumerate()
-            .map(|(bit, key)| u32::from(params.iter().any(|(other, _)| *other == key)) << bit)
+            .map(|(bit, key)| u128::from(params.iter().any(|(other, _)| *other == key)) << bit)
             .sum();
         Self { results, used, metrics: results.plan.resolved.metrics.as_deref().unwrap_or_default() }
     }
@@ -64,7 +65,7 @@ impl<'a> Tables<'a> {
     }
 
     /// For each of the run's metrics, the dataset's own value if it has that metric.
-    fn by_metric<T>(self, dataset: &DatasetPlan<'_>, values: &'_ [T]) -> impl Iterator<Item = Option<T>>
+    fn by_metric<T>(self, dataset: &DatasetPlan, values: &'_ [T]) -> impl Iterator<Item = Option<T>>
     where
         T: Copy,
     {
@@ -85,13 +86,13 @@ impl<'a> Tables<'a> {
         columns: &[Vec<String>],
         emit: impl Fn(Subject<'a>, &mut Vec<Value>, Sink<'_>) + Send + 'a,
     ) -> Rows<'a> {
-        let plan = self.results.plan;
+        let plan = &self.results.plan;
         Rows::new([named(["dataset", "model"]), columns.concat()].concat(), move |sink| {
             for (dataset, results) in plan.datasets.iter().zip(&self.results.models) {
                 for (model, result) in dataset.models.iter().zip(results) {
                     emit(
                         Subject { dataset, model, result },
-                        &mut vec![dataset.name.into(), model.name.as_str().into()],
+                        &mut vec![dataset.name.as_str().into(), model.name.as_str().into()],
                         sink,
                     );
                 }

@@ -6,7 +6,7 @@ use crate::linalg::first_largest;
 
 impl<'a> Tables<'a> {
     pub fn predictions(self) -> Rows<'a> {
-        let plan = self.results.plan;
+        let plan = &self.results.plan;
         let mut classes: Vec<String> = Vec::new();
         for name in plan.datasets.iter().flat_map(|dataset| dataset.data.class_names()) {
             if !classes.contains(&name) {
@@ -60,9 +60,9 @@ impl<'a> Tables<'a> {
     }
 
     pub fn splits(self) -> Rows<'a> {
-        let plan = self.results.plan;
+        let plan = &self.results.plan;
         Rows::new(named(["dataset", "split", "row", "role"]), move |sink| {
-            for dataset in &plan.datasets {
+            for dataset in plan.datasets.iter() {
                 dataset.for_each_split(plan.experiment.seed, |split, test, fold| {
                     let mut rows: Vec<(u32, &str)> = test
                         .each_training_row(Some(fold))
@@ -72,7 +72,7 @@ impl<'a> Tables<'a> {
                     rows.sort();
                     rows.into_iter().for_each(|(row, role)| {
                         sink(&[
-                            dataset.name.into(),
+                            dataset.name.as_str().into(),
                             split.into(),
                             dataset.data.file_row(row).into(),
                             role.into(),

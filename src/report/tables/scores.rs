@@ -1,9 +1,9 @@
 //! The tables of scores: by model, candidate, fold and test split.
 
 use super::{Rows, Subject, Tables, named};
+use crate::keys::spelling;
 use crate::linalg::norm;
 use crate::metrics::Score;
-use crate::spec::spelling;
 use crate::value::Value;
 
 fn with_se(score: Option<Score>) -> [Value; 2] {
@@ -68,7 +68,7 @@ impl<'a> Tables<'a> {
     }
 
     pub fn grid(self) -> Rows<'a> {
-        let experiment = self.results.plan.experiment;
+        let experiment = &self.results.plan.experiment;
         let (wants_training, criterion) =
             (experiment.report.train_curve, Some(experiment.cv.rule).filter(|rule| rule.is_criterion()));
         let training = self.metric_columns(if wants_training { &["train_{}"] } else { &[] });

@@ -2,45 +2,24 @@
 
 mod grids;
 mod keys;
-mod method;
 
 use std::collections::HashSet;
 
-use self::grids::{MOST_CANDIDATES, MOST_MODELS, too_large};
-pub(super) use self::grids::{numeric_grids, starting_grid};
-pub(super) use self::keys::features;
-use self::method::Context;
-use super::Cv;
-use super::raw::{self, Kind};
-use super::rules::spelling;
+pub(super) use self::grids::grid_of;
+use self::grids::{Entry, MOST_CANDIDATES, MOST_MODELS, too_large};
+pub(super) use self::keys::{features, read as read_keys};
+use super::{Cv, raw};
 use crate::error::Mistake;
-use crate::models::linear::PenaltyKind;
-use crate::models::{Model, Path};
+use crate::keys::spelling;
+use crate::models::Model;
 use crate::resample::Scheme;
 
 /// Each entry's name: its own, or a default that is numbered if it would repeat.
 pub(super) fn names(entries: &[raw::Model]) -> Vec<String> {
     let mut taken: HashSet<String> = entries.iter().filter_map(|entry| entry.name.clone()).collect();
     let name = |entry: &raw::Model| {
-        let penalty = match entry.penalty {
-            Some(PenaltyKind::L1) => "lasso",
-            Some(PenaltyKind::L2) => "ridge",
-            Some(PenaltyKind::ElasticNet) => "elasticnet",
-            _ => "ols",
-        };
-        let stem = match (
-            entry.kind.unwrap_or_default(),
-            entry.loss,
-            entry.method.as_ref().map(|methods| &methods.0[..]),
-        ) {
-            (Kind::Linear, Some(raw::Loss::Absolute), _) if penalty == "ols" => "lad".into(),
-            (Kind::Linear, Some(raw::Loss::Absolute), _) => format!("lad-{penalty}"),
-            (Kind::Linear, ..) => penalty.into(),
-            (Kind::Logistic, ..) if penalty != "ols" => format!("logistic-{penalty}"),
-            (Kind::Subset, _, Some([method])) => format!("subset-{}", spelling(method)),
-            (Kind::Subset, _, None) => "subset-best".into(),
-            (kind, ..) => spelling(&kind),
-        };
+        let own = read_keys(entry).ok().and_then(|keys| keys.default_name());
+        let stem = own.unwrap_or_else(|| spelling(&entry.kind.unwrap_or_default()));
         let mut numbered =
             (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
         entry.name.clone().or_else(|| numbered.find(|name| taken.insert(name.clone()))).unwrap_or_default()
@@ -62,8 +41,9 @@ pub(super) fn resolve_all(
     let (mut models, mut resolved, mut candidates) = (Vec::new(), Vec::new(), 0);
     for (entry, (given, name)) in entries.iter().zip(names(entries)).enumerate() {
         let here = |mistake: Mistake| mistake.in_entry("model", entry);
-        let filled = keys::fill(given, name, inherited).map_err(here)?;
-        let expanded = grids::expand(&filled, entry, Context { seed, folder }).map_err(here)?;
+        let (filled, keys) = keys::fill(given, name, inherited).map_err(here)?;
+        let expanded =
+            Entry { filled: &filled, keys: &*keys, index: entry, seed, folder }.models().map_err(here)?;
         candidates += expanded.iter().map(Model::candidates).sum::<usize>();
         if candidates > MOST_CANDIDATES || models.len() + expanded.len() > MOST_MODELS {
             return Err(here(too_large()));
@@ -79,7 +59,7 @@ fn ensure_tunable(model: &Model, cv: &Cv) -> Result<(), Mistake> {
     let remedy = "give each hyper-parameter one value, list it in `each`, or";
     match cv.rule.is_criterion() {
         _ if model.candidates() == 1 => Ok(()),
-        true if !model.paths.iter().all(Path::is_least_squares) => Err(Mistake::new(
+        true if !model.paths.iter().all(|path| path.family.is_least_squares()) => Err(Mistake::new(
             format!(
                 "`rule = \"{}\"` can only choose among subsets and unpenalised least-squares fits",
                 spelling(&cv.rule)

@@ -5,12 +5,12 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::blocks::Blocks;
 use super::dialect::Dialect;
-use super::pipeline::pipeline;
 use crate::data::input::bytes::Input;
 use crate::data::input::limits::MOST_BLANK_LINES;
 use crate::data::input::place::Place;
 use crate::data::input::shared_file::SharedFile;
 use crate::error::Mistake;
+use crate::pool::{Backlog, for_each_in_order};
 
 /// Whole records, and where they are.
 pub(super) struct Lines {
@@ -68,14 +68,15 @@ impl TextFile {
         mut sink: impl FnMut(T) -> Result<(), Mistake> + Send,
     ) -> Result<(), Mistake> {
         let (place, mut blank_lines) = (&self.place, 0);
-        let fetch = || {
+        let mut fetch = || {
             Ok(self.blocks.next(dialect, place, line)?.map(|text| {
                 let lines = Lines { first: line, count: dialect.count_lines(&text), text };
                 line += lines.count;
                 lines
             }))
         };
-        let hand_on = |(count, (parsed, has_rows)): (usize, (T, bool))| {
+        let hand_on = |piece: Result<(usize, (T, bool)), Mistake>| {
+            let (count, (parsed, has_rows)) = piece?;
             blank_lines += if has_rows { 0 } else { count };
             if blank_lines > MOST_BLANK_LINES {
                 let message =
@@ -84,6 +85,12 @@ impl TextFile {
             }
             sink(parsed)
         };
-        pipeline(fetch, |lines: Lines| Ok((lines.count, parse(lines)?)), hand_on)
+        let work = |lines: Result<Lines, Mistake>| lines.and_then(|lines| Ok((lines.count, parse(lines)?)));
+        // Nothing is read past a mistake.
+        let mut has_failed = false;
+        let pieces = std::iter::from_fn(|| {
+            if has_failed { None } else { fetch().inspect_err(|_| has_failed = true).transpose() }
+        });
+        for_each_in_order(pieces, Backlog::Bounded, work, hand_on)
     }
 }

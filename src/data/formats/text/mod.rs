@@ -9,7 +9,6 @@ mod file;
 mod layout;
 mod libsvm;
 mod parse;
-mod pipeline;
 mod stops;
 
 pub use self::arff::Arff;

@@ -1,6 +1,6 @@
 //! Finds given bytes in text where they are too close together for `memchr` to pay.
 
-use wide::u8x16;
+use crate::linalg::matching_bytes;
 
 /// The places of any of `N` bytes, in rising order. Finding them a window at a time, apart from
 /// what lies between, lets the processor work on several fields at once.
@@ -25,10 +25,7 @@ fn find<const N: usize>(text: &[u8], bytes: [u8; N]) -> u64 {
     let Some(window) = text.first_chunk::<64>() else {
         return text.iter().rev().fold(0, |found, byte| found << 1 | u64::from(bytes.contains(byte)));
     };
-    window.as_chunks::<16>().0.iter().rev().fold(0, |found, &part| {
-        let matches = |any: u8x16, &byte: &u8| any | u8x16::from(part).simd_eq(u8x16::splat(byte));
-        found << 16 | u64::from(bytes.iter().fold(u8x16::ZERO, matches).to_bitmask())
-    })
+    matching_bytes(window, bytes)
 }
 
 impl<const N: usize> Iterator for Stops<'_, N> {

@@ -1,0 +1,6 @@
+//! Products in 16-bit integers. They bound or approximate, and never decide a result.
+
+pub mod columns;
+pub mod nearest;
+pub mod panel;
+pub mod shorts;

@@ -1,0 +1,72 @@
+//! Small operations on lists of numbers.
+
+use crate::linalg::exp_of_negative;
+
+/// The index of the largest value, or of the first of several.
+pub fn first_largest(values: &[f64]) -> usize {
+    (1..values.len()).fold(0, |best, i| if values[i] > values[best] { i } else { best })
+}
+
+/// Of values with their weights; the midpoint where the halves balance, and 0 of none.
+pub fn weighted_median(values: &mut [(f64, f64)]) -> f64 {
+    values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let half = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
+    let first_past = |limit: f64| {
+        let mut below = 0.0;
+        values
+            .iter()
+            .find(|(_, weight)| {
+                below += weight;
+                below > limit
+            })
+            .map_or(0.0, |&(value, _)| value)
+    };
+    first_past(half * (1.0 - 1e-12)).midpoint(first_past(half * (1.0 + 1e-12)))
+}
+
+/// Divides by their sum.
+pub fn normalise(weights: &mut [f64]) {
+    let total: f64 = weights.iter().sum();
+    weights.iter_mut().for_each(|weight| *weight /= total);
+}
+
+/// Turns scores into probabilities in proportion to their exponentials.
+pub fn softmax(scores: &mut [f64]) {
+    let highest = scores.iter().copied().fold(f64::MIN, f64::max);
+    scores.iter_mut().for_each(|score| *score = exp_of_negative(*score - highest));
+    normalise(scores);
+}
+
+/// Removes the items at rising `positions`, some of which may lie past the end.
+pub fn delete<T>(items: &mut Vec<T>, positions: &[usize]) {
+    for &position in positions.iter().rev() {
+        if position < items.len() {
+            items.remove(position);
+        }
+    }
+}
+
+/// The size of the fewest, most nearly equal groups of at most `most` that hold `count` items.
+pub fn even_group_size(count: usize, most: usize) -> usize {
+    count.div_ceil(count.div_ceil(most))
+}
+
+/// The values at some indices.
+pub fn pick<T: Copy>(values: &[T], indices: &[usize]) -> Vec<T> {
+    indices.iter().map(|&i| values[i]).collect()
+}
+
+/// The indices below `count` that pass a test.
+pub fn indices_where(count: usize, test: impl Fn(usize) -> bool) -> Vec<usize> {
+    (0..count).filter(|&i| test(i)).collect()
+}
+
+/// The largest absolute value, or 0 of none.
+pub fn largest_size(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()))
+}
+
+/// Entry by entry.
+pub fn times(a: &[f64], b: &[f64]) -> Vec<f64> {
+    a.iter().zip(b).map(|(a, b)| a * b).collect()
+}

@@ -1,0 +1,204 @@
+//! One training set's problem, and the fits that its solutions stand for.
+
+use super::terms::ScaledTerms;
+use crate::data::Observed;
+use crate::linalg::{RowBlocks, indices_where, pick, weighted_median};
+use crate::models::job::{Outcome, TrainingRows, TrainingSet, Work};
+use crate::models::linear::logistic::{ClassScore, Logistic, probabilities};
+use crate::models::linear::{Fit, Linear, Setup};
+use crate::models::{Failure, Fitted, Rank};
+use crate::solver::loss::Link;
+use crate::solver::penalty::ElasticNet;
+use crate::solver::{Limits, Loss, Penalty, Problem, RowSolver, Solution, Strength, row_solver};
+
+/// A training set's solutions, by the path's value and then by variant.
+#[derive(Clone, Default)]
+pub(super) struct Solved {
+    pub solutions: Vec<Solution>,
+    /// Where a longer path would take up.
+    pub end: Option<Solution>,
+    pub is_separated: bool,
+    pub deficiency: Option<Rank>,
+}
+
+impl Solved {
+    pub fn new(is_separated: bool, solutions: Vec<Solution>) -> Self {
+        Self { end: solutions.last().cloned(), solutions, is_separated, deficiency: None }
+    }
+}
+
+pub(super) struct FoldProblem<'a> {
+    pub model: &'a Linear,
+    pub setup: &'a Setup,
+    pub training: TrainingRows<'a>,
+    pub terms: ScaledTerms,
+    /// By column.
+    pub factors: Vec<f64>,
+    /// Its targets are less `level`, or are the classes as the loss numbers them.
+    pub response: Observed,
+    level: f64,
+    /// Each class's output. A regression has one entry.
+    pub scores: Vec<ClassScore<usize>>,
+    pub outputs: usize,
+    pub loss: Box<dyn Loss>,
+    pub penalty: Box<dyn Penalty>,
+}
+
+impl<'a> FoldProblem<'a> {
+    pub fn new(model: &'a Linear, setup: &'a Setup, work: &'a Work<'a>, set: TrainingSet) -> Self {
+        let training = TrainingRows::new(work, set);
+        let terms = ScaledTerms::learn(work.design, &training.rows, model, setup.profile.stays_sparse());
+        let mut factors = pick(&setup.factors, &terms.standardiser.terms);
+        factors.extend(model.intercept.then_some(0.0));
+        let mut response = training.response();
+        let (scores, outputs) = match work.shape.data.classes() {
+            Some(classes) => {
+                number_classes(&mut response, &training.class_weights(), classes.positive, model.balanced)
+            }
+            None => (vec![ClassScore::Linear(0)], 1),
+        };
+        let (loss, mut level) = (model.loss.for_outputs(outputs), 0.0);
+        // A target that is far from zero would cost the residuals their digits.
+        if model.intercept && loss.link() == Link::Identity {
+            level = weighted_median(
+                &mut response.targets.iter().copied().zip(response.weights.clone()).collect::<Vec<_>>(),
+            );
+            response.targets.iter_mut().for_each(|target| *target -= level);
+        }
+        let penalty = model.penalty.for_terms(&terms.standardiser.terms, terms.columns(), outputs);
+        Self { model, setup, training, terms, factors, response, level, scores, outputs, loss, penalty }
+    }
+
+    /// A copy of the scaled terms on the training rows.
+    pub fn own_terms(&self) -> RowBlocks {
+        self.terms.at(self.training.work.design, &self.training.rows)
+    }
+
+    pub fn total_weight(&self) -> f64 {
+        self.response.weights.iter().sum()
+    }
+
+    pub fn strengths(&self, values: &[f64]) -> Vec<Strength> {
+        let (work, total) = (self.training.work, self.total_weight());
+        let rows = self.training.rows.iter().map(|&position| work.design.data_row(position));
+        let target_sd = work.shape.data.target_variance(rows).sqrt();
+        values.iter().map(|&value| self.model.strength(value, total, target_sd)).collect()
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.model.limits(self.training.set.keeps)
+    }
+
+    pub fn on<'s>(&'s self, x: &'s RowBlocks, factors: &'s [f64]) -> Problem<'s> {
+        let (response, loss) = (&self.response, &*self.loss);
+        // Without any, the columns need not be the terms that the penalty knows.
+        let is_penalised = factors.iter().any(|factor| factor.is_normal());
+        let penalty = if is_penalised { &*self.penalty } else { &ElasticNet };
+        Problem { x, units: None, response, loss, penalty, factors, limits: self.limits() }
+    }
+
+    pub fn solver<'s>(&'s self, x: &'s RowBlocks, factors: &'s [f64]) -> Box<dyn RowSolver + 's> {
+        row_solver(self.setup.method, self.on(x, factors))
+    }
+
+    pub fn outcome(&self, Solved { solutions, is_separated, deficiency, .. }: &Solved) -> Outcome {
+        let outcome = self.training.outcome(
+            |positions, found| self.predict(solutions, positions, found),
+            || solutions.iter().map(|solution| self.fitted(solution)).collect(),
+        );
+        let are_separated = *is_separated && self.training.classes().is_some();
+        let diverging = solutions.iter().find(|solution| are_separated && !solution.status.converged);
+        Outcome {
+            statuses: solutions.iter().map(|solution| solution.status).collect(),
+            failure: diverging.map(|fit| Failure::Separation(self.separators(fit).into())),
+            deficiency: *deficiency,
+            ..outcome
+        }
+    }
+
+    /// One output's columns and their coefficients.
+    fn part(&self, solution: &Solution, output: usize) -> (Vec<usize>, Vec<f64>) {
+        let own = output * self.terms.columns()..(output + 1) * self.terms.columns();
+        let entries = solution.entries().filter(|(unknown, _)| own.contains(unknown));
+        entries.map(|(unknown, b)| (unknown - own.start, b)).unzip()
+    }
+
+    fn predict(&self, solutions: &[Solution], positions: &[u32], found: &mut dyn FnMut(&[f64])) {
+        let x = self.terms.at(self.training.work.design, positions);
+        // A few fits share each pass over the rows.
+        for few in solutions.chunks(12usize.div_ceil(self.outputs.max(1))) {
+            let parts =
+                few.iter().flat_map(|solution| (0..self.outputs).map(|output| self.part(solution, output)));
+            let (columns, coefs): (Vec<_>, Vec<_>) = parts.unzip();
+            let scores = x.combinations(&columns, &coefs.concat());
+            for first in (0..few.len()).map(|index| index * self.outputs) {
+                found(&match self.training.classes() {
+                    Some(_) => {
+                        probabilities(&self.scores, positions.len(), |output| scores[first + output].clone())
+                    }
+                    None => {
+                        scores[first].iter().map(|score| self.loss.link().mean(score + self.level)).collect()
+                    }
+                });
+            }
+        }
+    }
+
+    fn fitted(&self, solution: &Solution) -> Fitted {
+        let centred = (self.outputs > 1).then(|| self.with_free_columns_centred(solution));
+        let parts: Vec<_> =
+            (0..self.outputs).map(|output| self.part(centred.as_ref().unwrap_or(solution), output)).collect();
+        let mut fits: Vec<_> =
+            parts.iter().map(|(columns, coefs)| self.terms.unscaled(columns, coefs, self.level)).collect();
+        if self.training.classes().is_none() {
+            return Fitted::Linear(Fit { link: self.loss.link(), ..fits.remove(0) });
+        }
+        if self.outputs > 1 {
+            let mean = fits.iter().map(|fit| fit.intercept).sum::<f64>() / fits.len() as f64;
+            fits.iter_mut().for_each(|fit| fit.intercept -= mean);
+        }
+        let score = |score: &ClassScore<usize>| match *score {
+            ClassScore::Absent => ClassScore::Absent,
+            ClassScore::Zero => ClassScore::Zero,
+            ClassScore::Linear(output) => ClassScore::Linear(fits[output].clone()),
+        };
+        Fitted::Logistic(Logistic(self.scores.iter().map(score).collect()))
+    }
+
+    /// Only the differences of a multinomial's unpenalised coefficients matter, so they are made to sum to 0.
+    fn with_free_columns_centred(&self, solution: &Solution) -> Solution {
+        let (width, is_free) = (self.terms.columns(), solution.strength == Strength::default());
+        let mut coefs = solution.dense(self.outputs * width);
+        for k in (0..self.terms.count()).filter(|&k| is_free || self.factors[k] == 0.0) {
+            let mean = coefs[k..].iter().step_by(width).sum::<f64>() / self.outputs as f64;
+            coefs[k..].iter_mut().step_by(width).for_each(|b| *b -= mean);
+        }
+        Solution::new(solution.strength, coefs.iter().copied().enumerate())
+    }
+}
+
+/// Numbers the classes that have weight, given their `totals`. Two are fitted by their odds, and more
+/// symmetrically. Returns each class's score, and how many of them are fitted.
+fn number_classes(
+    response: &mut Observed,
+    totals: &[f64],
+    positive: usize,
+    balanced: bool,
+) -> (Vec<ClassScore<usize>>, usize) {
+    let mut present = indices_where(totals.len(), |class| totals[class] > 0.0);
+    if present.len() == 2 && present[0] == positive {
+        present.reverse();
+    }
+    let (references, share) =
+        (usize::from(present.len() <= 2), totals.iter().sum::<f64>() / present.len() as f64);
+    let (mut numbers, mut scores) = (vec![0.0; totals.len()], vec![ClassScore::Absent; totals.len()]);
+    for (number, &class) in present.iter().enumerate() {
+        numbers[class] = number as f64;
+        scores[class] = number.checked_sub(references).map_or(ClassScore::Zero, ClassScore::Linear);
+    }
+    for (target, weight) in response.targets.iter_mut().zip(&mut response.weights) {
+        *weight *= if balanced { share / totals[*target as usize] } else { 1.0 };
+        *target = numbers[*target as usize];
+    }
+    (scores, present.len() - references)
+}

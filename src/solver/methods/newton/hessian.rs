@@ -1,0 +1,118 @@
+//! The Hessian at one point, computed for more unknowns as they are needed.
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use crate::linalg::{Matrix, Weighted, sum};
+use crate::solver::Problem;
+
+/// New unknowns that share a reading of the known ones' columns.
+const AT_ONCE: usize = 48;
+
+#[derive(Default)]
+pub(super) struct Hessian {
+    /// Of that point. Later unknowns must agree with it.
+    curvature: Matrix,
+    pub total_curvature: f64,
+    /// Whether it comes from quantised columns.
+    pub is_quantised: bool,
+    /// By place.
+    pub known: Vec<usize>,
+    places: HashMap<usize, usize>,
+    /// The lower triangle, by rows.
+    entries: Vec<Vec<f64>>,
+    /// Its diagonal again, which is often read as a whole.
+    pub diagonal: Vec<f64>,
+}
+
+impl Hessian {
+    pub fn at(problem: &Problem<'_>, curvature: &Matrix, is_quantised: bool) -> Self {
+        Self {
+            is_quantised,
+            curvature: curvature.clone(),
+            total_curvature: sum(&problem.total_curvatures(curvature)),
+            ..Self::default()
+        }
+    }
+
+    pub fn size(&self) -> usize {
+        self.known.len()
+    }
+
+    /// Computes the entries of those `wanted` unknowns that it does not know yet.
+    pub fn extend(&mut self, problem: &Problem<'_>, wanted: &[usize]) {
+        let unknowns: Vec<usize> =
+            wanted.iter().copied().filter(|unknown| !self.places.contains_key(unknown)).collect();
+        if unknowns.is_empty() {
+            return;
+        }
+        let (first, width) = (self.known.len(), problem.x.cols());
+        self.known.extend(&unknowns);
+        self.places.extend(unknowns.iter().copied().zip(first..));
+        // By output, the known unknowns' columns and places.
+        let mut parts = vec![(Vec::new(), Vec::new()); problem.loss.outputs()];
+        for (place, &unknown) in self.known.iter().enumerate() {
+            parts[unknown / width].0.push(unknown % width);
+            parts[unknown / width].1.push(place);
+        }
+        let is_square = first == 0 && problem.loss.outputs() == 1 && !self.is_quantised;
+        let size = if is_square { unknowns.len() } else { AT_ONCE };
+        let rows_of = |(index, few): (usize, &[usize])| {
+            crate::cancel::checkpoint();
+            let start = first + index * size;
+            let block = |(k, (columns, places)): (usize, &(Vec<usize>, Vec<usize>))| {
+                let earlier = &columns[..places.partition_point(|&place| place < start + few.len())];
+                if is_square {
+                    problem.x.gram(columns, self.curvature.col(0))
+                } else {
+                    self.block(problem, k, earlier, few)
+                }
+            };
+            let blocks: Vec<Matrix> = parts.par_iter().enumerate().map(block).collect();
+            let row = |(b, &unknown): (usize, &usize)| {
+                let (mut row, unit) = (vec![0.0; start + few.len()], problem.unit(unknown % width));
+                for ((columns, places), block) in parts.iter().zip(&blocks) {
+                    for ((&place, &j), product) in places.iter().zip(columns).zip(block.col(b)) {
+                        row[place] = product * problem.unit(j) * unit;
+                    }
+                }
+                row.truncate(start + b + 1);
+                row
+            };
+            few.iter().enumerate().map(row).collect::<Vec<_>>()
+        };
+        let rows: Vec<Vec<f64>> =
+            unknowns.par_chunks(size).enumerate().with_max_len(1).flat_map_iter(rows_of).collect();
+        self.diagonal.extend(rows.iter().filter_map(|row| row.last()));
+        self.entries.extend(rows);
+    }
+
+    /// Between some `columns` of one output and a `few` unknowns, without the columns' units.
+    fn block(&self, problem: &Problem<'_>, output: usize, columns: &[usize], few: &[usize]) -> Matrix {
+        if columns.is_empty() {
+            return Matrix::zeros(0, few.len());
+        }
+        let (width, mut weights) = (problem.x.cols(), HashMap::default());
+        for other in few.iter().map(|unknown| unknown / width) {
+            let compute = || problem.second_derivatives(&self.curvature, output, other);
+            weights.entry(other).or_insert_with(compute);
+        }
+        let right: Vec<Weighted<'_>> =
+            few.iter().map(|unknown| (unknown % width, &weights[&(unknown / width)][..])).collect();
+        if self.is_quantised {
+            problem.x.quantised_cross(columns, &right)
+        } else {
+            problem.x.cross(columns, &right)
+        }
+    }
+
+    pub fn place(&self, unknown: usize) -> usize {
+        self.places[&unknown]
+    }
+
+    /// The entry at two places.
+    #[inline(always)]
+    pub fn entry(&self, first: usize, second: usize) -> f64 {
+        self.entries[first.max(second)][first.min(second)]
+    }
+}

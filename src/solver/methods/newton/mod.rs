@@ -1,0 +1,181 @@
+//! A proximal Newton method on a working set (Lee, Sun and Saunders 2014), for any smooth loss, penalty
+//! and penalty factors, on dense or sparse columns.
+//!
+//! A step comes from a factored Hessian, from conjugate gradients when the unknowns are too many for
+//! that, or from coordinate descent, which alone takes any penalty.
+
+mod coordinate_descent;
+mod direction;
+mod extrapolation;
+mod factored;
+mod hessian;
+mod iterative;
+mod lbfgs;
+mod line_search;
+mod pass;
+mod state;
+mod working_set;
+
+use self::direction::Stale;
+use self::extrapolation::Extrapolation;
+use self::iterative::Iterative;
+use self::pass::{Pass, Purpose};
+use self::state::State;
+use self::working_set::Bounds;
+use super::RowSolver;
+use crate::linalg::{indices_where, largest_size, sum};
+use crate::solver::lockstep::{self, Mailbox};
+use crate::solver::loss::{Form, Link};
+use crate::solver::path::{Budget, follow};
+use crate::solver::strategy::{MOST_FACTORED, Method};
+use crate::solver::{PathRequest, Problem, Solution, Strength};
+
+pub struct Newton<'a> {
+    problem: Problem<'a>,
+    mailbox: Mailbox<Pass<'a>>,
+    /// What multiplies each unknown's penalty. An infinite one holds it at zero.
+    factors: Vec<f64>,
+    /// By unknown, its column's length with the rows weighted.
+    lengths: Vec<f64>,
+    /// The same without the rows whose loss is flat, such as outliers that are classified beyond doubt.
+    scales: Vec<f64>,
+    total_weight: f64,
+    state: State,
+    /// In rising order. It holds every unknown that is not zero.
+    working: Vec<usize>,
+    bounds: Bounds,
+    /// The slopes that are expected at the next optimum, until the first step has used them.
+    expected: Option<Vec<f64>>,
+    /// A gradient's round-off, per unit of its column's length.
+    noise: f64,
+    by_coordinates: bool,
+    /// The most unknowns for which a factor beats conjugate gradients.
+    most_factored: usize,
+    stale: Stale,
+    iterative: Iterative,
+    extrapolation: Extrapolation,
+    unpenalised: Solution,
+    is_separated: bool,
+}
+
+impl<'a> Newton<'a> {
+    /// Fits the unpenalised unknowns.
+    pub fn new(method: Method, problem: Problem<'a>) -> Self {
+        let (outputs, width, lengths) = (problem.loss.outputs(), problem.x.cols(), problem.lengths());
+        let factor = |unknown: usize| match (lengths[unknown % width], problem.factors[unknown % width]) {
+            (0.0, _) => f64::INFINITY,
+            // Moving all of a multinomial's unpenalised coefficients of a column changes nothing.
+            (_, 0.0) if outputs > 1 && unknown < width => f64::INFINITY,
+            (_, factor) => factor,
+        };
+        let (factors, lengths): (Vec<f64>, _) =
+            ((0..outputs * width).map(factor).collect(), lengths.repeat(outputs));
+        let (state, is_sparse) = (State::new(&problem), problem.x.is_sparse());
+        let mut newton = Self {
+            problem,
+            mailbox: Mailbox::new(),
+            total_weight: sum(&problem.response.weights),
+            working: indices_where(factors.len(), |unknown| factors[unknown] == 0.0),
+            bounds: Bounds::new(&state, &factors, &lengths),
+            expected: None,
+            noise: 0.0,
+            by_coordinates: method == Method::CoordinateDescent || !problem.penalty.is_elastic_net(),
+            most_factored: if method == Method::NewtonCg { 0 } else { MOST_FACTORED[usize::from(is_sparse)] },
+            stale: Stale::new(problem.loss.form() != Form::Quadratic && !is_sparse),
+            iterative: Iterative::default(),
+            extrapolation: Extrapolation::default(),
+            unpenalised: Solution::default(),
+            is_separated: false,
+            scales: lengths.clone(),
+            factors,
+            lengths,
+            state,
+        };
+        lockstep::run([(newton.mailbox.share(), newton.fit_unpenalised())], Pass::make_all);
+        newton
+    }
+
+    /// Takes each solver along its own path. They must be on one design, with equally many outputs.
+    pub fn paths_in_step<'r>(
+        solvers: impl IntoIterator<Item = (Self, PathRequest<'r>)>,
+    ) -> Vec<Vec<Solution>> {
+        let task = |(solver, request): (Self, _)| (solver.mailbox.share(), solver.own_path(request));
+        lockstep::run(solvers.into_iter().map(task), Pass::make_all)
+    }
+
+    async fn own_path(mut self, request: PathRequest<'_>) -> Vec<Solution> {
+        if self.is_separated {
+            return request
+                .strengths
+                .iter()
+                .map(|&strength| Solution { strength, ..self.unpenalised.clone() })
+                .collect();
+        }
+        if let Some(start) = request.start {
+            (self.state.coefs, self.stale.factored) = (start.dense(self.factors.len()), None);
+            self.choose_working(&(0..self.factors.len()).collect::<Vec<_>>()).await;
+            self.evaluate().await;
+        }
+        follow(&mut self, request).await
+    }
+
+    async fn pass(&mut self, purpose: Purpose, used: Solution, wanted: Vec<usize>) -> Pass<'a> {
+        let pass = Pass::new(self.problem, purpose, std::mem::take(&mut self.state), used, wanted);
+        let mut pass = self.mailbox.request(pass).await;
+        self.state = std::mem::take(&mut pass.state);
+        pass
+    }
+
+    /// Brings the state up to date with its coefficients. The gradient is only written on the working set.
+    async fn evaluate(&mut self) {
+        self.pass(Purpose::Evaluate, self.solution(Strength::default()), self.working.clone()).await;
+    }
+
+    async fn fit_unpenalised(&mut self) {
+        let (free, limits) = (Strength::default(), self.problem.limits);
+        let budget = &mut Budget(limits.max_iter.min(200));
+        self.evaluate().await;
+        self.minimise(free, 1e-8, true, budget).await;
+        if self.problem.loss.link() == Link::Log {
+            // At a finite optimum Newton's steps vanish. On the way to infinity they never do.
+            let step = self.direction(free, true, 0.0).await;
+            let mut moves: Vec<(usize, f64)> = step.unknowns.into_iter().zip(step.changes).collect();
+            moves.sort_unstable_by_key(|&(unknown, _)| unknown);
+            let farthest =
+                self.pass(Purpose::Reach, Solution::new(free, moves.into_iter()), Vec::new()).await.reach;
+            self.is_separated =
+                self.fits_every_row() || (farthest > 0.1 && (budget.0 > 0 || limits.max_iter >= 200));
+        }
+        let certificate =
+            self.minimise(free, 0.0, true, &mut Budget(if self.is_separated { 0 } else { budget.0 })).await;
+        self.unpenalised = self.solution(free);
+        self.unpenalised.status.converged = certificate.meets(limits.tol) && !self.is_separated;
+        self.update_slopes(0.0).await;
+    }
+
+    fn fits_every_row(&self) -> bool {
+        self.problem.loss.proves_separation(self.state.sums.loss, &self.problem.response.weights)
+    }
+
+    fn solution(&self, strength: Strength) -> Solution {
+        Solution::new(strength, self.working.iter().map(|&unknown| (unknown, self.state.coefs[unknown])))
+    }
+}
+
+impl RowSolver for Newton<'_> {
+    fn unpenalised(&self) -> &Solution {
+        &self.unpenalised
+    }
+
+    fn is_separated(&self) -> bool {
+        self.is_separated
+    }
+
+    fn steepest(&self) -> f64 {
+        largest_size(&self.bounds.slopes)
+    }
+
+    fn path(self: Box<Self>, request: PathRequest<'_>) -> Vec<Solution> {
+        Self::paths_in_step([(*self, request)]).remove(0)
+    }
+}

@@ -1,0 +1,59 @@
+//! Penalties. Each is the part of the objective that `l1` weights; the solvers add the ridge part.
+
+mod elastic_net;
+
+pub use self::elastic_net::ElasticNet;
+
+/// A sum over groups of unknowns. The methods get one group's coefficients `b` at a time, and an `l1`
+/// that already has the penalty factor of the group's first member in it. `slopes` are the negative
+/// gradient of the rest of the objective.
+pub trait Penalty: Send + Sync {
+    fn value(&self, l1: f64, b: &[f64]) -> f64;
+
+    /// The proximal operator: moves `b` to the `x` that minimises `½‖x − b‖² + step·value(l1, x)`.
+    fn prox(&self, l1: f64, step: f64, b: &mut [f64]);
+
+    /// The distance from `slopes` to the subdifferential at `b`, which is 0 where the KKT conditions hold.
+    fn violation(&self, l1: f64, b: &[f64], slopes: &[f64]) -> f64;
+
+    /// The smallest `l1` at which these slopes leave the group at zero. Of a norm, the dual norm.
+    fn threshold(&self, slopes: &[f64]) -> f64;
+
+    /// The rising unknowns of a group, given any of them.
+    fn group<'a>(&'a self, unknown: &'a usize) -> &'a [usize] {
+        std::slice::from_ref(unknown)
+    }
+
+    /// Whether it is `l1` times a norm. Any other has no duality gap, and a fit ends on the KKT conditions.
+    fn is_norm(&self) -> bool {
+        true
+    }
+
+    /// Whether the methods that are written for the elastic net may solve it.
+    fn is_elastic_net(&self) -> bool {
+        false
+    }
+}
+
+/// The groups that start among some `unknowns`.
+#[inline(always)]
+pub fn groups<'a>(
+    penalty: &'a (impl Penalty + ?Sized),
+    unknowns: &'a [usize],
+) -> impl Iterator<Item = &'a [usize]> {
+    unknowns.iter().filter_map(|unknown| Some(penalty.group(unknown)).filter(|group| group[0] == *unknown))
+}
+
+/// Lends `use_them` a value for each unknown of a group.
+#[inline(always)]
+pub fn with_values<T>(
+    group: &[usize],
+    value: impl Fn(usize) -> f64,
+    use_them: impl FnOnce(&mut [f64]) -> T,
+) -> T {
+    let values: &mut [f64] = match group {
+        &[only] => &mut [value(only)],
+        _ => &mut group.iter().map(|&unknown| value(unknown)).collect::<Vec<_>>(),
+    };
+    use_them(values)
+}

@@ -1,0 +1,168 @@
+//! Picks a method from a problem's shape, loss and penalty. Every threshold of that choice is here.
+//!
+//! The choice depends on nothing else, so that neither the threads nor the memory change a result.
+
+use super::loss::Form;
+
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    ActiveSet,
+    WideActiveSet,
+    Direct,
+    Kernel,
+    NewtonOnRoot,
+    InteriorPoint,
+    NewtonInStep,
+    NewtonInRowSpace,
+    Newton,
+    NewtonCg,
+    CoordinateDescent,
+}
+
+/// All that the choice depends on.
+#[derive(Clone, Copy, Debug)]
+pub struct Profile {
+    pub rows: usize,
+    pub fewest_training_rows: usize,
+    pub folds: usize,
+    pub terms: usize,
+    /// A bound on the share of the terms' values that are not zero.
+    pub density: f64,
+    pub form: Form,
+    pub outputs: usize,
+    pub is_elastic_net: bool,
+    pub is_penalised: bool,
+    pub has_l1: bool,
+    pub has_factors: bool,
+    /// Whether the fits are rescaled afterwards, which takes each term's own ridge weight.
+    pub is_rescaled: bool,
+}
+
+/// Below this share of non-zero values, sparse columns are quicker than dense ones...
+const SPARSE_DENSITY: f64 = 0.05;
+/// ...if there are more terms than this,
+const FEWEST_SPARSE_TERMS: usize = 250;
+/// or than this for squared loss on many rows, whose cross-products need no dense copy either.
+const FEWEST_SPARSE_TERMS_OF_SQUARES: usize = 1500;
+/// The active set tolerates singular cross-products, and gains from them up to twice the rows or this many terms.
+const WIDEST_SINGULAR_PRODUCTS: usize = 4000;
+/// A smaller design, in values per output, stays in the cache, so that sharing passes gains nothing.
+const FEWEST_VALUES_IN_STEP: usize = 400_000;
+/// On fewer rows, the folds' centres and scales differ too much for one copy of the terms to serve them.
+const FEWEST_ROWS_IN_STEP: usize = 1000;
+
+/// With more unknowns than this, conjugate gradients beat a factored Hessian: for dense and sparse columns.
+pub const MOST_FACTORED: [usize; 2] = [1500, 400];
+/// The same once conjugate gradients have proved slow, as they are on nearly dependent columns.
+pub const MOST_FACTORED_IN_NEED: usize = 2500;
+/// A Hessian on more rows times unknowns than this repays a 16-bit copy of the columns.
+pub const FEWEST_QUANTISED_VALUES: usize = 100_000;
+/// A step of so many conjugate gradients repays an interleaved copy of the sparse columns.
+pub const FEWEST_SLICED_ITERATIONS: usize = 24;
+/// From this many ridge weights on, one tridiagonal form is cheaper than a Cholesky factor for each.
+pub const FEWEST_TRIDIAGONAL_SHIFTS: usize = 8;
+/// With fewer wide folds in step, their pass would wait on memory.
+pub const FEWEST_WIDE_IN_STEP: usize = 4;
+
+impl Method {
+    /// The special methods first. The last can solve any smooth problem.
+    pub const ALL: [Self; 11] = {
+        use Method::*;
+        [
+            ActiveSet,
+            WideActiveSet,
+            Direct,
+            Kernel,
+            NewtonOnRoot,
+            InteriorPoint,
+            NewtonInStep,
+            NewtonInRowSpace,
+            Newton,
+            NewtonCg,
+            CoordinateDescent,
+        ]
+    };
+
+    /// Whether it gives the right answer, however slowly.
+    pub fn can_solve(self, profile: &Profile) -> bool {
+        let &Profile { form, is_elastic_net, has_l1, has_factors, .. } = profile;
+        let (is_squared, is_smooth) = (form == Form::Quadratic, form != Form::Absolute);
+        let is_plain = is_elastic_net && !has_factors;
+        match self {
+            Self::ActiveSet | Self::WideActiveSet => is_squared && is_plain && has_l1,
+            Self::Direct | Self::Kernel => is_squared && is_plain && !has_l1,
+            Self::NewtonOnRoot => is_squared && profile.is_penalised && !profile.is_rescaled,
+            Self::InteriorPoint => !is_smooth && is_elastic_net,
+            Self::NewtonInRowSpace => is_smooth && is_plain && !has_l1,
+            Self::Newton | Self::NewtonCg => is_smooth && is_elastic_net,
+            Self::NewtonInStep => is_smooth && is_elastic_net && profile.is_penalised,
+            Self::CoordinateDescent => is_smooth,
+        }
+    }
+
+    /// Whether it beats the methods that follow it.
+    fn pays(self, profile: &Profile) -> bool {
+        let &Profile { rows, fewest_training_rows: fewest, terms, .. } = profile;
+        let is_dense = !profile.stays_sparse();
+        match self {
+            Self::ActiveSet => {
+                is_dense && terms <= fewest.max(WIDEST_SINGULAR_PRODUCTS.min(2 * fewest)).max(rows / 2)
+            }
+            Self::Direct => is_dense && (terms < fewest || terms <= rows / 2),
+            Self::WideActiveSet | Self::Kernel => is_dense,
+            // The root is a square matrix, which must be well smaller than the rows that it stands for.
+            Self::NewtonOnRoot => is_dense && 2 * terms < fewest,
+            // Sparse folds gain memory. Of a wide design, each fold uses other columns.
+            Self::NewtonInStep => {
+                let is_large =
+                    rows * (terms + 1) >= FEWEST_VALUES_IN_STEP * profile.outputs && 2 * fewest >= terms;
+                profile.folds > 1
+                    && fewest >= FEWEST_ROWS_IN_STEP.max(rows / 2)
+                    && (!is_dense || is_large && (profile.has_l1 || terms < fewest))
+            }
+            Self::NewtonInRowSpace => is_dense && terms > fewest,
+            Self::InteriorPoint | Self::Newton | Self::NewtonCg | Self::CoordinateDescent => true,
+        }
+    }
+}
+
+/// `None` if no method can solve the problem.
+pub fn choose(profile: &Profile) -> Option<Method> {
+    Method::ALL.into_iter().find(|method| method.can_solve(profile) && method.pays(profile))
+}
+
+impl Profile {
+    /// Whether a method on rows keeps the terms as their non-zeros.
+    pub fn stays_sparse(&self) -> bool {
+        let fewest = match self.form {
+            Form::Quadratic => self.rows.clamp(FEWEST_SPARSE_TERMS, FEWEST_SPARSE_TERMS_OF_SQUARES),
+            Form::Smooth => FEWEST_SPARSE_TERMS,
+            Form::Absolute => usize::MAX,
+        };
+        self.is_penalised && self.terms > fewest && self.density < SPARSE_DENSITY
+    }
+
+    /// More folds in step would lose more by waiting for each other than they gain. A multinomial's
+    /// classes share passes already, and sparse passes cannot be shared.
+    pub fn folds_in_step(&self) -> usize {
+        if self.stays_sparse() {
+            1
+        } else if self.outputs == 1 {
+            6
+        } else {
+            3
+        }
+    }
+}
+
+/// The same for the wide active set, whose folds each hold working columns. This number changes no result.
+pub fn wide_folds_in_step(rows: usize, threads: usize) -> usize {
+    if rows <= 1500 { 12 } else { (2 * threads).min(12) }
+}
+
+/// The most steps that Lanczos may take. Forming the kernel costs about one step per ten rows, and
+/// little at all on few.
+pub fn most_lanczos_steps(rows: usize) -> usize {
+    if rows >= 150 { rows / 10 } else { 0 }
+}
