@@ -105,7 +105,7 @@ pub fn print_documents(specs: &Specs, common: &Common, documents: &[serde_json::
     }
 }
 
-pub fn plan_of<'a>(experiment: &'a Experiment, common: &Common) -> Result<Plan> {
+pub fn plan_of(experiment: &Experiment, common: &Common) -> Result<Plan> {
     Plan::with_memory(experiment, common.memory_limit())
 }
 

@@ -49,7 +49,7 @@ fn absolute(path: &Path) -> Result<PathBuf> {
 
 impl Request<'_> {
     /// The nodes may be larger than this machine, so only the jobs' own limit can refuse the work.
-    fn plan<'a>(&self, experiment: &'a Experiment) -> Result<Option<Plan>> {
+    fn plan(&self, experiment: &Experiment) -> Result<Option<Plan>> {
         let here = machine_memory();
         if let Some(memory) = self.memory.filter(|&memory| memory <= here) {
             let plan = Plan::with_memory(experiment, memory)?;

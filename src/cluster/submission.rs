@@ -61,7 +61,7 @@ impl Submission {
     }
 
     /// The plan that `load` makes, unless the experiment is no longer the one submitted.
-    pub fn load_unchanged<'a>(
+    pub fn load_unchanged(
         &self,
         experiment: &Experiment,
         load: impl FnOnce() -> Result<Plan>,

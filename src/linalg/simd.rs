@@ -24,10 +24,8 @@ pub fn matching_bytes<const N: usize>(window: &[u8; 64], wanted: [u8; N]) -> u64
     if let Some(pulp::x86::V1 { sse2, .. }) = pulp::x86::V1::try_new() {
         return window.as_chunks::<16>().0.iter().rev().fold(0, |found, &part| {
             let matches = wanted.iter().fold(sse2._mm_setzero_si128(), |any, &byte| {
-                sse2._mm_or_si128(
-                    any,
-                    sse2._mm_cmpeq_epi8(bytemuck::cast(part), sse2._mm_set1_epi8(byte as i8)),
-                )
+                let equal = sse2._mm_cmpeq_epi8(bytemuck::cast(part), sse2._mm_set1_epi8(byte as i8));
+                sse2._mm_or_si128(any, equal)
             });
             found << 16 | sse2._mm_movemask_epi8(matches) as u64
         });

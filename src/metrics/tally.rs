@@ -41,7 +41,7 @@ impl Tally {
     }
 
     /// The weighted sum of a regression's squared errors.
-    pub fn squares(&self) -> f64 {
+    pub fn squared_error(&self) -> f64 {
         self.losses(Metric::Mse).sum
     }
 

@@ -79,15 +79,11 @@ fn certify_with(
         let sum = |term: &dyn Fn(usize) -> f64| group.iter().map(|&unknown| term(unknown)).sum::<f64>();
         let slope = |unknown: usize| gradient[unknown] - l2 * coefs[unknown];
         let (squares, aligned) = (sum(&|j| coefs[j] * coefs[j]), sum(&|j| coefs[j] * slope(j)));
-        let (size, violation, threshold) = with_values(
-            group,
-            |j| coefs[j],
-            |b| {
-                with_values(group, slope, |slopes| {
-                    (penalty.value(l1, b), penalty.violation(l1, b, slopes), penalty.threshold(slopes))
-                })
-            },
-        );
+        let judge = |b: &[f64], own: &[f64]| {
+            (penalty.value(l1, b), penalty.violation(l1, b, own), penalty.threshold(own))
+        };
+        let with_coefs = |slopes: &mut [f64]| with_values(group, |j| coefs[j], |b| judge(b, slopes));
+        let (size, violation, threshold) = with_values(group, slope, with_coefs);
         (worst, ridge) = (worst.max(violation / length), ridge + 0.5 * l2 * squares);
         if l1 == 0.0 {
             smooth += if l2 > 0.0 { 0.5 * sum(&|j| slope(j).powi(2)) / l2 } else { aligned.abs() };

@@ -22,11 +22,8 @@ impl Matrix {
 pub fn gather(out: &mut Matrix, (first, x): (usize, Strip<'_>), columns: &[Weighted<'_>]) {
     out.set_cols(columns.len());
     vectorised!(for (k, &(j, weights)) in columns.iter().enumerate() {
-        out.col_mut(k)
-            .iter_mut()
-            .zip(x.col(j))
-            .zip(&weights[first..])
-            .for_each(|((out, x), weight)| *out = x * weight);
+        let entries = x.col(j).iter().zip(&weights[first..]);
+        out.col_mut(k).iter_mut().zip(entries).for_each(|(out, (x, weight))| *out = x * weight);
     });
 }
 

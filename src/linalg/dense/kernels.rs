@@ -183,12 +183,7 @@ pub fn add_symmetric_product_simd<S: Simd>(
             let columns = [0, 1, 2, 3].map(|k| &lower.col(start + k)[end..]);
             let sums = dot4_with(simd, columns, &v[end..]);
             (0..4).for_each(|k| out[start + k] += sums[k]);
-            subtract4_with(
-                simd,
-                &mut out[end..],
-                columns,
-                [-v[start], -v[start + 1], -v[start + 2], -v[start + 3]],
-            );
+            subtract4_with(simd, &mut out[end..], columns, [0, 1, 2, 3].map(|k| -v[start + k]));
         }
     }
 }

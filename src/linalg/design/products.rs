@@ -33,11 +33,8 @@ impl RowBlocks {
         let size = even_group_size(self.blocks.len(), MOST_QUANTISED);
         let part = |(index, (blocks, quantised)): (usize, (&[RowBlock], &OnceLock<Quantised>))| {
             let matrices = || blocks.iter().filter_map(RowBlock::dense).collect::<Vec<_>>();
-            quantised.get_or_init(|| Quantised::of(&matrices())).cross(
-                index * size * self.blocks[0].rows(),
-                left,
-                right,
-            )
+            let first = index * size * self.blocks[0].rows();
+            quantised.get_or_init(|| Quantised::of(&matrices())).cross(first, left, right)
         };
         let mut parts: Vec<Matrix> =
             self.blocks.par_chunks(size).zip(&self.quantised).enumerate().map(part).collect();

@@ -61,12 +61,8 @@ impl RowBlocks {
     /// `rows(range)` gives those rows.
     pub fn dense(count: usize, rows: impl Fn(Range<usize>) -> Matrix + Sync) -> Self {
         let height = if count <= 768 { count } else { 264 };
-        let blocks: Vec<Matrix> = (0..count)
-            .into_par_iter()
-            .step_by(height)
-            .with_min_len(8)
-            .map(|first| rows(first..count.min(first + height)))
-            .collect();
+        let firsts = (0..count).into_par_iter().step_by(height).with_min_len(8);
+        let blocks: Vec<Matrix> = firsts.map(|first| rows(first..count.min(first + height))).collect();
         let quantised =
             blocks.chunks(even_group_size(blocks.len(), MOST_QUANTISED)).map(|_| OnceLock::new()).collect();
         Self { cols: blocks[0].cols(), quantised, blocks: blocks.into_iter().map(RowBlock::Dense).collect() }

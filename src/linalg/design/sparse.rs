@@ -48,10 +48,7 @@ impl SparseColumns {
                 (indices.as_chunks::<2>(), values.as_chunks::<2>());
             let mut sums = [0.0; 2];
             for (indices, values) in index_pairs.iter().zip(value_pairs) {
-                sums = [
-                    sums[0] + values[0] * v[indices[0] as usize],
-                    sums[1] + values[1] * v[indices[1] as usize],
-                ];
+                sums = [0, 1].map(|i| sums[i] + values[i] * v[indices[i] as usize]);
             }
             // Without a branch, which would be mispredicted half of the time.
             let (&i, value) = (last_index.first().unwrap_or(&0), last_value.first().unwrap_or(&0.0));

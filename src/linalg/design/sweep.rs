@@ -42,12 +42,8 @@ impl RowBlocks {
                 continue;
             }
             columns.iter().enumerate().for_each(|(slot, &j)| slots[j] = slot * few.len());
-            let slots = &slots;
-            let places = few
-                .iter()
-                .enumerate()
-                .flat_map(|(v, list)| list.iter().map(move |&j| slots[j] + v))
-                .collect();
+            let mut places = Vec::new();
+            (0..).zip(few).for_each(|(v, list)| places.extend(list.iter().map(|&j| slots[j] + v)));
             groups.push(Group { vectors, columns, values: vec![0.0; entries], places });
         }
         groups
@@ -60,15 +56,10 @@ impl RowBlocks {
 
     /// Combinations of columns, as [`Self::sweep`] takes them.
     pub fn combinations(&self, used: &[Vec<usize>], coefs: &[f64]) -> Vec<Vec<f64>> {
-        let mut sections: Vec<Vec<Vec<f64>>> = self
-            .sections()
-            .map(|rows| used.iter().map(|_| Vec::with_capacity(rows.len())).collect())
-            .collect();
+        let room = |rows: Range<usize>| used.iter().map(|_| Vec::with_capacity(rows.len())).collect();
+        let mut sections: Vec<Vec<Vec<f64>>> = self.sections().map(room).collect();
         self.sweep(used, coefs, &[], &mut sections, |vectors, rows, values| {
-            vectors
-                .iter_mut()
-                .zip(values.chunks(rows.len()))
-                .for_each(|(vector, values)| vector.extend_from_slice(values));
+            vectors.iter_mut().zip(values.chunks(rows.len())).for_each(|(all, own)| all.extend(own));
         });
         (0..used.len())
             .map(|v| sections.iter().map(|vectors| &vectors[v][..]).collect::<Vec<_>>().concat())

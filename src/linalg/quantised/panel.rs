@@ -58,10 +58,8 @@ fn few<S: Shorts, const N: usize>(
         }
         for (k, sums) in sums.into_iter().enumerate() {
             let sums: &[i32] = bytemuck::cast_slice(&sums);
-            out[k * PANEL + left * lanes..][..2 * lanes]
-                .iter_mut()
-                .zip(sums)
-                .for_each(|(out, &sum)| *out += sum as f32);
+            let out = &mut out[k * PANEL + left * lanes..][..2 * lanes];
+            out.iter_mut().zip(sums).for_each(|(out, &sum)| *out += sum as f32);
         }
     }
 }

@@ -120,12 +120,12 @@ impl<const IS_LOGISTIC: bool> Keys for LinearKeys<IS_LOGISTIC> {
     }
 
     fn default_name(&self) -> Option<String> {
-        let penalty =
-            self.0.penalty.filter(|&penalty| penalty != PenaltyKind::None).map(|penalty| match penalty {
-                PenaltyKind::L1 => "lasso".into(),
-                PenaltyKind::L2 => "ridge".into(),
-                other => spelling(&other),
-            });
+        let penalty = match self.0.penalty {
+            None | Some(PenaltyKind::None) => None,
+            Some(PenaltyKind::L1) => Some("lasso".into()),
+            Some(PenaltyKind::L2) => Some("ridge".into()),
+            Some(other) => Some(spelling(&other)),
+        };
         let loss = match self.loss() {
             LossKind::Squared => return penalty.or(Some("ols".into())),
             LossKind::Absolute => "lad".into(),

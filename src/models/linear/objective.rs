@@ -3,20 +3,29 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Linear;
 use crate::keys::words;
 use crate::solver::{Loss, Penalty, loss, penalty};
 
 // A logistic loss comes from `kind`, so `loss` cannot name it.
 words! { LossKind { Squared, Absolute, #[serde(skip_deserializing)] Logistic } }
 
-impl LossKind {
+impl Linear {
     /// For so many scores per row.
-    pub fn for_outputs(self, outputs: usize) -> Box<dyn Loss> {
-        match self {
-            Self::Squared => Box::new(loss::Squared),
-            Self::Absolute => Box::new(loss::Absolute),
-            Self::Logistic if outputs > 1 => Box::new(loss::Multinomial { classes: outputs }),
-            Self::Logistic => Box::new(loss::Logistic),
+    pub(super) fn solver_loss(&self, outputs: usize) -> Box<dyn Loss> {
+        match self.loss {
+            LossKind::Squared => Box::new(loss::Squared),
+            LossKind::Absolute => Box::new(loss::Absolute),
+            LossKind::Logistic if outputs > 1 => Box::new(loss::Multinomial { classes: outputs }),
+            LossKind::Logistic => Box::new(loss::Logistic),
+        }
+    }
+
+    /// For a problem with so many outputs, whose columns are these terms and then any intercept.
+    pub(super) fn solver_penalty(&self, _terms: &[usize], _outputs: usize) -> Box<dyn Penalty> {
+        use PenaltyKind::*;
+        match self.penalty {
+            None | L1 | L2 | ElasticNet => Box::new(penalty::ElasticNet),
         }
     }
 }
@@ -34,13 +43,6 @@ pub enum PenaltyKind {
 }
 
 impl PenaltyKind {
-    /// For a problem whose first columns are these `terms`, with so many `columns` in each of its `outputs`.
-    pub fn for_terms(self, _terms: &[usize], _columns: usize, _outputs: usize) -> Box<dyn Penalty> {
-        match self {
-            Self::None | Self::L1 | Self::L2 | Self::ElasticNet => Box::new(penalty::ElasticNet),
-        }
-    }
-
     /// The share of alpha that weights the penalty, unless `l1_ratio` gives it. The ridge part has the rest.
     pub fn l1_ratio(self) -> f64 {
         f64::from(!matches!(self, Self::None | Self::L2))

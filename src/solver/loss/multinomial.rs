@@ -83,11 +83,7 @@ impl Loss for Multinomial {
     fn multiply_by_hessian(&self, shares: &[&mut [f64]], weights: &[f64], scores: &mut [f64]) {
         let mut means = vec![0.0; weights.len()];
         for (scores, shares) in scores.chunks(weights.len()).zip(shares) {
-            means
-                .iter_mut()
-                .zip(scores)
-                .zip(&**shares)
-                .for_each(|((mean, score), share)| *mean += share * score);
+            means.iter_mut().zip(scores).zip(&**shares).for_each(|((mean, score), p)| *mean += p * score);
         }
         for (scores, shares) in scores.chunks_mut(weights.len()).zip(shares) {
             for (((score, mean), weight), share) in scores.iter_mut().zip(&means).zip(weights).zip(&**shares)

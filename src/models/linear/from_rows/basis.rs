@@ -1,6 +1,6 @@
 //! Smaller problems with the same fits, on other columns.
 
-use super::terms::ScaledTerms;
+use crate::features::ScaledTerms;
 use crate::linalg::{Cholesky, Matrix, RowBlocks, Svd, dot, multiply, norm};
 use crate::solver::{Solution, UNSTABLE_CONDITION};
 

@@ -5,7 +5,6 @@ mod basis;
 mod problem;
 mod separation;
 mod solve;
-mod terms;
 
 use rayon::prelude::*;
 

@@ -1,7 +1,7 @@
 //! One training set's problem, and the fits that its solutions stand for.
 
-use super::terms::ScaledTerms;
 use crate::data::Observed;
+use crate::features::{ScaledTerms, Standardiser};
 use crate::linalg::{RowBlocks, indices_where, pick, weighted_median};
 use crate::models::job::{Outcome, TrainingRows, TrainingSet, Work};
 use crate::models::linear::logistic::{ClassScore, Logistic, probabilities};
@@ -47,7 +47,13 @@ pub(super) struct FoldProblem<'a> {
 impl<'a> FoldProblem<'a> {
     pub fn new(model: &'a Linear, setup: &'a Setup, work: &'a Work<'a>, set: TrainingSet) -> Self {
         let training = TrainingRows::new(work, set);
-        let terms = ScaledTerms::learn(work.design, &training.rows, model, setup.profile.stays_sparse());
+        let terms = ScaledTerms::learn(
+            work.design,
+            &training.rows,
+            model.scale,
+            model.intercept,
+            setup.profile.stays_sparse(),
+        );
         let mut factors = pick(&setup.factors, &terms.standardiser.terms);
         factors.extend(model.intercept.then_some(0.0));
         let mut response = training.response();
@@ -57,7 +63,7 @@ impl<'a> FoldProblem<'a> {
             }
             None => (vec![ClassScore::Linear(0)], 1),
         };
-        let (loss, mut level) = (model.loss.for_outputs(outputs), 0.0);
+        let (loss, mut level) = (model.solver_loss(outputs), 0.0);
         // A target that is far from zero would cost the residuals their digits.
         if model.intercept && loss.link() == Link::Identity {
             level = weighted_median(
@@ -65,7 +71,7 @@ impl<'a> FoldProblem<'a> {
             );
             response.targets.iter_mut().for_each(|target| *target -= level);
         }
-        let penalty = model.penalty.for_terms(&terms.standardiser.terms, terms.columns(), outputs);
+        let penalty = model.solver_penalty(&terms.standardiser.terms, outputs);
         Self { model, setup, training, terms, factors, response, level, scores, outputs, loss, penalty }
     }
 
@@ -144,12 +150,23 @@ impl<'a> FoldProblem<'a> {
         }
     }
 
+    /// One output's fit, in the data's own units.
+    fn unscaled(&self, solution: &Solution, output: usize) -> Fit {
+        let (Standardiser { terms, centres, inverse_scales }, mut intercept) =
+            (&self.terms.standardiser, self.level);
+        let (columns, coefs) = self.part(solution, output);
+        let unscale = |(k, b): (usize, f64)| {
+            intercept += if k < terms.len() { -b * inverse_scales[k] * centres[k] } else { b };
+            Some((*terms.get(k)?, b * inverse_scales[k]))
+        };
+        let nonzero: Vec<_> = columns.into_iter().zip(coefs).filter_map(unscale).collect();
+        Fit::new(intercept, nonzero.into_iter(), &self.terms.spreads)
+    }
+
     fn fitted(&self, solution: &Solution) -> Fitted {
         let centred = (self.outputs > 1).then(|| self.with_free_columns_centred(solution));
-        let parts: Vec<_> =
-            (0..self.outputs).map(|output| self.part(centred.as_ref().unwrap_or(solution), output)).collect();
-        let mut fits: Vec<_> =
-            parts.iter().map(|(columns, coefs)| self.terms.unscaled(columns, coefs, self.level)).collect();
+        let solution = centred.as_ref().unwrap_or(solution);
+        let mut fits: Vec<_> = (0..self.outputs).map(|output| self.unscaled(solution, output)).collect();
         if self.training.classes().is_none() {
             return Fitted::Linear(Fit { link: self.loss.link(), ..fits.remove(0) });
         }

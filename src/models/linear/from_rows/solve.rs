@@ -46,10 +46,8 @@ pub(super) fn in_step(
 impl FoldProblem<'_> {
     pub fn solve(&self, values: &[f64], start: Option<&Solution>) -> Solved {
         if self.outputs == 0 {
-            return Solved::new(
-                false,
-                vec![Solution { status: Status::SOLVED, ..Solution::default() }; values.len()],
-            );
+            let empty = Solution { status: Status::SOLVED, ..Solution::default() };
+            return Solved::new(false, vec![empty; values.len()]);
         }
         let (x, mut strengths, mut solved) = (self.own_terms(), self.strengths(values), Solved::default());
         let is_last_free = strengths.pop_if(|last| *last == Strength::default()).is_some();

@@ -101,20 +101,16 @@ impl<'a> StatisticsJob<'a> {
             }
         }
         if method == Method::WideActiveSet {
-            let size = even_group_size(
-                pending.len(),
-                wide_folds_in_step(splits.rows(), rayon::current_num_threads()),
-            );
+            let most = wide_folds_in_step(splits.rows(), rayon::current_num_threads());
+            let size = even_group_size(pending.len(), most);
             pending.chunks_mut(size).for_each(|sets| context.solve_in_step(sets, alphas));
         } else {
             let repeats = pending.par_chunk_by_mut(|a, b| a.partition() == b.partition());
             repeats.for_each(|sets| context.solve_repeat(method, sets, alphas));
         }
         // Taken, not drained: with a training set per row, the room that they keep would double the memory.
-        outcomes
-            .iter_mut()
-            .zip(&mut self.sets)
-            .for_each(|(all, own)| all.append(std::mem::take(&mut own.outcome)));
+        let latest = self.sets.iter_mut().map(|own| std::mem::take(&mut own.outcome));
+        outcomes.iter_mut().zip(latest).for_each(|(all, own)| all.append(own));
     }
 }
 
@@ -135,12 +131,8 @@ impl Job for StatisticsJob<'_> {
             if unit.l1 == 0.0 {
                 return AutomaticGrid::without_l1(unit, ridge::eigenvalues(all_rows));
             }
-            AutomaticGrid::with_l1(
-                unit,
-                steepest(),
-                scaling.mean_squared_length(),
-                [scaling.count, all_rows.width()],
-            )
+            let size = [scaling.count, all_rows.width()];
+            AutomaticGrid::with_l1(unit, steepest(), scaling.mean_squared_length(), size)
         });
         grid.values(extension)
     }
@@ -198,12 +190,17 @@ impl Context<'_> {
         };
         let summarised: Vec<_> = sets.par_iter_mut().with_max_len(1).map(solve).collect();
         // One row can only supply most of the loss if its fold does, so only then are rows visited.
-        let total =
-            |k: usize| sets.iter().filter_map(|own| own.outcome.held_out.get(k)).map(Tally::squares).sum();
+        let total = |k: usize| {
+            sets.iter().filter_map(|own| own.outcome.held_out.get(k)).map(Tally::squared_error).sum()
+        };
         let totals: Vec<f64> = (0..alphas.len() * variants.len().max(1)).map(total).collect();
         for (Progress { outcome, .. }, summarised) in sets.iter_mut().zip(summarised) {
             if let Some((training, fits)) = summarised
-                && outcome.held_out.iter().zip(&totals).any(|(errors, total)| errors.squares() > total / 2.0)
+                && outcome
+                    .held_out
+                    .iter()
+                    .zip(&totals)
+                    .any(|(errors, total)| errors.squared_error() > total / 2.0)
             {
                 outcome.held_out = errors_on(&training, &fits, training.held_out());
             }

@@ -51,8 +51,9 @@ pub fn solve(training: &Training<'_>, alphas: &[f64], wants_coefs: bool) -> Fits
 /// The mean squared error and the number of free coefficients of least squares on every term.
 pub fn full_summary(training: &Training<'_>) -> Option<(f64, usize)> {
     let fits = solve(training, &[0.0], true);
-    let squares =
-        errors_on(training, &fits, &training.statistics.splits.training(training.fold)).first()?.squares();
+    let squares = errors_on(training, &fits, &training.statistics.splits.training(training.fold))
+        .first()?
+        .squared_error();
     let rank = fits.deficiency.map_or(fits.support.len(), |deficiency| deficiency.rank);
     Some((squares / training.scaling.weight, rank + usize::from(training.model.intercept)))
 }
@@ -135,10 +136,8 @@ fn kernel(training: &Training<'_>, terms: &[usize], others: &[u32]) -> (Matrix, 
     let root = |i: usize| training.statistics.design.weight(rows[i]).sqrt();
     let lift =
         if training.model.intercept { trace / (training.scaling.weight * (size - 1) as f64) } else { 0.0 };
-    (
-        Matrix::from_fn(size, size, |i, j| all[(i, j)] + lift * root(i) * root(j)),
-        Matrix::copy_of(all.view().submatrix(size, 0, others.len(), size)),
-    )
+    let across = Matrix::copy_of(all.view().submatrix(size, 0, others.len(), size));
+    (Matrix::from_fn(size, size, |i, j| all[(i, j)] + lift * root(i) * root(j)), across)
 }
 
 /// False, with `fits` untouched, if any shift is too ill-conditioned.

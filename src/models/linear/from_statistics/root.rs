@@ -21,8 +21,8 @@ pub(super) fn with_solver<T>(
         x: &RowBlocks::dense(root.rows(), |rows| Matrix::copy_of(block(rows))),
         units: None,
         response: &Observed::unweighted(root.col(terms.len()).to_vec()),
-        loss: &*training.model.loss.for_outputs(1),
-        penalty: &*training.model.penalty.for_terms(&terms, terms.len(), 1),
+        loss: &*training.model.solver_loss(1),
+        penalty: &*training.model.solver_penalty(&terms, 1),
         factors: &pick(&setup.factors, &terms),
         limits,
     };

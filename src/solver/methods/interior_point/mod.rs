@@ -129,11 +129,7 @@ impl<'a> InteriorPoint<'a> {
             let is_whole = 4 * near > 3 * rows || strength == Strength::default();
             let limit =
                 if is_whole { f64::INFINITY } else { *sizes.select_nth_unstable_by(near, f64::total_cmp).1 };
-            sides
-                .iter_mut()
-                .zip(&start.1)
-                .filter(|(_, residual)| residual.abs() <= limit)
-                .for_each(|(side, _)| *side = 0.0);
+            (0..rows).filter(|&i| start.1[i].abs() <= limit).for_each(|i| sides[i] = 0.0);
             let duals = self.solve_reduced(&columns, &sides, strength, budget);
             let crossed = indices_where(rows, |i| sides[i] * self.residuals[i] < 0.0);
             if budget.0 == 0 || crossed.is_empty() {
@@ -146,12 +142,9 @@ impl<'a> InteriorPoint<'a> {
         };
         self.gradient =
             self.problem.x.correlate(&indices_where(factors.len(), |_| true), &times(&duals, self.weights));
-        self.slopes = self
-            .gradient
-            .iter()
-            .zip(factors)
-            .map(|(slope, &factor)| if factor > 0.0 { slope / factor } else { 0.0 })
-            .collect();
+        (0..factors.len())
+            .filter(|&j| factors[j] > 0.0)
+            .for_each(|j| self.slopes[j] = self.gradient[j] / factors[j]);
         let support = self.solution(strength).columns;
         // Setting the smallest coefficients to zero has moved the fit off its corner.
         if support.len() < columns.len() && !self.status(&duals, strength).converged {
@@ -211,10 +204,8 @@ impl<'a> InteriorPoint<'a> {
             noise: 0.0,
         };
         let certificate = certify(self.problem.penalty, strength, &evidence);
-        let is_feasible = self
-            .working
-            .iter()
-            .all(|&j| factors[j] > 0.0 || gradient[j].abs() <= tol * root * self.lengths[j]);
+        let mut free = (0..factors.len()).filter(|&j| factors[j] == 0.0);
+        let is_feasible = free.all(|j| gradient[j].abs() <= tol * root * self.lengths[j]);
         let converged =
             is_feasible && certificate.absolute_gap <= tol * certificate.objective + 1e-12 * self.size;
         Status { gap: Some(certificate.relative_gap()), converged, ..Status::SOLVED }

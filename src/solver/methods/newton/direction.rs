@@ -99,8 +99,13 @@ impl Newton<'_> {
     fn update_factor(&mut self, active: &[usize], staying: usize, strength: Strength, is_exact: bool) {
         let is_due = self.problem.loss.form() != Form::Quadratic
             && (is_exact || self.stale.wasted_passes >= self.hessian_cost(active.len()));
-        let is_bloated = |factored: &Factored| factored.hessian.size() > 2 * active.len() + 1000;
-        let is_new = self.stale.factored.as_ref().is_none_or(|factored| is_due || is_bloated(factored));
+        // A Hessian that knows far too many unknowns, or far too few, is better made anew than kept or extended.
+        let fitting = (staying / 2).saturating_sub(50)..2 * active.len() + 1000;
+        let is_new = self
+            .stale
+            .factored
+            .as_ref()
+            .is_none_or(|factored| is_due || !fitting.contains(&factored.hessian.size()));
         let mut factored = self.stale.factored.take().unwrap_or_default();
         if is_new {
             (self.stale.wasted_passes, self.stale.is_fresh, self.stale.history) = (0, true, Vec::new());
@@ -211,14 +216,11 @@ impl Newton<'_> {
             let moved = coefs.iter().zip(later_coefs).filter(|(before, after)| before != after).count();
             (moved == steps.iter().filter(|&&step| step != 0.0).count()).then_some([steps, changes])
         };
-        self.stale
-            .history
-            .iter()
-            .chain([&self.point()])
-            .collect::<Vec<_>>()
-            .array_windows()
-            .copied()
-            .filter_map(secant)
+        let (earlier, now) = (self.stale.history.iter(), self.point());
+        earlier
+            .clone()
+            .zip(earlier.skip(1).chain([&now]))
+            .filter_map(|(from, to)| secant([from, to]))
             .collect()
     }
 

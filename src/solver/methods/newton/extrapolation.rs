@@ -26,10 +26,8 @@ impl Extrapolation {
         self.places.truncate(degree);
         for (difference, earlier) in self.differences.iter_mut().zip(&self.places) {
             std::mem::swap(difference, &mut values);
-            values
-                .iter_mut()
-                .zip(&*difference)
-                .for_each(|(old, new)| *old = (new - *old) / (place - earlier));
+            let step = place - earlier;
+            values.iter_mut().zip(&*difference).for_each(|(old, new)| *old = (new - *old) / step);
         }
         self.differences.push(values);
         self.places.insert(0, place);

@@ -3,12 +3,14 @@
 use super::Newton;
 use super::direction::Step;
 use super::pass::{Purpose, Section};
-use crate::linalg::{ConjugateGradients, SlicedEll, times};
-use crate::solver::strategy::FEWEST_SLICED_ITERATIONS;
-use crate::solver::{Solution, Strength};
+use crate::linalg::{Cholesky, ConjugateGradients, Matrix, SlicedEll, pick, sum, times};
+use crate::solver::strategy::{FEWEST_SLICED_ITERATIONS, MOST_PRECONDITIONED};
+use crate::solver::{Problem, Solution, Strength};
 
 /// In one step.
 const MOST_ITERATIONS: usize = 500;
+/// The preconditioner is factored again when the ridge weight has fallen by this factor.
+const STALEST_SHIFT: f64 = 4.0;
 
 #[derive(Default)]
 pub(super) struct Iterative {
@@ -18,6 +20,8 @@ pub(super) struct Iterative {
     pub last_size: usize,
     /// By output, a copy of the sparse columns in play. Empty until the steps get long.
     copies: Vec<SlicedEll>,
+    /// For ridge on dense columns: their cross-products, a factor of those, and the shift that it has.
+    preconditioner: Option<(Matrix, Cholesky, f64)>,
 }
 
 impl Iterative {
@@ -39,6 +43,20 @@ impl Newton<'_> {
         Section::split(self.problem, Purpose::Curve, &mut self.state)
             .for_each(|mut all| all.serve(0..rows, &mut scores));
         copies.iter().zip(scores.chunks(rows)).flat_map(|(part, scores)| part.correlate(scores)).collect()
+    }
+
+    /// Prepares `XᵀX + shift·factors`, which is near each output's Hessian over its mean curvature.
+    fn update_preconditioner(&mut self, shift: f64) {
+        let Problem { x, response, factors, .. } = self.problem;
+        let (products, factor, known) = self.iterative.preconditioner.get_or_insert_with(|| {
+            let plain = x.gram(&(0..x.cols()).collect::<Vec<_>>(), &response.weights);
+            let scaled = |i, j| plain[(i, j)] * self.problem.unit(i) * self.problem.unit(j);
+            (Matrix::from_fn(x.cols(), x.cols(), scaled), Cholesky::default(), f64::INFINITY)
+        });
+        if *known > STALEST_SHIFT * shift {
+            *known = shift;
+            factor.factor_shifted(products, |j| (shift * factors[j]).max(1e-9 * products[(j, j)] + 1e-280));
+        }
     }
 
     /// On the rising `active` unknowns. It shrinks the residual by `accuracy`, and leaves it to the line
@@ -70,13 +88,33 @@ impl Newton<'_> {
             (added, 1.0 / (entry + added + 1e-280))
         };
         let (added, inverses): (Vec<f64>, Vec<f64>) = step.unknowns.iter().map(diagonal).unzip();
+        let (width, mean) = (problem.x.cols(), sum(&totals) / (totals.len() as f64 * self.total_weight));
+        if strength.l1 == 0.0
+            && !problem.x.is_sparse()
+            && width <= MOST_PRECONDITIONED.min(problem.x.rows() / 2)
+        {
+            self.update_preconditioner(strength.l2 / mean);
+        }
         let (mut search, mut goal) = (ConjugateGradients::new(slopes), None);
         for iteration in 0..MOST_ITERATIONS {
             crate::cancel::checkpoint();
             if iteration == FEWEST_SLICED_ITERATIONS && problem.x.is_sparse() {
                 self.iterative.copies.resize_with(problem.loss.outputs(), SlicedEll::default);
             }
-            search.turn(times(&search.residual, &inverses));
+            search.turn(
+                match self.iterative.preconditioner.as_ref().filter(|(_, factor, _)| factor.size() > 0) {
+                    None => times(&search.residual, &inverses),
+                    Some((_, factor, _)) => {
+                        let mut all = vec![0.0; self.factors.len()];
+                        step.unknowns
+                            .iter()
+                            .zip(&search.residual)
+                            .for_each(|(&unknown, &r)| all[unknown] = r);
+                        all.chunks_mut(width).for_each(|output| factor.solve(output));
+                        pick(&all, &step.unknowns)
+                    }
+                },
+            );
             if search.energy <= *goal.get_or_insert(accuracy * accuracy * search.energy) {
                 break;
             }

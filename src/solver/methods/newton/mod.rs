@@ -105,11 +105,8 @@ impl<'a> Newton<'a> {
 
     async fn own_path(mut self, request: PathRequest<'_>) -> Vec<Solution> {
         if self.is_separated {
-            return request
-                .strengths
-                .iter()
-                .map(|&strength| Solution { strength, ..self.unpenalised.clone() })
-                .collect();
+            let diverging = |&strength| Solution { strength, ..self.unpenalised.clone() };
+            return request.strengths.iter().map(diverging).collect();
         }
         if let Some(start) = request.start {
             (self.state.coefs, self.stale.factored) = (start.dense(self.factors.len()), None);

@@ -56,10 +56,8 @@ impl<'a> Pass<'a> {
         }
         let mut sections: Vec<Vec<Section<'_>>> = x.sections().map(|_| Vec::new()).collect();
         for Pass { problem, purpose, state, .. } in &mut *passes {
-            sections
-                .iter_mut()
-                .zip(Section::split(*problem, *purpose, state))
-                .for_each(|(all, own)| all.push(own));
+            let own = Section::split(*problem, *purpose, state);
+            sections.iter_mut().zip(own).for_each(|(all, own)| all.push(own));
         }
         let products = x.sweep(&used, &coefs, &wanted, &mut sections, |sections, rows, vectors| {
             let (length, mut joined) = (rows.len(), Vec::new());
@@ -69,11 +67,7 @@ impl<'a> Pass<'a> {
                     continue;
                 }
                 joined.clear();
-                vectors
-                    .chunks(length)
-                    .skip(index)
-                    .step_by(count)
-                    .for_each(|own| joined.extend_from_slice(own));
+                vectors.chunks(length).skip(index).step_by(count).for_each(|own| joined.extend(own));
                 section.serve(rows.clone(), &mut joined);
                 let places = vectors.chunks_mut(length).skip(index).step_by(count);
                 places.zip(joined.chunks(length)).for_each(|(place, own)| place.copy_from_slice(own));
@@ -145,10 +139,7 @@ impl<'s> Section<'s> {
                 loss.evaluate(Rows { targets, weights, scores, losses, extras, curvature: &mut curvature });
                 let (loss, extras) = (dot(losses, weights), dot(extras, weights));
                 self.sums.add(Sums { loss, squares: squares(scores, weights), extras });
-                residuals
-                    .into_iter()
-                    .zip(scores.chunks(count))
-                    .for_each(|(kept, new)| kept.copy_from_slice(new));
+                scores.chunks(count).zip(residuals).for_each(|(new, kept)| kept.copy_from_slice(new));
             }
             Purpose::Correlate => {
                 scores.chunks_mut(count).zip(residuals).for_each(|(out, kept)| out.copy_from_slice(kept))

@@ -34,10 +34,7 @@ impl Bounds {
             factors.iter().map(|&factor| if factor > 0.0 { 1.0 / factor } else { 0.0 }).collect();
         Self {
             slopes: vec![0.0; factors.len()],
-            errors: inverse_factors
-                .iter()
-                .map(|&inverse| if inverse > 0.0 { f64::INFINITY } else { 0.0 })
-                .collect(),
+            errors: factors.iter().map(|own| if own.is_normal() { f64::INFINITY } else { 0.0 }).collect(),
             residuals: state.residuals.clone(),
             sensitivities: times(lengths, &inverse_factors),
             inverse_factors,

@@ -24,10 +24,7 @@ pub fn largest_exact_size(columns: usize, rank: usize) -> usize {
     if columns <= MOST_BOUNDED_COLUMNS.min(rank) {
         return columns;
     }
-    (1..=columns)
-        .take_while(|&size| enumeration_work(columns, rank, size) <= MOST_ENUMERATED)
-        .last()
-        .unwrap_or(0)
+    (1..=columns).take_while(|&size| enumeration_work(columns, rank, size) <= MOST_ENUMERATED).count()
 }
 
 impl Subsets {

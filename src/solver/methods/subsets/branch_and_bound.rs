@@ -98,12 +98,8 @@ fn descend(
     });
     // Child i keeps the columns before i, drops that one, and reaches the sizes from `base + i` up.
     let is_promising = |i: usize, records: &Records| {
-        records
-            .to_beat
-            .iter()
-            .take(base + count - 1)
-            .skip(base + i)
-            .any(|&record| squares + columns[i].cost < record)
+        let mut reached = records.to_beat.iter().take(base + count - 1).skip(base + i);
+        reached.any(|&record| squares + columns[i].cost < record)
     };
     let Some(first) = (0..count - 1).find(|&i| is_promising(i, records)) else { return };
     for (i, column) in columns.iter().enumerate().skip(first) {

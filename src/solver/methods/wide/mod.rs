@@ -190,13 +190,8 @@ impl<'a> Wide<'a> {
             let (working, limits) = (&mut self.working, self.limits);
             let outcome = match &mut self.inner {
                 Inner::Fast(set) => {
-                    let outcome = set.solve(
-                        working,
-                        strength,
-                        &pick(&self.gradient, &self.column_in),
-                        limits.aim(),
-                        budget,
-                    );
+                    let expected = pick(&self.gradient, &self.column_in);
+                    let outcome = set.solve(working, strength, &expected, limits.aim(), budget);
                     let solution = outcome.map(|()| set.solution(strength));
                     solution.map(|fit| Solution {
                         status: working.certify(&fit, false, limits.certified()),

@@ -71,10 +71,8 @@ impl QuantisedDesign {
             let (step, length) = (round(&spread, &mut rounded), norm(residual));
             directions[index..].iter_mut().step_by(count).zip(&rounded).for_each(|(out, &pair)| *out = pair);
             // Both sides were rounded, and so was each run's sum.
-            let (own, sums) = (
-                rounding_error(self.pairs, step, length),
-                (2 + self.pairs / RUN) as f64 * f64::from(f32::EPSILON),
-            );
+            let own = rounding_error(self.pairs, step, length);
+            let sums = (2 + self.pairs / RUN) as f64 * f64::from(f32::EPSILON);
             products.sizes.push((step, length * ((1.0 + self.error) * (1.0 + own) * (1.0 + sums) - 1.0)));
         }
         let work =

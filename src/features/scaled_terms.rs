@@ -1,8 +1,7 @@
 //! A training set's scaled terms, dense or sparse, with a last column of ones for an intercept.
 
-use crate::features::{Design, Scaling, Scratch, Standardiser};
-use crate::linalg::{Matrix, RowBlocks, SparseColumns, dot, eigenvalues, indices_where, norm, scale, times};
-use crate::models::linear::{Fit, Linear};
+use super::{Design, Scale, Scaling, Scratch, Standardiser};
+use crate::linalg::{Matrix, RowBlocks, SparseColumns, dot, eigenvalues, indices_where, norm, times};
 
 pub struct ScaledTerms {
     pub standardiser: Standardiser,
@@ -37,10 +36,9 @@ fn centre_on_the_bulk(standardiser: &mut Standardiser, sds: &[f64], design: &Des
 }
 
 impl ScaledTerms {
-    pub fn learn(design: &Design<'_>, rows: &[u32], model: &Linear, is_sparse: bool) -> Self {
-        let intercept = model.intercept;
+    pub fn learn(design: &Design<'_>, rows: &[u32], scale: Scale, intercept: bool, is_sparse: bool) -> Self {
         if !is_sparse {
-            let scaling = Scaling::of(design, rows, model.scale, intercept);
+            let scaling = Scaling::of(design, rows, scale, intercept);
             let mut standardiser = scaling.standardiser();
             if intercept {
                 centre_on_the_bulk(&mut standardiser, &scaling.sds, design, rows);
@@ -70,7 +68,7 @@ impl ScaledTerms {
                 share * term.mean,
                 (term.squares / total + share * (1.0 - share) * term.mean.powi(2)).sqrt(),
             );
-            let inverse = model.scale.inverse(sd, sd.hypot(mean), intercept);
+            let inverse = scale.inverse(sd, sd.hypot(mean), intercept);
             spreads.push(if intercept { sd } else { sd.hypot(mean) });
             if inverse > 0.0 {
                 standardiser.terms.push(j);
@@ -155,7 +153,7 @@ impl ScaledTerms {
             for _ in 0..20 {
                 v = x.correlate(&columns, &times(&x.combine(&columns, &v), weights));
                 largest = norm(&v);
-                scale(&mut v, 1.0 / largest);
+                v.iter_mut().for_each(|entry| *entry /= largest);
             }
             return Some([largest.min(self.mean_squared_length(x, weights)) / 10.0, largest]);
         }
@@ -197,22 +195,5 @@ impl ScaledTerms {
             });
         }
         SparseColumns { rows, starts, indices, values }
-    }
-
-    /// The fit in original units, from some columns with their coefficients. `level` is added to
-    /// the intercept.
-    pub fn unscaled(&self, columns: &[usize], coefs: &[f64], level: f64) -> Fit {
-        let (Standardiser { terms, centres, inverse_scales }, mut intercept) = (&self.standardiser, level);
-        let mut nonzero = Vec::with_capacity(columns.len());
-        for (&k, b) in columns.iter().zip(coefs) {
-            match terms.get(k) {
-                Some(&j) => {
-                    nonzero.push((j, b * inverse_scales[k]));
-                    intercept -= b * inverse_scales[k] * centres[k];
-                }
-                None => intercept += b,
-            }
-        }
-        Fit::new(intercept, nonzero.into_iter(), &self.spreads)
     }
 }
