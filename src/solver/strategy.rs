@@ -56,8 +56,8 @@ const FEWEST_ROWS_IN_STEP: usize = 1000;
 pub const MOST_FACTORED: [usize; 2] = [1500, 400];
 /// The same once conjugate gradients have proved slow, as they are on nearly dependent columns.
 pub const MOST_FACTORED_IN_NEED: usize = 2500;
-/// Up to this many columns, their factored cross-products precondition a ridge step's conjugate gradients.
-pub const MOST_PRECONDITIONED: usize = 3000;
+/// Up to this many columns, a large ridge problem's outputs share one factor of their cross-products.
+pub const MOST_POOLED: usize = 3000;
 /// A Hessian on more rows times unknowns than this repays a 16-bit copy of the columns.
 pub const FEWEST_QUANTISED_VALUES: usize = 100_000;
 /// A step of so many conjugate gradients repays an interleaved copy of the sparse columns.

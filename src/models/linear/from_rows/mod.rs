@@ -16,7 +16,7 @@ use crate::models::job::{Job, Outcome, TrainingSet, Work};
 use crate::pool::map_few_at_once;
 use crate::solver::Solution;
 use crate::solver::loss::Form;
-use crate::solver::strategy::{Method, Profile};
+use crate::solver::strategy::{MOST_FACTORED, MOST_POOLED, Method, Profile};
 
 const ALL_ROWS: TrainingSet = TrainingSet { fold: None, keeps: false };
 
@@ -24,14 +24,14 @@ const ALL_ROWS: TrainingSet = TrainingSet { fold: None, keeps: false };
 pub(super) fn bytes(model: &Linear, profile: &Profile, fits: usize) -> usize {
     let &Profile { rows, outputs, has_l1, .. } = profile;
     let (unknowns, cells) = (outputs * profile.terms, rows * (profile.terms + 1));
+    let dense = unknowns.min(MOST_FACTORED[0]);
     let method = model.method(profile).unwrap_or(Method::Newton);
     let (terms, factored) = match method {
         _ if !profile.is_penalised => (32 * cells, unknowns),
-        _ if profile.stays_sparse() => ((12.0 * profile.density * cells as f64) as usize, 400),
-        _ if profile.form == Form::Absolute || method == Method::NewtonInRowSpace => {
-            (24 * cells, unknowns.min(1500))
-        }
-        _ => (8 * cells, unknowns.min(1500)),
+        _ if profile.stays_sparse() => ((12.0 * profile.density * cells as f64) as usize, MOST_FACTORED[1]),
+        _ if profile.form == Form::Absolute || method == Method::NewtonInRowSpace => (24 * cells, dense),
+        _ if !has_l1 && profile.terms <= MOST_POOLED => (8 * cells, dense.max(profile.terms)),
+        _ => (8 * cells, dense),
     };
     let nonzero = if has_l1 { unknowns.min(rows) / 4 } else { unknowns };
     let (copies, sets) = match method {

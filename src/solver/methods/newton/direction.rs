@@ -8,7 +8,7 @@ use super::lbfgs::Secant;
 use crate::linalg::{delete, indices_where, scale};
 use crate::solver::Strength;
 use crate::solver::loss::Form;
-use crate::solver::strategy::FEWEST_QUANTISED_VALUES;
+use crate::solver::strategy::{FEWEST_QUANTISED_VALUES, MOST_FACTORED_IN_NEED, MOST_POOLED};
 
 /// The kept Hessian, and what decides when to renew it.
 #[derive(Default)]
@@ -72,6 +72,14 @@ impl Newton<'_> {
         active.extend(violators.iter().take(10 + staying / 4).map(|&(_, unknown)| unknown));
         if active.len() > self.most_factored && !is_exact {
             self.stale.factored = None;
+            let (x, is_struggling) = (self.problem.x, self.most_factored == MOST_FACTORED_IN_NEED);
+            if strength.l1 == 0.0
+                && !is_struggling
+                && !x.is_sparse()
+                && x.cols() <= MOST_POOLED.min(x.rows() / 2)
+            {
+                return self.by_pooled_hessian(strength);
+            }
             // While unknowns come and go, an exact step would be wasted.
             let gone = std::mem::replace(&mut self.iterative.last_size, active.len()).saturating_sub(staying);
             let accuracy = if active.len() > staying || gone > 2 { 0.05 } else { enough.clamp(3e-4, 0.1) };

@@ -3,14 +3,12 @@
 use super::Newton;
 use super::direction::Step;
 use super::pass::{Purpose, Section};
-use crate::linalg::{Cholesky, ConjugateGradients, Matrix, SlicedEll, pick, sum, times};
-use crate::solver::strategy::{FEWEST_SLICED_ITERATIONS, MOST_PRECONDITIONED};
-use crate::solver::{Problem, Solution, Strength};
+use crate::linalg::{ConjugateGradients, SlicedEll, axpy, times};
+use crate::solver::strategy::FEWEST_SLICED_ITERATIONS;
+use crate::solver::{Solution, Strength};
 
 /// In one step.
 const MOST_ITERATIONS: usize = 500;
-/// The preconditioner is factored again when the ridge weight has fallen by this factor.
-const STALEST_SHIFT: f64 = 4.0;
 
 #[derive(Default)]
 pub(super) struct Iterative {
@@ -20,8 +18,6 @@ pub(super) struct Iterative {
     pub last_size: usize,
     /// By output, a copy of the sparse columns in play. Empty until the steps get long.
     copies: Vec<SlicedEll>,
-    /// For ridge on dense columns: their cross-products, a factor of those, and the shift that it has.
-    preconditioner: Option<(Matrix, Cholesky, f64)>,
 }
 
 impl Iterative {
@@ -45,20 +41,6 @@ impl Newton<'_> {
         copies.iter().zip(scores.chunks(rows)).flat_map(|(part, scores)| part.correlate(scores)).collect()
     }
 
-    /// Prepares `XᵀX + shift·factors`, which is near each output's Hessian over its mean curvature.
-    fn update_preconditioner(&mut self, shift: f64) {
-        let Problem { x, response, factors, .. } = self.problem;
-        let (products, factor, known) = self.iterative.preconditioner.get_or_insert_with(|| {
-            let plain = x.gram(&(0..x.cols()).collect::<Vec<_>>(), &response.weights);
-            let scaled = |i, j| plain[(i, j)] * self.problem.unit(i) * self.problem.unit(j);
-            (Matrix::from_fn(x.cols(), x.cols(), scaled), Cholesky::default(), f64::INFINITY)
-        });
-        if *known > STALEST_SHIFT * shift {
-            *known = shift;
-            factor.factor_shifted(products, |j| (shift * factors[j]).max(1e-9 * products[(j, j)] + 1e-280));
-        }
-    }
-
     /// On the rising `active` unknowns. It shrinks the residual by `accuracy`, and leaves it to the line
     /// search to stop whatever crosses zero.
     pub(super) async fn by_conjugate_gradients(
@@ -72,12 +54,8 @@ impl Newton<'_> {
         for ((k, copy), sparse) in
             self.iterative.copies.iter_mut().enumerate().zip(problem.x.as_sparse().into_iter().cycle())
         {
-            copy.refill(
-                sparse,
-                &problem.part(&step.unknowns, k).1,
-                |j| problem.unit(j),
-                &problem.response.weights,
-            );
+            let columns = problem.part(&step.unknowns, k).1;
+            copy.refill(sparse, &columns, |j| problem.unit(j), &problem.response.weights);
         }
         let totals = problem.total_curvatures(&self.state.curvature);
         // What is added to each diagonal entry, and the Jacobi preconditioner.
@@ -88,51 +66,24 @@ impl Newton<'_> {
             (added, 1.0 / (entry + added + 1e-280))
         };
         let (added, inverses): (Vec<f64>, Vec<f64>) = step.unknowns.iter().map(diagonal).unzip();
-        let (width, mean) = (problem.x.cols(), sum(&totals) / (totals.len() as f64 * self.total_weight));
-        if strength.l1 == 0.0
-            && !problem.x.is_sparse()
-            && width <= MOST_PRECONDITIONED.min(problem.x.rows() / 2)
-        {
-            self.update_preconditioner(strength.l2 / mean);
-        }
         let (mut search, mut goal) = (ConjugateGradients::new(slopes), None);
         for iteration in 0..MOST_ITERATIONS {
             crate::cancel::checkpoint();
             if iteration == FEWEST_SLICED_ITERATIONS && problem.x.is_sparse() {
                 self.iterative.copies.resize_with(problem.loss.outputs(), SlicedEll::default);
             }
-            search.turn(
-                match self.iterative.preconditioner.as_ref().filter(|(_, factor, _)| factor.size() > 0) {
-                    None => times(&search.residual, &inverses),
-                    Some((_, factor, _)) => {
-                        let mut all = vec![0.0; self.factors.len()];
-                        step.unknowns
-                            .iter()
-                            .zip(&search.residual)
-                            .for_each(|(&unknown, &r)| all[unknown] = r);
-                        all.chunks_mut(width).for_each(|output| factor.solve(output));
-                        pick(&all, &step.unknowns)
-                    }
-                },
-            );
+            search.turn(times(&search.residual, &inverses));
             if search.energy <= *goal.get_or_insert(accuracy * accuracy * search.energy) {
                 break;
             }
             let mut image = if is_copied {
                 self.multiply_on_copies(&search.direction)
             } else {
-                let used = Solution {
-                    columns: step.unknowns.clone(),
-                    coefs: search.direction.clone(),
-                    ..Solution::default()
-                };
+                let (columns, coefs) = (step.unknowns.clone(), search.direction.clone());
+                let used = Solution { columns, coefs, ..Solution::default() };
                 self.pass(Purpose::Curve, used, step.unknowns.clone()).await.products
             };
-            image
-                .iter_mut()
-                .zip(&added)
-                .zip(&search.direction)
-                .for_each(|((image, added), entry)| *image += added * entry);
+            axpy(&mut image, 1.0, &times(&added, &search.direction));
             if search.advance(&mut step.changes, &image).is_none() {
                 break;
             }

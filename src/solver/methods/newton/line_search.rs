@@ -17,6 +17,8 @@ const UNAVOIDABLE_PASSES: usize = 3;
 const PATIENCE: usize = 25;
 /// After so many iterations, conjugate gradients are taken to be too slow...
 const MOST_ITERATIVE_STEPS: usize = 15;
+/// ...after so many, the pooled Hessian to be too far off...
+const MOST_POOLED_STEPS: usize = 100;
 /// ...and after so many, a quantised Hessian to be too rough.
 const MOST_QUANTISED_STEPS: usize = 24;
 
@@ -73,8 +75,10 @@ impl Newton<'_> {
                 None => {
                     self.iterative.adapt(share < 1.0);
                     // Conjugate gradients fail on dependent unknowns, which a factor sorts out.
-                    if iteration >= MOST_ITERATIVE_STEPS {
-                        self.most_factored = MOST_FACTORED_IN_NEED;
+                    if iteration
+                        >= if self.pooled.is_some() { MOST_POOLED_STEPS } else { MOST_ITERATIVE_STEPS }
+                    {
+                        (self.most_factored, self.pooled) = (MOST_FACTORED_IN_NEED, None);
                     }
                 }
                 Some(factored) if share == 0.0 && was_fresh && !was_guess => {

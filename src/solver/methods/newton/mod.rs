@@ -1,8 +1,8 @@
 //! A proximal Newton method on a working set (Lee, Sun and Saunders 2014), for any smooth loss, penalty
 //! and penalty factors, on dense or sparse columns.
 //!
-//! A step comes from a factored Hessian, from conjugate gradients when the unknowns are too many for
-//! that, or from coordinate descent, which alone takes any penalty.
+//! A step comes from a factored Hessian, from a pooled one or conjugate gradients when the unknowns are
+//! too many for that, or from coordinate descent, which alone takes any penalty.
 
 mod coordinate_descent;
 mod direction;
@@ -13,6 +13,7 @@ mod iterative;
 mod lbfgs;
 mod line_search;
 mod pass;
+mod pooled;
 mod state;
 mod working_set;
 
@@ -20,6 +21,7 @@ use self::direction::Stale;
 use self::extrapolation::Extrapolation;
 use self::iterative::Iterative;
 use self::pass::{Pass, Purpose};
+use self::pooled::Pooled;
 use self::state::State;
 use self::working_set::Bounds;
 use super::RowSolver;
@@ -53,6 +55,7 @@ pub struct Newton<'a> {
     most_factored: usize,
     stale: Stale,
     iterative: Iterative,
+    pooled: Option<Pooled>,
     extrapolation: Extrapolation,
     unpenalised: Solution,
     is_separated: bool,
@@ -83,6 +86,7 @@ impl<'a> Newton<'a> {
             most_factored: if method == Method::NewtonCg { 0 } else { MOST_FACTORED[usize::from(is_sparse)] },
             stale: Stale::new(problem.loss.form() != Form::Quadratic && !is_sparse),
             iterative: Iterative::default(),
+            pooled: None,
             extrapolation: Extrapolation::default(),
             unpenalised: Solution::default(),
             is_separated: false,

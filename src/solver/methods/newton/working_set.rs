@@ -112,7 +112,7 @@ impl Newton<'_> {
         working.retain(|&unknown| self.factors[unknown].is_finite());
         self.compute_slopes(working.clone()).await;
         if working != self.working {
-            self.stale.history.clear();
+            (self.stale.history, self.pooled) = (Vec::new(), None);
         }
         self.working = working;
     }
@@ -168,7 +168,11 @@ impl PathMethod for Newton<'_> {
         let mut coefs = self.state.coefs.clone();
         // A high degree magnifies errors, which one more step removes without a pass over the rows.
         if strength.l1 == 0.0 && status.converged && !self.by_coordinates {
-            let step = self.by_factor(strength);
+            let step = if self.pooled.is_some() {
+                self.by_pooled_hessian(strength)
+            } else {
+                self.by_factor(strength)
+            };
             step.unknowns.iter().zip(step.changes).for_each(|(&unknown, change)| coefs[unknown] += change);
         }
         self.extrapolation.record(strength, coefs);
