@@ -14,11 +14,11 @@ pub use self::dense::kernels::{
     add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, norm, power_sums, rotate, scale,
     squared_distances, subtract_combination, sum,
 };
-pub use self::dense::matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
+pub use self::dense::matrix::{Matrix, View, add_outer_products, aligned, multiply};
 pub use self::design::row_blocks::RowBlocks;
 pub use self::design::sliced_ell::SlicedEll;
 pub use self::design::sparse::SparseColumns;
-pub use self::factor::cholesky::Cholesky;
+pub use self::factor::cholesky::{Cholesky, scaled_inverse_norm};
 pub use self::factor::conjugate_gradients::ConjugateGradients;
 pub use self::factor::householder::{PivotedQr, Triangle};
 pub use self::factor::spectral::{Svd, Tridiagonal, eigenvalues, solve_tridiagonal};
@@ -28,8 +28,8 @@ pub use self::quantised::shorts::{LONGEST_SHORTS, pair, unpair};
 pub use self::scalar::double_double::{DoubleDouble, TripleSum};
 pub use self::scalar::elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
 pub use self::scalar::lists::{
-    delete, even_group_size, first_largest, indices_where, largest_size, normalise, pick, softmax, times,
-    weighted_median,
+    delete, even_group_size, first_largest, first_uses, indices_where, largest_size, normalise, pick,
+    softmax, times, weighted_median,
 };
 pub(crate) use self::simd::vectorised;
 pub use self::simd::{dispatch, matching_bytes};

@@ -25,7 +25,7 @@ pub use self::methods::wide::{QuantisedDesign, WideTraining, wide_paths};
 pub use self::methods::{RowSolver, row_solver};
 pub use self::penalty::Penalty;
 use crate::data::Observed;
-use crate::linalg::{Matrix, RowBlocks, times};
+use crate::linalg::{Matrix, RowBlocks, first_uses, times};
 
 /// Above this condition number of the equilibrated columns, round-off reaches a fit's sixth digit.
 pub const UNSTABLE_CONDITION: f64 = 1e9;
@@ -136,13 +136,7 @@ impl Solution {
 
     /// The columns that any solution uses, in order of first use, and each solution's coefficients on them.
     pub fn stack(solutions: &[Self], width: usize) -> (Vec<usize>, Matrix) {
-        let (mut support, mut position) = (Vec::new(), vec![usize::MAX; width]);
-        for &j in solutions.iter().flat_map(|solution| &solution.columns) {
-            if position[j] == usize::MAX {
-                position[j] = support.len();
-                support.push(j);
-            }
-        }
+        let (support, position) = first_uses(solutions.iter().flat_map(|solution| &solution.columns), width);
         let mut coefs = Matrix::zeros(support.len(), solutions.len());
         for (k, solution) in solutions.iter().enumerate() {
             solution.entries().for_each(|(j, b)| coefs[(position[j], k)] = b);

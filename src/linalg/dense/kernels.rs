@@ -3,7 +3,7 @@
 use pulp::Simd;
 
 use crate::linalg::scalar::double_double::add_product;
-use crate::linalg::vectorised;
+use crate::linalg::{Matrix, vectorised};
 
 #[pulp::with_simd(dot = pulp::Arch::new())]
 #[inline(always)]
@@ -168,12 +168,7 @@ pub fn add_projections_simd<S: Simd>(
 /// `out += S·v`, given the lower triangle of `S`. Each entry is read once.
 #[pulp::with_simd(add_symmetric_product = pulp::Arch::new())]
 #[inline(always)]
-pub fn add_symmetric_product_simd<S: Simd>(
-    simd: S,
-    out: &mut [f64],
-    lower: &crate::linalg::Matrix,
-    v: &[f64],
-) {
+pub fn add_symmetric_product_simd<S: Simd>(simd: S, out: &mut [f64], lower: &Matrix, v: &[f64]) {
     for start in (0..v.len()).step_by(4) {
         let end = v.len().min(start + 4);
         for j in start..end {

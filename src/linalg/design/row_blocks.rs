@@ -69,11 +69,8 @@ impl RowBlocks {
     }
 
     pub fn sparse(columns: SparseColumns) -> Self {
-        Self {
-            cols: columns.starts.len() - 1,
-            blocks: vec![RowBlock::Sparse(columns)],
-            quantised: Vec::new(),
-        }
+        let cols = columns.starts.len() - 1;
+        Self { cols, blocks: vec![RowBlock::Sparse(columns)], quantised: Vec::new() }
     }
 
     pub fn as_sparse(&self) -> Option<&SparseColumns> {

@@ -67,9 +67,7 @@ impl Cholesky {
             MemBuffer::new(cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()));
         let stack = MemStack::new(&mut scratch);
         let outcome = cholesky_in_place(matrix, Default::default(), Par::Seq, stack, Default::default());
-        if outcome.is_ok() {
-            self.size = size;
-        }
+        self.size = if outcome.is_ok() { size } else { 0 };
         outcome.is_ok()
     }
 
@@ -129,7 +127,6 @@ impl Cholesky {
         if deleted.is_empty() {
             return;
         }
-
         let (size, stride) = (self.size, self.stride);
         let mut carried: Vec<Vec<f64>> = Vec::with_capacity(deleted.len());
         for j in 0..size {
@@ -182,21 +179,25 @@ impl Cholesky {
         }
     }
 
-    /// Estimates `1/σ`, where σ is the smallest singular value of `L` once each row is divided
-    /// by its entry of `lengths`. Inverse iteration from a fixed start.
+    /// Estimates `1/σ`, where σ is the smallest singular value of `L` with its rows divided by `lengths`.
     pub fn inverse_norm(&self, lengths: &[f64]) -> f64 {
-        let mut x: Vec<f64> =
-            (1..=self.size).map(|i| (i as f64 * 0.618_033_988_749_895).fract() - 0.4).collect();
-        let mut estimate = 0.0;
-        for _ in 0..3 {
-            let size = norm(&x);
-            x.iter_mut().zip(lengths).for_each(|(x, length)| *x *= length / size);
-            self.solve(&mut x);
-            x.iter_mut().zip(lengths).for_each(|(x, length)| *x *= length);
-            estimate = norm(&x).sqrt();
-        }
-        if estimate.is_nan() { f64::INFINITY } else { estimate }
+        scaled_inverse_norm(|x| self.solve(x), &lengths[..self.size]).sqrt()
     }
+}
+
+/// The norm of the inverse of the cross-products of columns divided by their `lengths`, estimated by the
+/// power method. `solve` applies the inverse for the columns as they are.
+pub fn scaled_inverse_norm(solve: impl Fn(&mut [f64]), lengths: &[f64]) -> f64 {
+    // Irregular, so that no symmetry among the columns hides a direction from it.
+    let mut x: Vec<f64> = (1..=lengths.len()).map(|k| libm::sin((k * k) as f64)).collect();
+    for _ in 0..3 {
+        let size = norm(&x);
+        x.iter_mut().zip(lengths).for_each(|(x, length)| *x *= length / size);
+        solve(&mut x);
+        x.iter_mut().zip(lengths).for_each(|(x, length)| *x *= length);
+    }
+    // This also turns NaN into infinity.
+    norm(&x).min(f64::INFINITY)
 }
 
 #[pulp::with_simd(forward = pulp::Arch::new())]

@@ -22,11 +22,8 @@ pub struct Svd {
 impl Svd {
     pub fn new(matrix: &Matrix) -> Option<Self> {
         let svd = matrix.view().thin_svd().ok()?;
-        Some(Self {
-            left: Matrix::copy_of(svd.U()),
-            values: svd.S().column_vector().iter().copied().collect(),
-            right: Matrix::copy_of(svd.V()),
-        })
+        let values = svd.S().column_vector().iter().copied().collect();
+        Some(Self { left: Matrix::copy_of(svd.U()), values, right: Matrix::copy_of(svd.V()) })
     }
 }
 

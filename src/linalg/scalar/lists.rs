@@ -70,3 +70,15 @@ pub fn largest_size(values: &[f64]) -> f64 {
 pub fn times(a: &[f64], b: &[f64]) -> Vec<f64> {
     a.iter().zip(b).map(|(a, b)| a * b).collect()
 }
+
+/// The distinct `indices`, all below `count`, in order of first use, and each one's place among them.
+pub fn first_uses<'a>(indices: impl Iterator<Item = &'a usize>, count: usize) -> (Vec<usize>, Vec<usize>) {
+    let (mut distinct, mut places) = (Vec::new(), vec![usize::MAX; count]);
+    for &index in indices {
+        if places[index] == usize::MAX {
+            places[index] = distinct.len();
+            distinct.push(index);
+        }
+    }
+    (distinct, places)
+}

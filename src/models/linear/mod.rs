@@ -145,8 +145,7 @@ impl Linear {
     }
 
     /// The weights of the solvers' objective that have the convention's minimiser at a value of the path.
-    /// The loss
-    /// is a weighted sum over rows, halved if it is squared.
+    /// The loss is a weighted sum over rows, halved if it is squared.
     fn strength(&self, value: f64, total_weight: f64, target_sd: f64) -> Strength {
         let (alpha, rows) = if self.by_c { (1.0 / value, 1.0) } else { (value, total_weight) };
         let (l1, l2) = (alpha * self.l1_ratio, alpha * (1.0 - self.l1_ratio));

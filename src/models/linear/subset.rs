@@ -10,7 +10,7 @@ use super::{LEAST_SQUARES, Linear};
 use crate::data::Task;
 use crate::error::Mistake;
 use crate::keys::{Choices, Grid, Parameter, spelling, table};
-use crate::linalg::{Matrix, largest_size};
+use crate::linalg::{Matrix, first_uses, largest_size, pick};
 use crate::models::family::{Family, Needs, Shape};
 use crate::models::job::{Job, Work};
 use crate::models::linear::from_statistics::fits::Fits;
@@ -124,13 +124,8 @@ impl Subset {
             Search::Forward => (search.forward(&free_sizes), true),
             Search::Backward => (search.backward(&free_sizes), true),
         };
-        let (mut support, mut place) = (Vec::new(), vec![usize::MAX; terms.len()]);
-        for &i in forced.iter().chain(subsets.iter().flatten()) {
-            if place[i] == usize::MAX {
-                place[i] = support.len();
-                support.push(terms[i]);
-            }
-        }
+        let (used, place) = first_uses(forced.iter().chain(subsets.iter().flatten()), terms.len());
+        let support = pick(&terms, &used);
         let (mut refit, mut coefs) =
             (Refit::new(training, &support), Matrix::zeros(support.len(), sizes.len()));
         let mut ill_conditioned_subsets = Vec::new();

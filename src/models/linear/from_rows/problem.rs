@@ -46,14 +46,8 @@ pub(super) struct FoldProblem<'a> {
 
 impl<'a> FoldProblem<'a> {
     pub fn new(model: &'a Linear, setup: &'a Setup, work: &'a Work<'a>, set: TrainingSet) -> Self {
-        let training = TrainingRows::new(work, set);
-        let terms = ScaledTerms::learn(
-            work.design,
-            &training.rows,
-            model.scale,
-            model.intercept,
-            setup.profile.stays_sparse(),
-        );
+        let (training, is_sparse) = (TrainingRows::new(work, set), setup.profile.stays_sparse());
+        let terms = ScaledTerms::learn(work.design, &training.rows, model.scale, model.intercept, is_sparse);
         let mut factors = pick(&setup.factors, &terms.standardiser.terms);
         factors.extend(model.intercept.then_some(0.0));
         let mut response = training.response();

@@ -29,12 +29,8 @@ pub struct Fits {
 impl Fits {
     pub fn of_path(solutions: &[Solution], width: usize) -> Self {
         let (support, coefs) = Solution::stack(solutions, width);
-        Self {
-            support,
-            coefs,
-            statuses: solutions.iter().map(|solution| solution.status).collect(),
-            ..Self::default()
-        }
+        let statuses = solutions.iter().map(|solution| solution.status).collect();
+        Self { support, coefs, statuses, ..Self::default() }
     }
 
     /// Undoes part of the shrinkage. One fit per alpha becomes one per alpha and value of `relax`, if there are any.

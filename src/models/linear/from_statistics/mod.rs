@@ -161,6 +161,7 @@ impl Context<'_> {
     /// Solves one repeat's folds, each on its own.
     fn solve_repeat(&self, method: Method, sets: &mut [&mut Progress], alphas: &[f64]) {
         let (groups, variants) = (self.all_rows.statistics.groups(sets[0].partition()), self.work.variants);
+        let is_adjusted = self.all_rows.model.rescale || !variants.is_empty();
         let solve = |own: &mut &mut Progress| {
             let training = self.training(own, &groups);
             let (strengths, width, rank) =
@@ -175,11 +176,7 @@ impl Context<'_> {
                     let careful = || Columns::new(training.matrix(), rank);
                     own.take_path(gram_path(Gram::new(training.products(), rank), request, careful), width)
                 }
-                _ => ridge::solve(
-                    &training,
-                    alphas,
-                    own.set.keeps || training.model.rescale || !variants.is_empty(),
-                ),
+                _ => ridge::solve(&training, alphas, own.set.keeps || is_adjusted),
             };
             let mut fits = fits.adjusted(&training, alphas, variants);
             let summarised = errors_from_products(&training, &fits);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::training::Training;
 use crate::features::Scratch;
-use crate::linalg::{DoubleDouble, TripleSum, axpy, exact_residual, norm, vectorised};
+use crate::linalg::{DoubleDouble, TripleSum, axpy, exact_residual, scaled_inverse_norm, vectorised};
 
 /// `x ← (XᵀX)⁻¹x`.
 pub type Inverse = Box<dyn Fn(&mut [f64]) + Send + Sync>;
@@ -73,20 +73,11 @@ pub fn refine(
 }
 
 impl Refinement<'_> {
-    /// The norm of the inverse for terms of unit length, by a few steps of the power method.
+    /// The norm of the inverse for terms of unit length.
     fn condition(&self) -> f64 {
         let scaling = &self.training.scaling;
         let length = |&j: &usize| scaling.spreads()[j] * scaling.inverse_scales[j] * scaling.weight.sqrt();
-        let lengths: Vec<f64> = self.terms.iter().map(length).collect();
-        // Irregular, so that no symmetry among the terms hides a direction from it.
-        let mut probe: Vec<f64> = (1..=lengths.len()).map(|k| libm::sin((k * k) as f64)).collect();
-        for _ in 0..3 {
-            let size = norm(&probe);
-            probe.iter_mut().zip(&lengths).for_each(|(entry, length)| *entry *= length / size);
-            (self.inverse)(&mut probe);
-            probe.iter_mut().zip(&lengths).for_each(|(entry, length)| *entry *= length);
-        }
-        norm(&probe)
+        scaled_inverse_norm(self.inverse, &self.terms.iter().map(length).collect::<Vec<_>>())
     }
 
     fn converge(&mut self, rows: &[u32]) {

@@ -105,9 +105,14 @@ impl<'a> Training<'a> {
                 self.parts.par_iter().map(|part| part.factor(&self.statistics.design)).collect();
             return self.scaling.triangle(&moments_of(&self.parts), &factors);
         }
-        let mut matrix = Matrix::zeros(self.rows.len(), self.width() + 1);
-        (0..=self.width()).for_each(|j| self.column(j, matrix.col_mut(j)));
-        matrix
+        self.columns(&(0..self.width()).collect::<Vec<_>>())
+    }
+
+    /// Some terms, then the target. Only under [`Layout::Columns`].
+    fn columns(&self, terms: &[usize]) -> Matrix {
+        let mut columns = Matrix::zeros(self.rows.len(), terms.len() + 1);
+        (0..).zip(terms.iter().chain([&self.width()])).for_each(|(k, &j)| self.column(j, columns.col_mut(k)));
+        columns
     }
 
     /// The careful solver, on the `varying` terms.
@@ -118,11 +123,6 @@ impl<'a> Training<'a> {
     /// The same, given [`Self::matrix`].
     pub fn least_squares_from(&self, matrix: &Matrix, varying: &[usize]) -> Orthogonal {
         Orthogonal::new(self.picked(matrix, varying), &self.magnitudes(varying), self.scaling.count)
-    }
-
-    /// The index of one of `terms` or, past their end, of the target.
-    fn index(&self, terms: &[usize], k: usize) -> usize {
-        terms.get(k).copied().unwrap_or(self.width())
     }
 
     fn picked(&self, matrix: &Matrix, terms: &[usize]) -> Matrix {
@@ -137,17 +137,11 @@ impl<'a> Training<'a> {
 
     /// The lower triangle of the cross-products of some terms, then the target.
     pub fn products_of(&self, terms: &[usize]) -> Matrix {
-        let size = terms.len() + 1;
-        if self.statistics.layout == Layout::Products {
-            let all = self.scaling.products(&moments_of(&self.parts));
-            return Matrix::from_fn(size, size, |i, k| {
-                let (a, b) = (self.index(terms, i), self.index(terms, k));
-                all[(a.max(b), a.min(b))]
-            });
+        if self.statistics.layout == Layout::Columns {
+            return Matrix::outer_products(self.columns(terms).view().transpose());
         }
-        let mut columns = Matrix::zeros(self.rows.len(), size);
-        (0..size).for_each(|k| self.column(self.index(terms, k), columns.col_mut(k)));
-        Matrix::outer_products(columns.view().transpose())
+        let (all, own) = (self.products(), [terms, &[self.width()]].concat());
+        Matrix::from_fn(own.len(), own.len(), |i, k| all[(own[i].max(own[k]), own[i].min(own[k]))])
     }
 
     /// A matrix with those cross-products: their Cholesky factor, where that keeps enough digits.

@@ -149,7 +149,7 @@ impl<P: LeastSquares> Factor<P> for CholeskyFactor {
         let (slack, noise) =
             (summary.slack(columns, &goal, Strength { l1, l2: self.l2 }, tol), summary.noise(columns, &goal));
         let allowed: Vec<f64> =
-            columns.iter().map(|&j| slack.at(summary.norms[j]).max(noise * summary.norms[j])).collect();
+            columns.iter().map(|&j| slack(summary.norms[j]).max(noise * summary.norms[j])).collect();
         self.correct(&mut goal, residual, &staleness, &allowed, signs);
         goal
     }

@@ -8,10 +8,11 @@ mod problem;
 mod qr;
 
 pub use self::cholesky::CholeskyFactor;
-pub use self::problem::{Columns, Gram, LeastSquares, Slack};
+pub use self::problem::{Columns, Gram, LeastSquares};
 pub use self::qr::QrFactor;
 use crate::linalg::{delete, indices_where, pick};
 use crate::solver::path::{Budget, Halt};
+use crate::solver::screening::worst_violators;
 use crate::solver::{Solution, Strength};
 
 /// The columns allowed to be non-zero.
@@ -36,7 +37,7 @@ pub trait Factor<P>: Default {
     /// The combination of active columns nearest to column `j`.
     fn express(&self, problem: &P, columns: &[usize], j: usize) -> Vec<f64>;
 
-    /// The quadratic's minimiser. It may be off by its [`Slack`].
+    /// The quadratic's minimiser. It may be off by the problem's slack.
     fn minimise(&mut self, problem: &P, support: &Support, l1: f64, tol: f64) -> Vec<f64>;
 
     /// Writes the `wanted` entries of `Xᵀr` at the last minimiser. Returns their round-off per
@@ -102,14 +103,14 @@ impl<P: LeastSquares, F: Factor<P>> ActiveSet<P, F> {
         self.enter(problem, &likely, expected);
         let mut entered: Vec<usize> = Vec::new();
         for round in 0..100 + 10 * self.is_active.len() {
-            let slack = self.descend(problem, strength, tol, round < GREEDY_ROUNDS, budget)?;
+            self.descend(problem, strength, tol, round < GREEDY_ROUNDS, budget)?;
             let summary = problem.summary();
+            let slack = summary.slack(&self.support.columns, &self.support.coefs, strength, tol);
             let wanted =
                 indices_where(self.is_active.len(), |j| !self.is_active[j] && summary.norms[j] > 0.0);
             let mut gradient = std::mem::take(&mut self.gradient);
             let noise = self.factor.gradient(problem, &self.support, &wanted, &mut gradient);
-            let violators =
-                self.violators(problem, &gradient, |length| l1 + slack.at(length) + noise * length);
+            let violators = self.violators(problem, &gradient, |length| l1 + slack(length) + noise * length);
             // In exact arithmetic one of the columns that entered must have stayed.
             let stalled = round >= GREEDY_ROUNDS && !entered.iter().any(|&j| self.is_active[j]);
             entered = if stalled { Vec::new() } else { self.enter(problem, &violators, &gradient) };
@@ -130,16 +131,9 @@ impl<P: LeastSquares, F: Factor<P>> ActiveSet<P, F> {
     /// The inactive columns whose gradient passes the threshold for their length, worst first.
     fn violators(&self, problem: &P, gradient: &[f64], threshold: impl Fn(f64) -> f64) -> Vec<usize> {
         let norms = &problem.summary().norms;
-        let mut ranked = Vec::new();
-        for (j, slope) in gradient.iter().enumerate() {
-            let excess = slope.abs() - threshold(norms[j]);
-            if excess > 0.0 && !self.is_active[j] && norms[j] > 0.0 {
-                // Coarse, so that copies of a column rank by position and not by round-off.
-                ranked.push((std::cmp::Reverse((excess / norms[j]).to_bits() >> 36), j));
-            }
-        }
-        ranked.sort_unstable();
-        ranked.into_iter().take(10 + self.support.columns.len() / 4).map(|(_, j)| j).collect()
+        let idle = (0..gradient.len()).filter(|&j| !self.is_active[j] && norms[j] > 0.0);
+        let excess = |j: usize| (gradient[j].abs() - threshold(norms[j])) / norms[j];
+        worst_violators(idle, excess, self.support.columns.len())
     }
 
     fn push(&mut self, j: usize, sign: f64, coef: f64) {
@@ -171,8 +165,7 @@ impl<P: LeastSquares, F: Factor<P>> ActiveSet<P, F> {
         self.factor.remove(positions);
     }
 
-    /// Heads for the quadratic's minimiser, dropping each column whose coefficient reaches zero. Returns
-    /// how far a gradient may be off there.
+    /// Heads for the quadratic's minimiser, dropping each column whose coefficient reaches zero.
     fn descend(
         &mut self,
         problem: &P,
@@ -180,21 +173,21 @@ impl<P: LeastSquares, F: Factor<P>> ActiveSet<P, F> {
         tol: f64,
         is_greedy: bool,
         budget: &mut Budget,
-    ) -> Result<Slack, Halt> {
+    ) -> Result<(), Halt> {
         loop {
             budget.spend()?;
             let goal = self.factor.minimise(problem, &self.support, strength.l1, tol);
             if goal.iter().any(|b| !b.is_finite()) {
                 return Err(Halt::Stuck);
             }
-            let Support { columns, signs, coefs } = &mut self.support;
+            let Support { signs, coefs, .. } = &mut self.support;
             let crossings: Vec<(usize, f64)> = (0..goal.len())
                 .filter(|&i| signs[i] * goal[i] <= 0.0)
                 .map(|i| (i, if signs[i] * coefs[i] > 0.0 { coefs[i] / (coefs[i] - goal[i]) } else { 0.0 }))
                 .collect();
             let Some(step) = crossings.iter().map(|&(_, at)| at).min_by(f64::total_cmp) else {
                 *coefs = goal;
-                return Ok(problem.summary().slack(columns, coefs, strength, tol));
+                return Ok(());
             };
             let step = if is_greedy { 1.0 } else { step };
             coefs.iter_mut().zip(&goal).for_each(|(b, goal)| *b += step * (goal - *b));

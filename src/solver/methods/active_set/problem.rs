@@ -28,16 +28,22 @@ impl Summary {
         4.0 * f64::EPSILON * (self.target_norm + terms)
     }
 
-    /// How far the KKT conditions may be off at the minimiser for some signs, for a certificate to meet `tol`.
-    pub fn slack(&self, columns: &[usize], coefs: &[f64], Strength { l1, l2 }: Strength, tol: f64) -> Slack {
-        let size: f64 = coefs.iter().map(|b| b.abs()).sum();
+    /// By a column's length, how far its KKT condition may be off for a certificate to meet `tol`.
+    pub fn slack(
+        &self,
+        columns: &[usize],
+        coefs: &[f64],
+        at: Strength,
+        tol: f64,
+    ) -> impl Fn(f64) -> f64 + use<> {
+        let (Strength { l1, l2 }, size) = (at, coefs.iter().map(|b| b.abs()).sum::<f64>());
         let explained: f64 = columns.iter().zip(coefs).map(|(&j, b)| self.correlations[j] * b).sum();
         let objective = 0.5 * (self.target_norm.powi(2) - explained + l1 * size);
         let residual = (2.0 * (objective - l1 * size) - l2 * dot(coefs, coefs)).max(0.0).sqrt();
         // A slip of δ adds about 2δ‖b‖₁ to the gap or, with a ridge part, δ²/2·l2 for each column.
         let without_ridge = (0.25 * tol * (objective / size).max(l1)).min(0.025 * tol.sqrt() * l1);
         let most = without_ridge.max((0.5 * tol * objective * l2 / self.norms.len() as f64).sqrt());
-        Slack { least: 0.25 * tol * l1, per_length: 0.25 * tol * residual, most }
+        move |length| (0.25 * tol * (residual * length).max(l1)).min(most)
     }
 
     /// `gradient` holds the columns' products with a dual point, whose squared distance from the residual is `apart`.
@@ -76,20 +82,6 @@ impl Summary {
     /// The columns that take part.
     pub fn occupied(&self) -> Vec<usize> {
         indices_where(self.norms.len(), |j| self.norms[j] > 0.0)
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Slack {
-    least: f64,
-    per_length: f64,
-    most: f64,
-}
-
-impl Slack {
-    /// For a column of this length.
-    pub fn at(self, length: f64) -> f64 {
-        (self.per_length * length).max(self.least).min(self.most)
     }
 }
 

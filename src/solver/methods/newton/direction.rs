@@ -8,6 +8,7 @@ use super::lbfgs::Secant;
 use crate::linalg::{delete, indices_where, scale};
 use crate::solver::Strength;
 use crate::solver::loss::Form;
+use crate::solver::screening::worst_violators;
 use crate::solver::strategy::{FEWEST_QUANTISED_VALUES, MOST_FACTORED_IN_NEED, MOST_POOLED};
 
 /// The kept Hessian, and what decides when to renew it.
@@ -20,14 +21,10 @@ pub(super) struct Stale {
     /// Earlier coefficients and gradients, on the working set.
     pub history: Vec<[Vec<f64>; 2]>,
     /// Whether it may come from quantised columns. That steers the steps, but does not move the optimum.
-    may_quantise: bool,
+    pub may_quantise: bool,
 }
 
 impl Stale {
-    pub fn new(may_quantise: bool) -> Self {
-        Self { may_quantise, ..Self::default() }
-    }
-
     pub fn stop_quantising(&mut self) {
         if std::mem::take(&mut self.may_quantise) {
             self.factored = None;
@@ -60,24 +57,15 @@ impl Newton<'_> {
                 expected.as_ref().map_or(gradient[unknown], |expected| expected[unknown] * factors[unknown]);
             (slope.abs() - strength.l1 * factors[unknown]) / self.scales[unknown] - self.noise
         };
-        // Coarse, so that copies of a column rank by position and not by round-off.
-        let mut violators: Vec<_> = idle
-            .into_iter()
-            .map(|unknown| (excess(unknown), unknown))
-            .filter(|&(excess, unknown)| excess > 0.0 && !self.is_redundant_class(unknown, strength))
-            .map(|(excess, unknown)| (std::cmp::Reverse(excess.to_bits() >> 36), unknown))
-            .collect();
-        violators.sort_unstable();
+        let may_enter =
+            |&unknown: &usize| excess(unknown) > 0.0 && !self.is_redundant_class(unknown, strength);
         let staying = active.len();
-        active.extend(violators.iter().take(10 + staying / 4).map(|&(_, unknown)| unknown));
+        active.extend(worst_violators(idle.into_iter().filter(may_enter), excess, staying));
         if active.len() > self.most_factored && !is_exact {
             self.stale.factored = None;
             let (x, is_struggling) = (self.problem.x, self.most_factored == MOST_FACTORED_IN_NEED);
-            if strength.l1 == 0.0
-                && !is_struggling
-                && !x.is_sparse()
-                && x.cols() <= MOST_POOLED.min(x.rows() / 2)
-            {
+            let is_tall_and_dense = !x.is_sparse() && x.cols() <= MOST_POOLED.min(x.rows() / 2);
+            if strength.l1 == 0.0 && is_tall_and_dense && !is_struggling {
                 return self.by_pooled_hessian(strength);
             }
             // While unknowns come and go, an exact step would be wasted.

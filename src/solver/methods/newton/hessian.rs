@@ -27,12 +27,8 @@ pub(super) struct Hessian {
 
 impl Hessian {
     pub fn at(problem: &Problem<'_>, curvature: &Matrix, is_quantised: bool) -> Self {
-        Self {
-            is_quantised,
-            curvature: curvature.clone(),
-            total_curvature: sum(&problem.total_curvatures(curvature)),
-            ..Self::default()
-        }
+        let total_curvature = sum(&problem.total_curvatures(curvature));
+        Self { is_quantised, curvature: curvature.clone(), total_curvature, ..Self::default() }
     }
 
     pub fn size(&self) -> usize {

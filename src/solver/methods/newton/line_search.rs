@@ -75,9 +75,8 @@ impl Newton<'_> {
                 None => {
                     self.iterative.adapt(share < 1.0);
                     // Conjugate gradients fail on dependent unknowns, which a factor sorts out.
-                    if iteration
-                        >= if self.pooled.is_some() { MOST_POOLED_STEPS } else { MOST_ITERATIVE_STEPS }
-                    {
+                    let most = if self.pooled.is_some() { MOST_POOLED_STEPS } else { MOST_ITERATIVE_STEPS };
+                    if iteration >= most {
                         (self.most_factored, self.pooled) = (MOST_FACTORED_IN_NEED, None);
                     }
                 }

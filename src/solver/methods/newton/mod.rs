@@ -84,7 +84,10 @@ impl<'a> Newton<'a> {
             noise: 0.0,
             by_coordinates: method == Method::CoordinateDescent || !problem.penalty.is_elastic_net(),
             most_factored: if method == Method::NewtonCg { 0 } else { MOST_FACTORED[usize::from(is_sparse)] },
-            stale: Stale::new(problem.loss.form() != Form::Quadratic && !is_sparse),
+            stale: Stale {
+                may_quantise: problem.loss.form() != Form::Quadratic && !is_sparse,
+                ..Stale::default()
+            },
             iterative: Iterative::default(),
             pooled: None,
             extrapolation: Extrapolation::default(),
@@ -121,7 +124,8 @@ impl<'a> Newton<'a> {
     }
 
     async fn pass(&mut self, purpose: Purpose, used: Solution, wanted: Vec<usize>) -> Pass<'a> {
-        let pass = Pass::new(self.problem, purpose, std::mem::take(&mut self.state), used, wanted);
+        let (problem, state) = (self.problem, std::mem::take(&mut self.state));
+        let pass = Pass { problem, purpose, state, used, wanted, products: Vec::new(), reach: 0.0 };
         let mut pass = self.mailbox.request(pass).await;
         self.state = std::mem::take(&mut pass.state);
         pass

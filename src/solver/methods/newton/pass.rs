@@ -20,28 +20,18 @@ pub(super) enum Purpose {
 }
 
 pub(super) struct Pass<'a> {
-    problem: Problem<'a>,
-    purpose: Purpose,
+    pub problem: Problem<'a>,
+    pub purpose: Purpose,
     pub state: State,
     /// Rising unknowns, and their coefficients.
-    used: Solution,
+    pub used: Solution,
     /// Rising unknowns, and what is found for them.
-    wanted: Vec<usize>,
+    pub wanted: Vec<usize>,
     pub products: Vec<f64>,
     pub reach: f64,
 }
 
-impl<'a> Pass<'a> {
-    pub fn new(
-        problem: Problem<'a>,
-        purpose: Purpose,
-        state: State,
-        used: Solution,
-        wanted: Vec<usize>,
-    ) -> Self {
-        Self { problem, purpose, state, used, wanted, products: Vec::new(), reach: 0.0 }
-    }
-
+impl Pass<'_> {
     /// Makes passes over one design at once, so that its rows are read from memory once. The
     /// vectors go by output and then by pass, since one output's columns are alike in all passes.
     pub fn make_all(passes: &mut [Self]) {

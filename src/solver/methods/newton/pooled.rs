@@ -8,7 +8,9 @@ use crate::linalg::{Cholesky, Matrix, axpy, pick, sum, times};
 use crate::solver::Strength;
 
 /// The secants serve many strengths, since only their ridge part changes.
-const MOST_SECANTS: usize = 80;
+const MOST_SECANTS: usize = 40;
+/// The factor is renewed when its ridge weight is so many times the present one.
+const STALEST_SHIFT: f64 = 1.2;
 
 #[derive(Default)]
 pub(super) struct Pooled {
@@ -58,7 +60,7 @@ impl Newton<'_> {
         });
         pooled.remember(point, &pick(&self.factors, &self.working), strength.l2);
         let Pooled { products, factor, shift, secants, .. } = pooled;
-        if *shift > 2.0 * strength.l2 / curvature {
+        if *shift > STALEST_SHIFT * strength.l2 / curvature {
             *shift = strength.l2 / curvature;
             factor.factor_shifted(products, |j| {
                 (*shift * problem.factors[j]).max(1e-9 * products[(j, j)] + 1e-280)

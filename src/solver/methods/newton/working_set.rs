@@ -71,9 +71,8 @@ impl Newton<'_> {
         self.bounds.make_exact(&self.working, &self.state.gradient);
         let (Bounds { slopes, errors, .. }, penalty) = (&self.bounds, self.problem.penalty);
         if penalty.is_elastic_net() {
-            return self
-                .compute_slopes(Slopes { values: slopes, margins: errors, error: 1.0 }.exceeding(NEAR * l1))
-                .await;
+            let near = Slopes { values: slopes, margins: errors, error: 1.0 }.exceeding(NEAR * l1);
+            return self.compute_slopes(near).await;
         }
         // Each member of a group takes the group's threshold as its slope.
         let all: Vec<usize> = (0..slopes.len()).collect();
