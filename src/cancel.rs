@@ -17,7 +17,8 @@ use crate::error::{Error, Result};
 pub struct Cancellation(Arc<AtomicBool>);
 
 impl Cancellation {
-    /// Returns at once. The runs stop at their next iteration.
+    /// Returns at once. The runs stop at their next iteration, or once a matrix decomposition under way
+    /// has ended, which takes seconds on thousands of terms.
     pub fn cancel(&self) {
         self.0.store(true, Relaxed);
     }

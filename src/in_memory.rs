@@ -13,6 +13,9 @@ use crate::{Options, Plan, Results};
 /// The spec needs no `[[dataset]]`. It may have one without a `path`, for keys such as `task`, `missing`,
 /// `categorical` or `weights`. The target is named `y`, or by that table's `target`.
 ///
+/// A model that cannot be fitted, as on separated classes, is no error. It has a warning among the results,
+/// and no predictor.
+///
 /// ```
 /// use runexp::ndarray::{Array, array};
 ///

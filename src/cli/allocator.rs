@@ -33,10 +33,13 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-/// mimalloc's `no_thp` turns huge pages off for the whole process, even where they are asked for.
-pub fn allow_huge_pages() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(false);
+/// mimalloc's `no_thp` turns huge pages off for the whole process, even where they are asked for. They stay
+/// off under a small memory `budget`, which their unused parts could exceed.
+pub fn allow_huge_pages(budget: Option<usize>) {
+    if budget.is_none_or(|bytes| bytes >= 256 << 20) {
+        #[cfg(target_os = "linux")]
+        let _ = rustix::thread::disable_transparent_huge_pages(false);
+    }
 }
 
 #[inline]

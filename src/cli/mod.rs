@@ -25,9 +25,9 @@ use self::args::{Arguments, Command, Common, RunArguments};
 use self::status::{Status, report};
 
 pub fn main() -> ExitCode {
-    allocator::allow_huge_pages();
     console::hide_expected_panics();
     let Arguments { command, run, common } = Arguments::parse();
+    allocator::allow_huge_pages(common.memory);
     let level = match (common.quiet, common.verbose) {
         (true, _) => Level::ERROR,
         (_, true) => Level::DEBUG,

@@ -9,7 +9,7 @@ use super::input::place::Place;
 use super::new_rows::recoder::{Recoder, Sighted};
 use super::table::Table;
 use super::{Allowance, Cells, Column, Dataset, FileSource, SplitColumn, Unfamiliar};
-use crate::error::{Mistake, list};
+use crate::error::{Mistake, excerpt, list};
 
 /// Stands for a file's name in messages.
 pub const ARRAYS: &str = "the array";
@@ -40,6 +40,10 @@ impl<'a> Features<'a> {
 
     fn names(&self, unnamed: impl FnOnce() -> Vec<String>) -> Result<Vec<String>, Mistake> {
         let (names, width) = (self.names.clone().unwrap_or_else(unnamed), self.values.ncols());
+        if self.names.is_some() && names.len() != width {
+            let message = format!("{ARRAYS} has {width} columns, but the list of names has {}", names.len());
+            return Err(Mistake::new(message, "give a name for each column"));
+        }
         if names.len() != width {
             let message = format!("{ARRAYS} has {width} columns, but {} are expected", names.len());
             return Err(Mistake::new(message, format!("give it one for each of {}", list(&names))));
@@ -70,6 +74,9 @@ impl<'a> Features<'a> {
             let message = format!("the features have {rows} rows, but the target has {}", target.len());
             return Err(Mistake::new(message, "give a target for each row"));
         }
+        if rows == 0 {
+            return Err(Mistake::new(format!("{ARRAYS} has no rows"), "give it a row for each observation"));
+        }
         let mut names = self.names(|| (1..=width).map(|j| format!("x{j}")).collect())?;
         names.extend(source.target.clone());
         let header = Header::new(names, |_| false);
@@ -90,8 +97,11 @@ impl<'a> Features<'a> {
     ) -> Result<(Cells, Vec<Unfamiliar>), Mistake> {
         let names = self.names(|| columns.iter().map(|column| column.name.clone()).collect())?;
         let find = find_column(&names);
-        let indices: Vec<usize> =
-            columns.iter().map(|column| find(&column.name)).collect::<Result<_, _>>()?;
+        let index = |Column { name, .. }: &Column| {
+            let message = || format!("the model needs exactly one column named `{}`", excerpt(name));
+            find(name).map_err(|_| Mistake::new(message(), format!("{ARRAYS} has {}", list(&names))))
+        };
+        let indices: Vec<usize> = columns.iter().map(index).collect::<Result<_, _>>()?;
         let block = self.block(&indices, ArrayView1::from(&[]));
         let (cells, sightings) = Recoder::new(columns, place(), imputes, true).cells(&block)?;
         let mut unfamiliar = Sighted::default();

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use tracing::Level;
+
 use crate::metrics::Scorer;
 use crate::models::{Needs, Point, Request, Shared};
 use crate::plan::{PathJob, Sample};
@@ -32,9 +34,18 @@ impl<'a> Fitter<'a> {
         shared
     }
 
+    /// The job's dataset and model. Where several models have its path, it is one of them.
+    fn label(&self, job: &PathJob<'_>) -> String {
+        let dataset = self.sample.dataset;
+        let owner =
+            dataset.models.iter().find(|model| model.paths.iter().any(|path| std::ptr::eq(path, job.path)));
+        format!("{}/{}", dataset.name, owner.map_or("", |model| &model.name))
+    }
+
     fn request(&self, job: &PathJob<'_>) -> Request<'_> {
         let sample = self.sample;
         Request {
+            label: if tracing::enabled!(Level::DEBUG) { self.label(job) } else { String::new() },
             scorer: &self.scorer,
             average: sample.experiment.cv.average,
             folds: if job.extras.cv_scores { &self.folds } else { &[] },
@@ -59,7 +70,12 @@ impl<'a> Fitter<'a> {
     /// The job's candidates, or those at `values`, as entries of path 0.
     pub fn fit(&self, job: &PathJob<'_>, shared: &Shared<'_>, values: Option<&[f64]>) -> Vec<Entry> {
         let candidates = job.path.fit(shared, &self.request(job), values);
-        tracing::debug!(degree = job.path.terms.degree, candidates = candidates.len(), "path fitted");
+        tracing::debug!(
+            job = self.label(job),
+            degree = job.path.terms.degree,
+            candidates = candidates.len(),
+            "path fitted"
+        );
         candidates.into_iter().map(|candidate| Entry { path: 0, candidate }).collect()
     }
 

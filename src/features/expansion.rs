@@ -68,8 +68,8 @@ impl Expansion {
     }
 
     /// False if a stored model has been damaged.
-    pub fn suits(&self, learnt: &Learnt) -> bool {
-        self.steps().all(|step| step.suits(learnt))
+    pub fn is_intact(&self, learnt: &Learnt) -> bool {
+        self.steps().all(|step| step.is_intact(learnt))
     }
 
     pub fn width(&self) -> usize {

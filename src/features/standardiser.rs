@@ -56,7 +56,7 @@ impl Standardiser {
     }
 
     /// False if a stored one has been damaged.
-    pub fn suits(&self, width: usize) -> bool {
+    pub fn is_intact(&self, width: usize) -> bool {
         self.terms.iter().all(|&j| j < width)
             && [&self.centres, &self.inverse_scales].iter().all(|values| values.len() == self.terms.len())
     }

@@ -77,6 +77,11 @@ impl Metric {
         }
     }
 
+    /// Whether a prediction of 0 or less leaves it undefined.
+    pub fn needs_positive_predictions(self) -> bool {
+        self.row_loss().is_some_and(|loss| (loss.of)(1.0, -1.0).is_nan())
+    }
+
     pub fn is_higher_better(self) -> bool {
         matches!(self, Self::R2 | Self::Accuracy | Self::BalancedAccuracy | Self::Auc | Self::F1)
     }

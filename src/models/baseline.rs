@@ -53,7 +53,7 @@ impl Predict for Shares {
         self.0.repeat(positions.len())
     }
 
-    fn suits(&self, _: usize, outputs: usize) -> bool {
+    fn is_intact(&self, _: usize, outputs: usize) -> bool {
         self.0.len() == outputs
     }
 }

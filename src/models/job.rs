@@ -20,6 +20,8 @@ pub struct TrainingSet {
 }
 
 pub struct Work<'a> {
+    /// What the log calls the job.
+    pub label: String,
     pub shape: Shape<'a>,
     /// The same, but with all folds where this job is for one that has a design of its own.
     pub sample_shape: Shape<'a>,

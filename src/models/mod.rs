@@ -48,7 +48,7 @@ pub trait Predict: Sync {
     fn predict(&self, design: &Design<'_>, positions: &[u32]) -> Vec<f64>;
 
     /// False if a stored fit has been damaged. A regression has one output.
-    fn suits(&self, width: usize, outputs: usize) -> bool;
+    fn is_intact(&self, width: usize, outputs: usize) -> bool;
 
     /// The linear parts, each with its class.
     fn coefficients(&self) -> Vec<(Option<usize>, &linear::Fit)> {

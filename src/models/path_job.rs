@@ -17,6 +17,8 @@ const MOST_TALLIES: usize = 250_000;
 
 /// What a path job is asked for.
 pub struct Request<'a> {
+    /// What the log calls the job.
+    pub label: String,
     pub scorer: &'a Scorer<'a>,
     pub average: Average,
     /// The folds to score: all of them, or none where no one would read the scores.

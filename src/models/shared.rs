@@ -50,6 +50,7 @@ impl<'a> Prepared<'a> {
         sets: Vec<TrainingSet>,
     ) -> Box<dyn Job + 'j> {
         path.family.job(Work {
+            label: request.label.clone(),
             shape: Shape { splits: &self.splits, ..shape },
             sample_shape: shape,
             design: &self.design,

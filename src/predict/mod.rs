@@ -88,8 +88,8 @@ impl Predictor {
         let damaged = || Error::unreadable(path, "it is damaged\nhelp: run the spec again");
         match Expansion::new(&terms, &dataset.columns) {
             Ok(expansion)
-                if fit.model().suits(expansion.width(), dataset.classes.len().max(1))
-                    && expansion.suits(&learnt) =>
+                if fit.model().is_intact(expansion.width(), dataset.classes.len().max(1))
+                    && expansion.is_intact(&learnt) =>
             {
                 let most = if fit.model().coefficients().is_empty() { MOST_AVERAGED } else { usize::MAX };
                 let average = (!dataset.level_shares.is_empty())

@@ -35,7 +35,7 @@ pub enum WarningKind {
     Diverged,
     /// A training set lacks a class, which gets probability 0 there.
     AbsentClass,
-    /// The tuning metric has no value, so it chose nothing.
+    /// The tuning metric has no value, so it could not choose freely.
     UndefinedScore,
     /// `auc` ranks predictions from different fits, which biases it.
     PooledAuc,
@@ -188,7 +188,20 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
         };
         warn(kind, message + cause, remedy);
     }
-    if result.converged() && result.tunings().any(|tuning| tuning.is_undecided) {
+    let is_undecided = result.converged() && result.tunings().any(|tuning| tuning.is_undecided);
+    let unscored = if rule.is_criterion() { 0 } else { unscored_candidates(result) };
+    if metric.needs_positive_predictions() && (is_undecided || unscored > 0) {
+        let which = match unscored {
+            _ if result.last.entries.len() == 1 => "this model, which predicts".into(),
+            0 => "the candidates of some test split, which predict".into(),
+            _ => format!("{unscored} of the {} candidates, which predict", result.last.entries.len()),
+        };
+        warn(
+            WarningKind::UndefinedScore,
+            format!("`{}` is undefined for {which} 0 or less for some row", metric.name()),
+            "put another metric first, or use a model whose predictions stay positive, such as a tree",
+        );
+    } else if is_undecided {
         warn(
             WarningKind::UndefinedScore,
             format!("`{}` is undefined on some fold, so the simplest candidate was taken", metric.name()),
@@ -228,11 +241,21 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
     found
 }
 
+/// How many of the final model's candidates were cross-validated, and yet have no tuning score.
+fn unscored_candidates(result: &ModelResult) -> usize {
+    let has_folds =
+        result.last.choice.as_ref().is_some_and(|choice| !choice.candidate.fold_scores.is_empty());
+    let candidates = result.last.entries.iter().map(|entry| &entry.candidate);
+    candidates
+        .filter(|candidate| has_folds && candidate.converged && candidate.scores[0].value.is_nan())
+        .count()
+}
+
 /// The keys whose best value ends their explicit grid, where going further could do better.
 fn grid_edges(model: &Model, result: &ModelResult, metric: Metric, rule: Rule) -> Vec<(String, String)> {
     let entries = &result.last.entries;
-    let Some(best) = Ranking::new(entries, &model.paths, metric, rule).choose().map(|index| &entries[index])
-    else {
+    let best = Ranking::new(entries, &model.paths, metric, rule).choose().map(|index| &entries[index]);
+    let Some(best) = best.filter(|_| !result.last.is_undecided) else {
         return Vec::new();
     };
     let path = &model.paths[best.path];

@@ -79,16 +79,18 @@ fn certify_with(
         let sum = |term: &dyn Fn(usize) -> f64| group.iter().map(|&unknown| term(unknown)).sum::<f64>();
         let slope = |unknown: usize| gradient[unknown] - l2 * coefs[unknown];
         let (squares, aligned) = (sum(&|j| coefs[j] * coefs[j]), sum(&|j| coefs[j] * slope(j)));
+        ridge += 0.5 * l2 * squares;
+        if l1 == 0.0 {
+            worst = group.iter().fold(worst, |worst, &unknown| worst.max(slope(unknown).abs() / length));
+            smooth += if l2 > 0.0 { 0.5 * sum(&|j| slope(j).powi(2)) / l2 } else { aligned.abs() };
+            continue;
+        }
         let judge = |b: &[f64], own: &[f64]| {
             (penalty.value(l1, b), penalty.violation(l1, b, own), penalty.threshold(own))
         };
         let with_coefs = |slopes: &mut [f64]| with_values(group, |j| coefs[j], |b| judge(b, slopes));
         let (size, violation, threshold) = with_values(group, slope, with_coefs);
-        (worst, ridge) = (worst.max(violation / length), ridge + 0.5 * l2 * squares);
-        if l1 == 0.0 {
-            smooth += if l2 > 0.0 { 0.5 * sum(&|j| slope(j).powi(2)) / l2 } else { aligned.abs() };
-            continue;
-        }
+        worst = worst.max(violation / length);
         (sizes, alignment, steepest) = (sizes + size, alignment + aligned, steepest.max(threshold / l1));
         is_touched |= l2 == 0.0 && squares == 0.0 && (threshold - l1).abs() < 1e-7 * l1;
         if l2 > 0.0 {
@@ -108,7 +110,7 @@ fn certify_with(
     Certificate {
         objective,
         absolute_gap: gap,
-        has_gap: strength != Strength::default() && penalty.is_norm(),
+        has_gap: strength != Strength::default() && penalty.is_norm_like(),
         cosine: worst / evidence.residual_norm,
         is_round_off: worst <= evidence.noise,
         is_tied: is_touched && sizes > 0.0,

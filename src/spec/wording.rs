@@ -5,12 +5,13 @@ use serde_path_to_error::Segment;
 use crate::error::{Mistake, Step, printable};
 
 /// Keys that belong elsewhere, or that other tools spell differently.
-const MISPLACED: [(&[&str], &str); 9] = [
+const MISPLACED: [(&[&str], &str); 10] = [
     (
         &["degree", "scale", "interactions", "powers", "expand"],
         "put it under [features], or in a model's `features = { … }`",
     ),
     (&["seed", "metrics", "description"], "put it at the top of the file, above the first table"),
+    (&["folds", "repeats", "scheme"], "put it under [cv] or [test]"),
     (&["lambda"], "did you mean `alpha`? With `convention = \"glmnet\"` it is glmnet's lambda"),
     (&["n_neighbors"], "did you mean `k`?"),
     (&["hidden_layer_sizes"], "did you mean `hidden`?"),

@@ -70,6 +70,14 @@ fn bad_arrays_are_refused_with_their_place() {
         (refusal(&format!("{DATA}{LASSO}"), &x, 30), "without a `path`"),
         (model.predict(with(f64::NAN).view()).unwrap_err().to_string(), "row 7, column `x2`"),
         (model.predict(x.slice(s![.., ..2])).unwrap_err().to_string(), "2 columns, but 3 are expected"),
+        (
+            model.predict(runexp::Features::named(x.view(), ["x1"])).unwrap_err().to_string(),
+            "a name for each",
+        ),
+        (
+            model.predict(runexp::Features::named(x.view(), ["x1", "x2", "z"])).unwrap_err().to_string(),
+            "named `x3`",
+        ),
     ] {
         assert!(message.contains(phrase), "{message}");
     }

@@ -30,7 +30,9 @@ fn each_shape_gets_its_fast_method_and_keeps_it() {
             Project::with_data(if model.contains("logistic") { classified(data, 2) } else { data }.csv());
         let log = log_of(&project, &format!("{DATA}[[model]]\n{model}\n{FOLDS}"));
         assert!(
-            log.contains(&format!("solver=\"{method}\"")) && !log.contains("takes over"),
+            log.contains("chosen job=\"data/")
+                && log.contains(&format!("solver=\"{method}\""))
+                && !log.contains("takes over"),
             "{model}: {log}"
         );
     }

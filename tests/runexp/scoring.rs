@@ -214,3 +214,18 @@ fn deviances_are_scikit_learns() {
         .attempt(&spec(DATA))
         .expect(2, &["`gamma_deviance` needs a target that is always positive", "row 2"]);
 }
+
+#[test]
+fn a_deviance_that_negative_predictions_leave_undefined_is_explained() {
+    // A line through the other rows is below zero at the first.
+    let project = Project::with_data("x,y\n0,1\n5,1\n6,3\n7,5\n8,7\n9,9\n");
+    for (model, phrase) in [
+        ("penalty = 'none'", "undefined for this model, which predicts 0 or less"),
+        ("penalty = 'l2'\nalpha = [0.001, 0.01]", "undefined for 2 of the 2 candidates"),
+        ("penalty = 'l2'\nalpha = [0.001, 100, 1e6]", "undefined for 1 of the 3 candidates"),
+    ] {
+        let spec = format!("metrics = ['poisson_deviance']\n{DATA}[[model]]\n{model}\n[cv]\nfolds = 6");
+        let log = project.attempt(&spec).expect(0, &[phrase, "stay positive"]).stderr;
+        assert!(!log.contains("edge of its grid"), "{log}");
+    }
+}

@@ -40,7 +40,7 @@ impl Step for Impute {
         learnt.fills.is_empty()
     }
 
-    fn suits(&self, learnt: &Learnt) -> bool {
+    fn is_intact(&self, learnt: &Learnt) -> bool {
         [0, self.columns].contains(&learnt.fills.len())
     }
 }

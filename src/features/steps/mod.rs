@@ -82,7 +82,7 @@ pub(super) trait Step: Comparable + Send + Sync {
     }
 
     /// False if what was stored for it has been damaged.
-    fn suits(&self, _: &Learnt) -> bool {
+    fn is_intact(&self, _: &Learnt) -> bool {
         true
     }
 }

@@ -113,6 +113,7 @@ impl PivotedQr {
         let mut lengths: Vec<f64> = (0..width).map(|j| norm(a.col(j))).collect();
         let mut taus = Vec::new();
         for step in 0..height.min(width) {
+            crate::cancel::checkpoint();
             let pivot = (step..width).fold(step, |best, j| if lengths[j] > lengths[best] { j } else { best });
             if lengths[pivot] <= negligible {
                 break;

@@ -39,6 +39,7 @@ pub struct Tridiagonal {
 impl Tridiagonal {
     /// Reduces a symmetric matrix of at least two rows, given its lower triangle.
     pub fn new(mut symmetric: Matrix) -> Self {
+        crate::cancel::checkpoint();
         let size = symmetric.rows();
         let block = faer::linalg::qr::no_pivoting::factor::recommended_block_size::<f64>(size - 1, size - 1);
         let mut block_factors = Matrix::zeros(block, size - 1);

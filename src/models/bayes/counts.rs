@@ -90,7 +90,7 @@ impl Counts {
     }
 
     /// False if a stored one has been damaged.
-    pub fn suits(&self, width: usize) -> bool {
+    pub fn is_intact(&self, width: usize) -> bool {
         !self.terms().is_empty() && self.terms().end <= width
     }
 }

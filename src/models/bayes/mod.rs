@@ -159,9 +159,9 @@ impl Predict for Likelihoods {
         })
     }
 
-    fn suits(&self, width: usize, outputs: usize) -> bool {
-        self.standardiser.suits(width)
+    fn is_intact(&self, width: usize, outputs: usize) -> bool {
+        self.standardiser.is_intact(width)
             && self.classes.len() == outputs
-            && self.counts.iter().all(|counts| counts.suits(width))
+            && self.counts.iter().all(|counts| counts.is_intact(width))
     }
 }

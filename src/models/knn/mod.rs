@@ -280,10 +280,10 @@ impl Predict for Neighbours {
         predictions
     }
 
-    fn suits(&self, width: usize, outputs: usize) -> bool {
+    fn is_intact(&self, width: usize, outputs: usize) -> bool {
         let Memory { points, targets, weights, classes, .. } = &*self.memory;
         let are_classes = |classes: usize| targets.iter().all(|&target| (target as usize) < classes);
-        points.standardiser.suits(width)
+        points.standardiser.is_intact(width)
             && (1..=points.count).contains(&self.k)
             && [targets.len(), weights.len()] == [points.count; 2]
             && points.values.len() == points.count * points.dimensions()

@@ -66,7 +66,7 @@ impl Predict for Fit {
         })
     }
 
-    fn suits(&self, width: usize, outputs: usize) -> bool {
+    fn is_intact(&self, width: usize, outputs: usize) -> bool {
         outputs == 1 && self.terms.len() == self.coefs.len() && self.terms.iter().all(|&j| j < width)
     }
 

@@ -56,7 +56,7 @@ pub struct LinearKeys<const IS_LOGISTIC: bool>(Table);
 pub type RegressionKeys = LinearKeys<false>;
 pub type LogisticKeys = LinearKeys<true>;
 
-static PARAMETERS: [Parameter; 4] = [
+static PARAMETERS: &[Parameter] = &[
     Parameter::real("alpha", 0.0, 1e100).path().higher_is_simpler().always_shown(),
     Parameter::real("C", 1e-100, 1e100).path().lower_is_simpler().always_shown(),
     Parameter::real("l1_ratio", 0.0, 1.0),
@@ -65,7 +65,7 @@ static PARAMETERS: [Parameter; 4] = [
 
 impl<const IS_LOGISTIC: bool> Keys for LinearKeys<IS_LOGISTIC> {
     fn parameters(&self) -> &'static [Parameter] {
-        &PARAMETERS
+        PARAMETERS
     }
 
     fn fill(&mut self, _: &[String]) -> Result<(), Mistake> {

@@ -42,8 +42,8 @@ impl Predict for Logistic {
         probabilities(&self.0, positions.len(), |fit| fit.predict(design, positions))
     }
 
-    fn suits(&self, width: usize, outputs: usize) -> bool {
-        self.0.len() == outputs && self.coefficients().iter().all(|(_, fit)| fit.suits(width, 1))
+    fn is_intact(&self, width: usize, outputs: usize) -> bool {
+        self.0.len() == outputs && self.coefficients().iter().all(|(_, fit)| fit.is_intact(width, 1))
     }
 
     fn coefficients(&self) -> Vec<(Option<usize>, &Fit)> {

@@ -139,8 +139,8 @@ impl Linear {
         let (factors, method) = factors
             .and_then(|factors| Ok((factors, self.method(&profile)?)))
             .expect("the plan has checked them");
-        let (solver, sparse) = (spelling(&method), profile.stays_sparse());
-        tracing::debug!(solver, sparse, rows = profile.rows, terms = profile.terms, "method chosen");
+        let (job, solver, sparse) = (&work.label, spelling(&method), profile.stays_sparse());
+        tracing::debug!(job, solver, sparse, rows = profile.rows, terms = profile.terms, "method chosen");
         Setup { method, profile, factors }
     }
 

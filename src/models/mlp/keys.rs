@@ -114,6 +114,10 @@ impl Keys for MlpKeys {
     }
 
     fn counterpart(&self, foreign: &str) -> Option<&'static str> {
-        (foreign == "alpha").then_some("weight_decay")
+        match foreign {
+            "alpha" => Some("weight_decay"),
+            "solver" => Some("optimizer"),
+            _ => None,
+        }
     }
 }

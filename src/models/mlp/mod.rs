@@ -165,7 +165,7 @@ impl Predict for Trained {
         in_chunks(positions, 256, |positions| self.network.predict(self.standardiser.rows(design, positions)))
     }
 
-    fn suits(&self, width: usize, outputs: usize) -> bool {
+    fn is_intact(&self, width: usize, outputs: usize) -> bool {
         let passes_on = |inputs: usize, Layer { weights, biases }: &Layer| {
             ((weights.rows(), weights.cols(), weights.values().len())
                 == (biases.len(), inputs, inputs * biases.len())
@@ -173,7 +173,7 @@ impl Predict for Trained {
             .then_some(biases.len())
         };
         let last = self.network.layers.iter().try_fold(self.standardiser.terms.len(), passes_on);
-        self.standardiser.suits(width)
+        self.standardiser.is_intact(width)
             && self.network.present.len().max(1) == outputs
             && last == Some(if outputs > 2 { outputs } else { 1 })
     }

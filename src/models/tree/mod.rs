@@ -151,7 +151,7 @@ impl Predict for Pruned {
         })
     }
 
-    fn suits(&self, width: usize, outputs: usize) -> bool {
+    fn is_intact(&self, width: usize, outputs: usize) -> bool {
         let is_sound = |(index, node): (usize, &Node)| {
             node.right == 0 || (node.term < width && (index + 2..self.nodes.len()).contains(&node.right))
         };

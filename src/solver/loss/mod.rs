@@ -25,13 +25,13 @@ pub enum Form {
     Absolute,
 }
 
-/// What a score is of the mean.
+/// The link function, which turns a mean into a score.
 #[derive(Clone, Copy, Debug, Default, PartialEq, serde::Deserialize, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Link {
     #[default]
     Identity,
-    /// For classes, the probability is known but for a factor that all of them share.
+    /// Also the logit and the softmax, whose scores are log probabilities up to a constant.
     Log,
 }
 
@@ -49,7 +49,7 @@ pub struct Rows<'a, 'c> {
     pub scores: &'a mut [f64],
     /// Zeros, to become the rows' unweighted losses.
     pub losses: &'a mut [f64],
-    /// Zeros. Their weighted sum comes back to [`Loss::gap`].
+    /// Zeros, for any further value by row whose weighted sum [`Loss::gap`] needs. See `logistic.rs`.
     pub extras: &'a mut [f64],
     /// By output. With one output, they become the rows' weights times the loss's second derivatives.
     pub curvature: &'a mut [&'c mut [f64]],

@@ -6,7 +6,7 @@ pub use self::elastic_net::ElasticNet;
 
 /// A sum over groups of unknowns. The methods get one group's coefficients `b` at a time, and an `l1`
 /// that already has the penalty factor of the group's first member in it. `slopes` are the negative
-/// gradient of the rest of the objective.
+/// gradient of the rest of the objective. A group whose `l1` is 0 is free, and never reaches them.
 pub trait Penalty: Send + Sync {
     fn value(&self, l1: f64, b: &[f64]) -> f64;
 
@@ -19,13 +19,13 @@ pub trait Penalty: Send + Sync {
     /// The smallest `l1` at which these slopes leave the group at zero. Of a norm, the dual norm.
     fn threshold(&self, slopes: &[f64]) -> f64;
 
-    /// The rising unknowns of a group, given any of them.
+    /// The unknowns of a group in increasing order, given any of them.
     fn group<'a>(&'a self, unknown: &'a usize) -> &'a [usize] {
         std::slice::from_ref(unknown)
     }
 
-    /// Whether it is `l1` times a norm. Any other has no duality gap, and a fit ends on the KKT conditions.
-    fn is_norm(&self) -> bool {
+    /// Whether it is convex, and doubles when `b` does. If not, there is no duality gap: only a KKT check.
+    fn is_norm_like(&self) -> bool {
         true
     }
 

@@ -107,10 +107,12 @@ impl Penalty for Pairs {
     }
 
     fn prox(&self, l1: f64, step: f64, b: &mut [f64]) {
+        assert!(l1 > 0.0, "a constraint here would bind a free group");
         crate::linalg::scale(b, (1.0 - step * l1 / b[0].hypot(b[1])).max(0.0));
     }
 
     fn violation(&self, l1: f64, b: &[f64], slopes: &[f64]) -> f64 {
+        assert!(l1 > 0.0, "a constraint here would bind a free group");
         match b[0].hypot(b[1]) {
             0.0 => (self.threshold(slopes) - l1).max(0.0),
             size => (slopes[0] - l1 * b[0] / size).hypot(slopes[1] - l1 * b[1] / size),
@@ -128,11 +130,14 @@ impl Penalty for Pairs {
 
 #[test]
 fn a_penalty_with_groups_needs_only_its_own_type() {
-    let case = Case { penalty: &Pairs, ..Case::draw(7, 200, 6, &Logistic) };
+    let factors = vec![1.0, 1.0, 1.0, 1.0, 0.0, 0.0];
+    let case = Case { penalty: &Pairs, factors, ..Case::draw(7, 200, 6, &Logistic) };
     let (solutions, mut sizes) = (case.solve(CoordinateDescent, &case.strengths(1.0), 1e-10), Vec::new());
     for solution in &solutions {
         let (b, Strength { l1, .. }) = (solution.dense(6), solution.strength);
-        for (b, slopes) in b.chunks(2).zip(case.gradient(&case.residuals(&b).1).chunks(2)) {
+        let gradient = case.gradient(&case.residuals(&b).1);
+        assert!(gradient[4].hypot(gradient[5]) < 1e-8);
+        for (b, slopes) in b.chunks(2).zip(gradient.chunks(2)).take(2) {
             let (size, slope) = (b[0].hypot(b[1]), slopes[0].hypot(slopes[1]));
             let is_aligned = (b[0] * slopes[0] + b[1] * slopes[1] - l1 * size).abs() <= 1e-8 * l1 * size;
             assert!(solution.status.converged && slope <= l1 * (1.0 + 1e-8) && is_aligned);

@@ -17,6 +17,7 @@ pub struct Case<'a> {
     pub is_sparse: bool,
     pub rows: Vec<u32>,
     pub ones: Vec<f64>,
+    pub factors: Vec<f64>,
 }
 
 impl<'a> Case<'a> {
@@ -32,7 +33,8 @@ impl<'a> Case<'a> {
         };
         let (response, rows) =
             (Observed::unweighted((0..rows).map(target).collect()), (0..rows as u32).collect());
-        Self { x, response, loss, penalty: &ElasticNet, is_sparse: false, rows, ones: vec![1.0; columns] }
+        let ones = vec![1.0; columns];
+        Self { x, response, loss, penalty: &ElasticNet, is_sparse: false, rows, factors: ones.clone(), ones }
     }
 
     pub fn unknowns(&self) -> usize {
@@ -48,7 +50,8 @@ impl<'a> Case<'a> {
     }
 
     pub fn solve(&self, method: Method, strengths: &[Strength], tol: f64) -> Vec<Solution> {
-        let (Self { x, response, loss, penalty, .. }, rows, width) = (self, self.x.rows(), self.x.cols());
+        let &Self { ref x, ref response, ref factors, loss, penalty, .. } = self;
+        let (rows, width) = (x.rows(), x.cols());
         let request =
             PathRequest { strengths, start: None, limits: Limits { tol, max_iter: 10_000, polish: false } };
         let data =
@@ -59,15 +62,7 @@ impl<'a> Case<'a> {
             (0..coefs.cols()).map(|k| Solution { status: Status::SOLVED, ..solution(k) }).collect()
         };
         let (blocks, limits) = (&self.blocks(), request.limits);
-        let problem = Problem {
-            x: blocks,
-            units: None,
-            response,
-            loss: *loss,
-            penalty: *penalty,
-            factors: &self.ones,
-            limits,
-        };
+        let problem = Problem { x: blocks, units: None, response, loss, penalty, factors, limits };
         match method {
             Method::ActiveSet => {
                 let gram = Gram::new(Matrix::outer_products(data.view().transpose()), rows);

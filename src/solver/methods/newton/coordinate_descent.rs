@@ -37,7 +37,9 @@ impl Newton<'_> {
             for (l1, curvature, places) in &blocks {
                 let mut b = pick(&coefs, places);
                 b.iter_mut().zip(places).for_each(|(b, &i)| *b += slopes[i] / curvature);
-                penalty.prox(*l1, 1.0 / curvature, &mut b);
+                if *l1 > 0.0 {
+                    penalty.prox(*l1, 1.0 / curvature, &mut b);
+                }
                 for (&i, b) in places.iter().zip(b) {
                     if b != coefs[i] {
                         axpy(&mut slopes, coefs[i] - b, hessian.col(i));

@@ -8,9 +8,9 @@ use crate::linalg::{Cholesky, Matrix, axpy, pick, sum, times};
 use crate::solver::Strength;
 
 /// The secants serve many strengths, since only their ridge part changes.
-const MOST_SECANTS: usize = 40;
+const MOST_SECANTS: usize = 100;
 /// The factor is renewed when its ridge weight is so many times the present one.
-const STALEST_SHIFT: f64 = 1.2;
+const STALEST_SHIFT: f64 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Pooled {

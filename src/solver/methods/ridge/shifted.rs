@@ -30,6 +30,7 @@ pub fn solve_shifted(system: &Matrix, rhs: &[f64], shifts: &[f64]) -> Shifted {
     // A Cholesky factor is indifferent to the columns' scales, so it may succeed where that failed.
     let mut factor = Cholesky::default();
     for (k, &shift) in shifts.iter().enumerate().skip(solutions.cols()) {
+        crate::cancel::checkpoint();
         if !factor.factor_within(system, shift, CONDITION_LIMIT) {
             break;
         }
