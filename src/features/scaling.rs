@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::moments::{Moments, unit_for};
 use super::{Design, Shift, Standardiser};
-use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply, vectorised};
+use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply_staircase, vectorised};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -208,7 +208,7 @@ impl Scaling {
         }
         let lengths: Vec<f64> = (0..used.len()).map(|k| (2.0 * half[(k, k)]).abs().sqrt()).collect();
         let weights = error_weights(coefs);
-        let images = multiply(half.view(), weights.view());
+        let images = multiply_staircase(half.view(), &weights);
         let squares = |fit: usize| {
             let squares = 2.0 * dot(weights.col(fit), images.col(fit));
             let size: f64 =

@@ -14,7 +14,7 @@ pub use self::dense::kernels::{
     add_projections, add_symmetric_product, axpy, dot, dots, exact_residual, norm, power_sums, rotate, scale,
     squared_distances, subtract_combination, sum,
 };
-pub use self::dense::matrix::{Matrix, View, add_outer_products, aligned, multiply};
+pub use self::dense::matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
 pub use self::design::row_blocks::RowBlocks;
 pub use self::design::sliced_ell::SlicedEll;
 pub use self::design::sparse::SparseColumns;

@@ -154,6 +154,21 @@ pub fn multiply(a: View<'_>, b: View<'_>) -> Matrix {
     product
 }
 
+/// `a · b`, without the work for the zeros that end the columns of `b`. A path's coefficients
+/// have many, when their rows are in order of first use.
+pub fn multiply_staircase(a: View<'_>, b: &Matrix) -> Matrix {
+    const STEP: usize = 12;
+    let height = |j: usize| b.col(j).iter().rposition(|&x| x != 0.0).map_or(0, |last| last + 1);
+    let mut product = Matrix::zeros(a.nrows(), b.cols());
+    for first in (0..b.cols()).step_by(STEP) {
+        let count = STEP.min(b.cols() - first);
+        let inner = (first..first + count).map(height).max().unwrap_or(0);
+        let (a, b) = (a.subcols(0, inner), b.view().submatrix(0, first, inner, count));
+        matmul(product.view_mut().subcols_mut(first, count), Accum::Replace, a, b, 1.0, Par::Seq);
+    }
+    product
+}
+
 /// A column length of at least `rows` that makes a product's loads aligned: an odd number of
 /// cache lines, so that neighbouring columns don't share cache sets either.
 pub fn aligned(rows: usize) -> usize {

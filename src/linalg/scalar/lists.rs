@@ -12,14 +12,11 @@ pub fn weighted_median(values: &mut [(f64, f64)]) -> f64 {
     values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
     let half = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
     let first_past = |limit: f64| {
-        let mut below = 0.0;
-        values
-            .iter()
-            .find(|(_, weight)| {
-                below += weight;
-                below > limit
-            })
-            .map_or(0.0, |&(value, _)| value)
+        let mut totals = values.iter().scan(0.0, |below, &(value, weight)| {
+            *below += weight;
+            Some((value, *below))
+        });
+        totals.find(|&(_, below)| below > limit).map_or(0.0, |(value, _)| value)
     };
     first_past(half * (1.0 - 1e-12)).midpoint(first_past(half * (1.0 + 1e-12)))
 }

@@ -1,7 +1,7 @@
 //! The active set along a path, from cross-products, or from columns where those lose digits.
 
 use super::active_set::{ActiveSet, CholeskyFactor, Columns, Gram, LeastSquares, QrFactor};
-use crate::linalg::{aligned, multiply};
+use crate::linalg::{aligned, multiply_staircase};
 use crate::solver::lockstep::run_alone;
 use crate::solver::path::{Budget, Halt, PathMethod, follow};
 use crate::solver::screening::Slopes;
@@ -34,7 +34,7 @@ pub fn gram_path(
 fn certify_all(Gram { products, summary, .. }: &Gram, solutions: &mut Vec<Solution>, tol: f64) {
     let (support, coefs) = Solution::stack(solutions, summary.norms.len());
     let used = products.select(&support, aligned(products.rows()));
-    let fitted = multiply(used.view().subrows(0, summary.norms.len()), coefs.view());
+    let fitted = multiply_staircase(used.view().subrows(0, summary.norms.len()), &coefs);
     let fails = |(k, solution): (usize, &mut Solution)| {
         let gradient: Vec<f64> =
             summary.correlations.iter().zip(fitted.col(k)).map(|(c, fit)| c - fit).collect();

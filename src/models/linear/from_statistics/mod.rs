@@ -192,13 +192,9 @@ impl Context<'_> {
         };
         let totals: Vec<f64> = (0..alphas.len() * variants.len().max(1)).map(total).collect();
         for (Progress { outcome, .. }, summarised) in sets.iter_mut().zip(summarised) {
-            if let Some((training, fits)) = summarised
-                && outcome
-                    .held_out
-                    .iter()
-                    .zip(&totals)
-                    .any(|(errors, total)| errors.squared_error() > total / 2.0)
-            {
+            let is_dominant = |(errors, total): (&Tally, &f64)| errors.squared_error() > total / 2.0;
+            let has_dominant = outcome.held_out.iter().zip(&totals).any(is_dominant);
+            if let Some((training, fits)) = summarised.filter(|_| has_dominant) {
                 outcome.held_out = errors_on(&training, &fits, training.held_out());
             }
         }

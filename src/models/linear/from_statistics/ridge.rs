@@ -146,7 +146,6 @@ fn solve_by_kernel(training: &Training<'_>, shifts: &[f64], wants_coefs: bool, f
     let is_weighted = training.statistics.design.is_weighted();
     let wants_coefs = wants_coefs || is_weighted;
     let held_out = if wants_coefs { &[] } else { training.held_out() };
-
     let targets = |rows: &[u32]| {
         let mut targets = vec![0.0; rows.len()];
         training.gather(training.width(), rows, &mut targets);

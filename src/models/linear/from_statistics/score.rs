@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::fits::Fits;
 use super::training::Training;
 use crate::features::{Design, Moments, Shift, error_weights};
-use crate::linalg::{Matrix, multiply};
+use crate::linalg::{Matrix, multiply_staircase};
 use crate::metrics::Tally;
 
 /// Each fit's squared error on its fold's held-out rows, if that is safe and cheap without
@@ -41,7 +41,7 @@ impl<'a> Tiler<'a> {
 pub fn errors_on(training: &Training<'_>, fits: &Fits, rows: &[u32]) -> Vec<Tally> {
     let (tiler, weights) = (Tiler::new(training, &fits.support), error_weights(&fits.coefs));
     let of_tile = |rows: &[u32]| {
-        let errors = multiply(tiler.tile(rows).view(), weights.view());
+        let errors = multiply_staircase(tiler.tile(rows).view(), &weights);
         (0..errors.cols()).map(|k| training.scorer.tally_errors(rows, errors.col(k))).collect()
     };
     let merge = |mut totals: Vec<Tally>, more: Vec<Tally>| {

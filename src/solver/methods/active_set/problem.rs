@@ -187,9 +187,8 @@ impl Columns {
             (&self.summary, dot(&self.residual, &self.residual), vec![0.0; self.x.cols()]);
         self.correlate_residual(&summary.occupied(), &mut gradient);
         if is_projected {
-            return summary
-                .certificate(solution, &gradient, squares, 0.0, summary.noise(&[], &[]))
-                .status(tol);
+            let noise = summary.noise(&[], &[]);
+            return summary.certificate(solution, &gradient, squares, 0.0, noise).status(tol);
         }
         summary.status(solution, &gradient, squares, tol)
     }

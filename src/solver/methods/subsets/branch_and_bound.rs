@@ -116,13 +116,8 @@ fn descend(
             let (pivot, entries) = (columns[i], inverse.col(i));
             let after = |(place, column): (usize, &Column)| {
                 let ratio = entries[place] / pivot.diagonal;
-                Column {
-                    place,
-                    ratio,
-                    coef: column.coef - ratio * pivot.coef,
-                    diagonal: column.diagonal - ratio * entries[place],
-                    ..*column
-                }
+                let coef = column.coef - ratio * pivot.coef;
+                Column { place, ratio, coef, diagonal: column.diagonal - ratio * entries[place], ..*column }
             };
             deeper[0].columns.clear();
             deeper[0].columns.extend(columns.iter().enumerate().skip(i + 1).map(after));

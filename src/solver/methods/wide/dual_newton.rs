@@ -172,10 +172,7 @@ impl DualNewton {
             else {
                 break;
             };
-            mismatch
-                .iter_mut()
-                .zip(&left)
-                .for_each(|(mismatch, left)| *mismatch += step * (left - *mismatch));
+            mismatch.iter_mut().zip(&left).for_each(|(own, left)| *own += step * (left - *own));
             crossed.iter().for_each(|&(j, _, coef)| axpy(&mut mismatch, -coef, problem.x.col(j)));
             (*theta, changes) = (trial, self.adopt(problem, crossed.iter().map(|&(j, sign, _)| (j, sign))));
         }
