@@ -75,6 +75,12 @@ fn certify_with(
     for group in groups(penalty, evidence.unknowns) {
         let factor = evidence.factors.get(group[0]).copied().unwrap_or(1.0);
         let (l1, l2) = (factor * strength.l1, factor * strength.l2);
+        // A group that is zero, and well within its threshold, adds nothing.
+        if group.iter().all(|&j| coefs[j] == 0.0)
+            && with_values(group, |j| gradient[j], |slopes| penalty.threshold(slopes)) < 0.999 * l1
+        {
+            continue;
+        }
         let length = group.iter().fold(0.0, |longest: f64, &unknown| longest.max(evidence.lengths[unknown]));
         let sum = |term: &dyn Fn(usize) -> f64| group.iter().map(|&unknown| term(unknown)).sum::<f64>();
         let slope = |unknown: usize| gradient[unknown] - l2 * coefs[unknown];

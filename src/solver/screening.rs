@@ -42,13 +42,13 @@ impl<'a> Slopes<'a> {
     }
 }
 
-/// Of the `idle` unknowns with a positive `excess`, the worst few, to enter beside so many `active` ones.
+/// The few `violators` with the greatest `excess`, to enter beside so many `active` ones.
 pub fn worst_violators(
-    idle: impl Iterator<Item = usize>,
+    violators: impl Iterator<Item = usize>,
     excess: impl Fn(usize) -> f64,
     active: usize,
 ) -> Vec<usize> {
-    let mut ranked: Vec<_> = idle.map(|j| (excess(j), j)).filter(|&(excess, _)| excess > 0.0).collect();
+    let mut ranked: Vec<_> = violators.map(|j| (excess(j), j)).collect();
     // Coarse, so that copies of a column rank by position and not by round-off.
     ranked.sort_unstable_by_key(|&(excess, j)| (std::cmp::Reverse(excess.to_bits() >> 36), j));
     ranked.into_iter().take(10 + active / 4).map(|(_, j)| j).collect()

@@ -131,9 +131,9 @@ impl<P: LeastSquares, F: Factor<P>> ActiveSet<P, F> {
     /// The inactive columns whose gradient passes the threshold for their length, worst first.
     fn violators(&self, problem: &P, gradient: &[f64], threshold: impl Fn(f64) -> f64) -> Vec<usize> {
         let norms = &problem.summary().norms;
-        let idle = (0..gradient.len()).filter(|&j| !self.is_active[j] && norms[j] > 0.0);
-        let excess = |j: usize| (gradient[j].abs() - threshold(norms[j])) / norms[j];
-        worst_violators(idle, excess, self.support.columns.len())
+        let excess = |j: usize| gradient[j].abs() - threshold(norms[j]);
+        let over = (0..gradient.len()).filter(|&j| excess(j) > 0.0 && !self.is_active[j] && norms[j] > 0.0);
+        worst_violators(over, |j| excess(j) / norms[j], self.support.columns.len())
     }
 
     fn push(&mut self, j: usize, sign: f64, coef: f64) {
