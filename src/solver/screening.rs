@@ -42,13 +42,8 @@ impl<'a> Slopes<'a> {
     }
 }
 
-/// The few `violators` with the greatest `excess`, to enter beside so many `active` ones.
-pub fn worst_violators(
-    violators: impl Iterator<Item = usize>,
-    excess: impl Fn(usize) -> f64,
-    active: usize,
-) -> Vec<usize> {
-    let mut ranked: Vec<_> = violators.map(|j| (excess(j), j)).collect();
+/// Of some unknowns, each after its KKT violation, the worst few, to enter beside so many `active` ones.
+pub fn worst_violators(mut ranked: Vec<(f64, usize)>, active: usize) -> Vec<usize> {
     // Coarse, so that copies of a column rank by position and not by round-off.
     ranked.sort_unstable_by_key(|&(excess, j)| (std::cmp::Reverse(excess.to_bits() >> 36), j));
     ranked.into_iter().take(10 + active / 4).map(|(_, j)| j).collect()

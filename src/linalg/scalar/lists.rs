@@ -55,7 +55,11 @@ pub fn pick<T: Copy>(values: &[T], indices: &[usize]) -> Vec<T> {
 
 /// The indices below `count` that pass a test.
 pub fn indices_where(count: usize, test: impl Fn(usize) -> bool) -> Vec<usize> {
-    (0..count).filter(|&i| test(i)).collect()
+    // Without a branch, which would often be mispredicted.
+    let (mut found, mut end) = (vec![0; count], 0);
+    (0..count).for_each(|i| (found[end], end) = (i, end + usize::from(test(i))));
+    found.truncate(end);
+    found
 }
 
 /// The largest absolute value, or 0 of none.

@@ -131,9 +131,14 @@ impl<P: LeastSquares, F: Factor<P>> ActiveSet<P, F> {
     /// The inactive columns whose gradient passes the threshold for their length, worst first.
     fn violators(&self, problem: &P, gradient: &[f64], threshold: impl Fn(f64) -> f64) -> Vec<usize> {
         let norms = &problem.summary().norms;
-        let excess = |j: usize| gradient[j].abs() - threshold(norms[j]);
-        let over = (0..gradient.len()).filter(|&j| excess(j) > 0.0 && !self.is_active[j] && norms[j] > 0.0);
-        worst_violators(over, |j| excess(j) / norms[j], self.support.columns.len())
+        let mut excesses = Vec::new();
+        for (j, ((slope, &norm), &is_active)) in gradient.iter().zip(norms).zip(&self.is_active).enumerate() {
+            let excess = slope.abs() - threshold(norm);
+            if (excess > 0.0) & !is_active & (norm > 0.0) {
+                excesses.push((excess / norm, j));
+            }
+        }
+        worst_violators(excesses, self.support.columns.len())
     }
 
     fn push(&mut self, j: usize, sign: f64, coef: f64) {

@@ -57,10 +57,9 @@ impl Newton<'_> {
                 expected.as_ref().map_or(gradient[unknown], |expected| expected[unknown] * factors[unknown]);
             (slope.abs() - strength.l1 * factors[unknown]) / self.scales[unknown] - self.noise
         };
-        let may_enter =
-            |&unknown: &usize| excess(unknown) > 0.0 && !self.is_redundant_class(unknown, strength);
-        let staying = active.len();
-        active.extend(worst_violators(idle.into_iter().filter(may_enter), excess, staying));
+        let (staying, excesses) = (active.len(), idle.into_iter().map(|unknown| (excess(unknown), unknown)));
+        let may_enter = |&(by, unknown): &_| by > 0.0 && !self.is_redundant_class(unknown, strength);
+        active.extend(worst_violators(excesses.filter(may_enter).collect(), staying));
         if active.len() > self.most_factored && !is_exact {
             self.stale.factored = None;
             let (x, is_struggling) = (self.problem.x, self.most_factored == MOST_FACTORED_IN_NEED);
