@@ -1,4 +1,7 @@
-"""Describes the benchmark's data files. A CSV file holds the features, then `y` and `fold`."""
+"""Describes the benchmark's data files. A CSV file holds the features, then `y` and `fold`.
+
+An `event` or `exposure` column comes just before `y`.
+"""
 
 from dataclasses import dataclass
 
@@ -13,11 +16,17 @@ class Gaussian:
     classes: int = 0
     # Further columns of words, some of which need quotes.
     texts: int = 0
+    # "poisson", "gamma" or "cox", in place of Gaussian noise.
+    family: str = ""
+    # How many neighbouring columns make a group, for the group lasso.
+    group_size: int = 0
 
     @property
     def file(self) -> str:
         name = f"{self.rows}x{self.columns}-{self.correlation}-{self.folds}"
         name += f"-{self.classes}classes" if self.classes else ""
+        name += f"-{self.family}" if self.family else ""
+        name += f"-by{self.group_size}" if self.group_size else ""
         return name + (f"-{self.texts}texts.csv" if self.texts else ".csv")
 
     @property
@@ -58,4 +67,18 @@ class Real:
         return f"{self.name}-{self.folds}.csv"
 
 
-Source = Gaussian | Sparse | Real
+@dataclass(frozen=True)
+class Claims:
+    """Insurance policies: two numbers, ten categories, an exposure and a count that is mostly 0."""
+
+    rows: int
+    folds: int
+    classes: int = 0
+    family: str = "poisson"
+
+    @property
+    def file(self) -> str:
+        return f"claims-{self.rows}-{self.folds}.csv"
+
+
+Source = Gaussian | Sparse | Real | Claims

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from environments import BENCH, DATA, install_data_packages, python
-from sources import Real, Sparse
+from sources import Claims, Gaussian, Real, Sparse
 from workloads import Workload
 
 Keys = dict[str, Any]
@@ -66,6 +66,11 @@ def log_spaced(strongest: float, span: float, count: int) -> list[float]:
     return [strongest * span ** (index / (count - 1)) for index in range(count)]
 
 
+def groups(data: Gaussian) -> dict[str, list[str]]:
+    size = data.group_size
+    return {f"g{g}": [f"x{g * size + j}" for j in range(size)] for g in range(data.columns // size)}
+
+
 def penalised(workload: Workload, known: Keys) -> Keys:
     model: Keys = {"kind": "logistic" if workload.metric == "log_loss" else "linear"}
     strongest, span = known["strongest"], workload.span
@@ -80,6 +85,13 @@ def penalised(workload: Workload, known: Keys) -> Keys:
         model |= {"penalty": "elasticnet", "l1_ratio": workload.l1_ratios}
     if workload.method == "absolute":
         model["loss"], strongest = "absolute", known["strongest_absolute"]
+    if workload.family:
+        model |= {"kind": "cox"} if workload.family == "cox" else {"loss": workload.family}
+    if workload.method == "mcp":
+        model["penalty"] = "mcp"
+    if isinstance(workload.data, Gaussian) and workload.data.group_size:
+        model |= {"penalty": "group", "groups": groups(workload.data)}
+        strongest = known["strongest_group"]
     return model | {"alpha": log_spaced(strongest, span, workload.count)}
 
 
@@ -129,6 +141,10 @@ def data_and_splits(workload: Workload) -> Keys:
         plain = {"stratify": False} if data.classes else {}
         return {"dataset": [{"path": data.file, "task": task}], "cv": blocks | plain}
     dataset: Keys = {"path": data.file, "target": "y", "task": task}
+    if workload.family == "cox":
+        dataset |= {"task": "survival", "event": "event"}
+    if isinstance(data, Claims):
+        dataset["exposure"] = "exposure"
     if isinstance(data, Real) and data.repeats:
         test = {"folds": data.folds, "repeats": data.repeats, "rng": "sklearn"}
         return {"dataset": [dataset | {"drop": ["fold"]}], "cv": blocks, "test": test}

@@ -1,8 +1,9 @@
 """The workloads on which runexp meets its peers, by group."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
-from sources import Gaussian, Real, Source, Sparse
+from sources import Claims, Gaussian, Real, Source, Sparse
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,13 @@ class Workload:
     glmnet_threshold: float | None = None
 
     @property
+    def family(self) -> str:
+        return self.data.family if isinstance(self.data, Gaussian | Claims) else ""
+
+    @property
     def metric(self) -> str:
+        if self.family:
+            return "partial_deviance" if self.family == "cox" else f"{self.family}_deviance"
         if self.data and self.data.classes:
             return "log_loss"
         return "mae" if self.method == "absolute" else "mse"
@@ -41,6 +48,19 @@ def more_columns(data: Gaussian) -> Gaussian:
     return replace(data, columns=10 * data.columns)
 
 
+def with_family(name: str, data: Gaussian | Claims, span: float, *peers: str) -> Workload:
+    return Workload(name, data, peers, data.family, 50, span, ratio=3)
+
+
+def with_groups(name: str, data: Gaussian, span: float, *peers: str) -> Workload:
+    return Workload(name, replace(data, group_size=5), peers, "group", 50, span, ratio=3)
+
+
+def with_mcp(name: str, data: Gaussian, span: float, *peers: str) -> Workload:
+    # Solvers may settle in different local optima.
+    return Workload(name, data, peers, "mcp", 50, span, ratio=3, tolerance=0.02)
+
+
 TALL = Gaussian(100_000, 200, 0.7, 10)
 WIDE = Gaussian(500, 10_000, 0.5, 10)
 NARROW = Gaussian(20_000, 20, 0.5, 5)
@@ -48,6 +68,9 @@ HUGE = Gaussian(1_000_000, 200, 0.7, 10)
 SPARSE = Sparse(20_000, 50_000, 0.002, 10)
 BINARY = Gaussian(10_000, 100, 0.5, 5, 2)
 CLASSES = Gaussian(5_000, 100, 0.5, 5, 5)
+counts = partial(Gaussian, folds=5, family="poisson")
+amounts = partial(Gaussian, folds=5, family="gamma")
+times = partial(Gaussian, folds=5, family="cox")
 
 FOR_TALL = ("scikit-learn", "glmnet", "adelie")
 FOR_WIDE = ("glmnet", "celer", "adelie")
@@ -131,6 +154,25 @@ GROUPS = {
         Workload("knn-eight", Gaussian(150_000, 8, 0.5, 5), SKLEARN, "knn", 30),
         Workload("knn-sixty", Gaussian(60_000, 60, 0.5, 5), SKLEARN, "knn", 30),
         Workload("knn-plane", Gaussian(300_000, 2, 0.5, 10), SKLEARN, "knn", 10),
+    ],
+    "losses": [
+        with_family("poisson", counts(50_000, 100, 0.5), 1e-3, "glmnet", "glum", "adelie"),
+        with_family("gamma", amounts(20_000, 100, 0.5), 1e-3, "glum"),
+        with_family("cox", times(5_000, 300, 0.5), 1e-2, "scikit-survival", "glmnet", "adelie"),
+        with_groups("group", Gaussian(2_000, 2_000, 0.5, 5), 1e-2, "adelie", "skglm"),
+        with_mcp("mcp", Gaussian(1_000, 5_000, 0.5, 5), 3e-2, "skglm", "grpreg"),
+    ],
+    # These guard against tuning to the ones above. Slower peers are left out.
+    "loss-shapes": [
+        with_family("poisson-wide", counts(500, 10_000, 0.5), 1e-2, "adelie", "glmnet"),
+        with_family("poisson-correlated", counts(10_000, 200, 0.95), 1e-3, "adelie", "glmnet"),
+        with_family("poisson-categories", Claims(300_000, 5), 1e-3, "glmnet-sparse", "glum"),
+        with_family("cox-wide", times(400, 5_000, 0.5), 5e-2, "adelie", "scikit-survival"),
+        with_family("cox-correlated", times(3_000, 200, 0.95), 1e-2, "scikit-survival", "adelie"),
+        with_groups("group-correlated", Gaussian(3_000, 500, 0.9, 5), 1e-2, "adelie"),
+        with_groups("group-wide", Gaussian(400, 10_000, 0.5, 5), 5e-2, "adelie"),
+        with_groups("group-logistic", Gaussian(5_000, 500, 0.5, 5, 2), 1e-2, "adelie"),
+        with_mcp("mcp-tall", Gaussian(20_000, 300, 0.5, 5), 1e-2, "skglm", "grpreg"),
     ],
     "loading": [
         Workload("load-tall", TALL, READERS, "load"),

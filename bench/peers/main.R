@@ -9,10 +9,11 @@ suppressPackageStartupMessages({
 })
 # Rscript spells a space in its own path as ~+~.
 script <- gsub("~+~", " ", sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)), fixed = TRUE)
-for (file in c("models.R", "studies.R")) source(file.path(dirname(script), file))
+for (file in c("models.R", "studies.R", "losses.R")) source(file.path(dirname(script), file))
 
 peer <- commandArgs(trailingOnly = TRUE)[1]
 task <- fromJSON(commandArgs(trailingOnly = TRUE)[2], simplifyDataFrame = FALSE, simplifyMatrix = FALSE)
+if (peer == "grpreg") library(grpreg)
 cores <- length(mcaffinity())
 if (!is.null(task$glmnet_threshold)) glmnet.control(thresh = task$glmnet_threshold, maxit = 1e7)
 now <- function() as.numeric(Sys.time())
@@ -28,9 +29,9 @@ read_libsvm <- function(file) {
 
 read_csv <- function(file) {
   table <- fread(file, nThread = cores)
-  data <- list(y = table$y, folds = table$fold)
+  data <- list(y = table$y, folds = table$fold, event = table[["event"]], exposure = table[["exposure"]])
   if (task$method == "load") return(data)
-  set(table, j = c("y", "fold"), value = NULL)
+  set(table, j = intersect(c("y", "fold", "event", "exposure"), names(table)), value = NULL)
   is_text <- vapply(table, is.character, TRUE)
   if (!any(is_text)) return(c(data, list(x = as.matrix(table))))
   c(data, list(x = as.matrix(table[, !is_text, with = FALSE]), texts = as.list(table)[is_text]))
@@ -53,7 +54,11 @@ encode <- function(data) {
 started <- now()
 data <- if (!is.null(task$file)) (if (endsWith(task$file, ".libsvm")) read_libsvm else read_csv)(task$file)
 loaded <- now()
-study <- switch(task$method, load = baseline, nested = nested, sweep = simulate, cross_validate)
+study <- switch(task$method,
+  load = baseline, nested = nested, sweep = simulate,
+  poisson = , cox = , mcp = cross_validate_loss,
+  cross_validate
+)
 losses <- unname(study(task, encode(data)))
 fitted <- now()
 

@@ -21,13 +21,21 @@ import numpy as np
 import pyarrow
 import pyarrow.csv
 
-from models import MAKERS, Array, Task, model
+import claims
+import glms
+import models
+import penalties
+import survival
+from models import Array, Task, model
 
+MAKERS = models.MAKERS | glms.MAKERS | penalties.MAKERS | survival.MAKERS
 CORES = len(os.sched_getaffinity(0))
 LOSSES: dict[str, Callable[[Array, Array], Array]] = {
     "mse": lambda y, predicted: (y - predicted) ** 2,
     "mae": lambda y, predicted: np.abs(y - predicted),
     "log_loss": lambda y, log_odds: np.logaddexp(0, (1 - 2 * y) * log_odds),
+    "poisson_deviance": glms.poisson_deviance,
+    "gamma_deviance": glms.gamma_deviance,
 }
 # Forked workers inherit this instead of receiving copies.
 shared: dict[str, Any] = {}
@@ -58,6 +66,8 @@ def fit_fold(fold: int) -> Array:
     test = (x[held_out] - means) / scales
     widths = [shared["widths"][degree] for degree in task["degrees"]]
     paths = [shared["predict"](train[:, :n], y[~held_out], test[:, :n]) for n in widths]
+    if task["method"] == "cox":
+        return survival.partial_deviance(y[~held_out], y[held_out], paths[0])
     loss = LOSSES[task["spec"]["metrics"][0]]
     return np.asarray(loss(y[held_out, None], np.hstack(paths)).mean(0))
 
@@ -78,27 +88,54 @@ def load_only(task: Task) -> tuple[float, float, Array]:
     return seconds, 0, np.array(losses)[:, None]
 
 
+def on_all_cores(work: Callable[[int], Array], task: Task) -> tuple[float, Array]:
+    """The time at which the last fold ended, and each fold's losses."""
+    # Only linear models are also fitted on all rows.
+    first = -1 if "penalty" in model(task) else 0
+    with multiprocessing.get_context("fork").Pool(CORES) as pool:
+        losses = pool.map(work, range(first, task["folds"]), chunksize=1)
+        return time.perf_counter(), np.array(losses[-task["folds"] :])
+
+
 def cross_validate(peer: str, task: Task) -> tuple[float, float, Array]:
     predict = MAKERS[peer, task["method"]](task)
     started = time.perf_counter()
     *columns, y, folds = (column.to_numpy() for column in read(task).columns)
+    if task["method"] == "cox":
+        y = np.column_stack([y, columns.pop()])
     x = np.array(columns).T
     loaded = time.perf_counter()
     x, widths = expand(x, max(task["degrees"]))
     shared.update(x=x, y=y, folds=folds, task=task, widths=widths, predict=predict)
-    # Only linear models are also fitted on all rows.
-    first = -1 if "penalty" in model(task) else 0
-    with multiprocessing.get_context("fork").Pool(CORES) as pool:
-        losses = pool.map(fit_fold, range(first, task["folds"]), chunksize=1)
-        fitted = time.perf_counter()
-    return loaded - started, fitted - loaded, np.array(losses[-task["folds"] :])
+    fitted, losses = on_all_cores(fit_fold, task)
+    return loaded - started, fitted - loaded, losses
+
+
+def fit_claims_fold(fold: int) -> Array:
+    table = shared["table"]
+    held_out = table["fold"] == fold
+    return np.asarray(shared["score"](table[~held_out], table[held_out]))
+
+
+def cross_validate_claims(peer: str, task: Task) -> tuple[float, float, Array]:
+    score = claims.MAKERS[peer](task)
+    started = time.perf_counter()
+    shared.update(table=read(task).to_pandas(strings_to_categorical=True), score=score)
+    loaded = time.perf_counter()
+    fitted, losses = on_all_cores(fit_claims_fold, task)
+    return loaded - started, fitted - loaded, losses
 
 
 def main() -> None:
     warnings.simplefilter("ignore")
     peer, task = sys.argv[1], json.loads(Path(sys.argv[2]).read_text())
     pyarrow.set_cpu_count(CORES)
-    load, fit, losses = load_only(task) if task["method"] == "load" else cross_validate(peer, task)
+    if task["method"] == "load":
+        load, fit, losses = load_only(task)
+    elif "exposure" in task["spec"]["dataset"][0]:
+        load, fit, losses = cross_validate_claims(peer, task)
+    else:
+        load, fit, losses = cross_validate(peer, task)
     best = losses[:, losses.mean(0).argmin()]
     scores = {"scores": [best.mean()], "errors": [best.std(ddof=1) / np.sqrt(len(best))]}
     print(json.dumps({"load": load, "fit": fit} | scores))

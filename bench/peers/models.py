@@ -64,11 +64,14 @@ def celer(task: Task) -> Predictor:
     return centred(solve)
 
 
+def adelie_options(task: Task) -> dict[str, Any]:
+    return {"lmda_path": alphas(task), "early_exit": False, "progress_bar": False}
+
+
 def adelie(task: Task) -> Predictor:
     import adelie as ad
 
-    options = {"lmda_path": alphas(task), "early_exit": False, "progress_bar": False}
-    ratios = task["l1_ratios"]
+    options, ratios = adelie_options(task), task["l1_ratios"]
 
     def solve(x: Array, y: Array) -> list[Array]:
         if len(x) > x.shape[1]:
