@@ -1,11 +1,9 @@
 """Lists the reference cases, and writes values.json. Run it through make.py."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 from sklearn import model_selection
@@ -13,8 +11,9 @@ from sklearn.linear_model import LassoCV
 
 from experiment import BY_COLUMN, case, described, spec
 from fits import Keys, TiedSplitsError, call_r
+from output import write
 from polish import require, require_close
-from tables import HERE, Table, numeric, shipped, untidy
+from tables import Table, numeric, shipped, untidy
 
 TALL = numeric("tall", 1, 243, 8)
 SMALL = numeric("small", 2, 83, 6)
@@ -215,26 +214,12 @@ def splits() -> Iterator[Keys]:
         yield described(label, f"scikit-learn {name}", SMALL, text, expected) | {"metrics": ["mse"]}
 
 
-def rounded(value: Any) -> Any:
-    """Plain JSON values, to the digits that are meant."""
-    if isinstance(value, np.ndarray | np.generic):
-        return rounded(value.tolist())
-    if isinstance(value, dict):
-        return {key: rounded(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [rounded(item) for item in value]
-    return float(f"{value:.11g}") if isinstance(value, float) else value
-
-
 def main() -> None:
     cases = [cv_glmnet(ratio, rule) for ratio in (1, 0.4, 0) for rule in ("best", "one_se")]
     for group in [logistic, linear, subsets, neighbours_and_bayes, trees, lasso_cv, splits]:
         cases += group()
     versions = {name: version(name) for name in ["scikit-learn", "scipy", "numpy"]}
-    lines = [json.dumps(rounded(c), separators=(",", ":"), allow_nan=False) for c in cases]
-    head = f'{{"versions":{json.dumps(versions | call_r("versions"))},"cases":[\n'
-    (HERE / "values.json").write_text(head + ",\n".join(lines) + "\n]}\n")
-    print(f"wrote {len(cases)} cases")
+    write("values.json", versions | call_r("versions"), cases)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,7 @@
 """Fits one candidate with a reference library, given the keys of its [[model]] table."""
 
-import json
-import os
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +10,8 @@ from sklearn import linear_model, naive_bayes, neighbors, tree
 from sklearn.utils.class_weight import compute_class_weight
 
 import polish
-from tables import HERE, Array
+from tables import Array
+from workers import ask
 
 Keys = dict[str, Any]
 
@@ -42,18 +39,8 @@ class TiedSplitsError(Exception):
     """The tree depends on how ties are broken, so it is no reference."""
 
 
-@cache
-def r_process() -> subprocess.Popen[str]:
-    command = [os.environ["RSCRIPT"], str(HERE / "make.R")]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
-
-
 def call_r(call: str, **arguments: Any) -> Any:
-    process = r_process()
-    assert process.stdin and process.stdout
-    request = json.dumps({"call": call, "arguments": arguments}, default=lambda a: a.tolist())
-    print(request, file=process.stdin, flush=True)
-    return json.loads(process.stdout.readline())
+    return ask("RSCRIPT", "make.R", call, **arguments)
 
 
 def with_ones(x: Array) -> Array:

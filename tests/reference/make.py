@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Rewrites values.json and the CSV files beside it, using the benchmark's peers."""
+"""Rewrites the reference values and the CSV files beside them, using the benchmark's peers.
+
+Arguments choose among `values`, `losses` and `survival_curves`; the default is all.
+"""
 
 import os
 import subprocess
@@ -11,6 +14,16 @@ sys.path.insert(0, str(HERE.parents[1] / "bench"))
 
 from environments import python, rscript
 
+# Each JSON file's Python environment and script.
+MAKERS = {
+    "values": ("python", "cases.py"),
+    "losses": ("glm", "loss_cases.py"),
+    "survival_curves": ("glm", "survival_curves.py"),
+}
+
 if __name__ == "__main__":
-    environment = os.environ | {"RSCRIPT": rscript(), "OMP_NUM_THREADS": "1"}
-    sys.exit(subprocess.run([python(), HERE / "cases.py"], env=environment).returncode)
+    variables = {"RSCRIPT": rscript("glmnet"), "ADELIE_PYTHON": python("adelie")}
+    variables["OMP_NUM_THREADS"] = "1"
+    for name in sys.argv[1:] or MAKERS:
+        environment, script = MAKERS[name]
+        subprocess.run([python(environment), HERE / script], env=os.environ | variables, check=True)
