@@ -57,6 +57,7 @@ mod resources;
 mod solver;
 mod spec;
 mod store;
+mod survival;
 mod value;
 
 pub use cancel::Cancellation;

@@ -184,6 +184,9 @@ pub struct PredictArguments {
     /// The dataset that it was fitted on, if the run has several
     #[arg(long, value_name = "NAME")]
     pub dataset: Option<String>,
+    /// For a survival model: adds the chance of surviving each of these times, such as 365,730
+    #[arg(long, value_name = "TIMES", value_delimiter = ',', allow_negative_numbers = true)]
+    pub times: Vec<f64>,
     #[command(flatten)]
     pub format: FormatArguments,
 }
@@ -198,6 +201,12 @@ pub struct InitArguments {
     /// What to make of the target [default: inferred]
     #[arg(long, value_enum)]
     pub task: Option<Task>,
+    /// The 0/1 column that says which of the target's times end in an event
+    #[arg(long, value_name = "COLUMN", conflicts_with = "task")]
+    pub event: Option<String>,
+    /// The column of exposures, such as years insured, that the target's counts or costs arose over
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["event", "task"])]
+    pub exposure: Option<String>,
     #[command(flatten)]
     pub format: FormatArguments,
 }

@@ -3,18 +3,25 @@
 use clap::CommandFactory;
 use clap_complete::Shell;
 use runexp::Result;
+use runexp::init::{Companion, first_spec_as, first_spec_with};
 
 use super::args::{Arguments, Common, InitArguments, Task};
 use super::console::print;
 
 pub fn init(arguments: InitArguments, common: &Common) -> Result<()> {
     common.refuse_json("init", "TOML")?;
-    let InitArguments { data, target, task, format } = arguments;
+    let InitArguments { data, target, task, event, exposure, format } = arguments;
+    let (target, format, memory) = (target.as_deref(), format.into(), common.memory_limit());
+    if let Some(companion) =
+        event.as_deref().map(Companion::Event).or(exposure.as_deref().map(Companion::Exposure))
+    {
+        return print(first_spec_with(companion, &data, target, &format, memory)?);
+    }
     let task = task.map(|task| match task {
         Task::Regression => runexp::Task::Regression,
         Task::Classification => runexp::Task::Classification,
     });
-    print(runexp::init::first_spec_as(task, &data, target.as_deref(), &format.into(), common.memory_limit())?)
+    print(first_spec_as(task, &data, target, &format, memory)?)
 }
 
 pub fn completions(shell: Shell, common: &Common) -> Result<()> {

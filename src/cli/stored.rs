@@ -60,8 +60,9 @@ pub fn list(store: &Store, common: &Common) -> Result<()> {
 
 pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> Result<()> {
     common.refuse_json("predict", "CSV")?;
-    let PredictArguments { run, data, model, dataset, format } = arguments;
-    let predictor = Predictor::open(&store.find(&run)?, dataset.as_deref(), model.as_deref())?;
+    let PredictArguments { run, data, model, dataset, times, format } = arguments;
+    let predictor =
+        Predictor::open(&store.find(&run)?, dataset.as_deref(), model.as_deref())?.at_times(&times)?;
     let unfamiliar =
         predictor.predict_file(&data, &format.into(), common.memory_limit(), std::io::stdout())?;
     for values in unfamiliar.iter().filter(|_| !common.quiet) {

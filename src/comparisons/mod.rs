@@ -9,7 +9,7 @@ pub use self::inference::LEVEL;
 use self::inference::{Student, holm};
 use self::ranks::ROUND_OFF;
 pub use self::ranks::{Friedman, best};
-use crate::metrics::{Judged, Metric, Score, Statistic, effective_rows};
+use crate::metrics::{Judged, Metric, MetricSettings, Score, Statistic, effective_rows};
 use crate::plan::DatasetPlan;
 use crate::record::ModelResult;
 
@@ -78,6 +78,10 @@ impl<'a> Pairing<'a> {
         }
     }
 
+    fn settings(&self, model: usize) -> MetricSettings {
+        self.dataset.metric_settings.for_model(self.dataset.models[model].scoring())
+    }
+
     /// A model's value on each unit, if it has them.
     fn values(&self, model: usize, metric: Metric) -> Option<Vec<f64>> {
         let (dataset, result) = (self.dataset, &self.results[model]);
@@ -87,7 +91,13 @@ impl<'a> Pairing<'a> {
             return Some(dataset.test_shape.unit_parts(metric, &judged));
         }
         let predictions = first_pass_predictions(dataset, result).filter(|_| metric.has_row_error())?;
-        Some(metric.row_parts(&dataset.data, &self.rows, &predictions, judged.first()?.spread))
+        Some(metric.row_parts(
+            &dataset.data,
+            &self.rows,
+            &predictions,
+            judged.first()?.spread,
+            self.settings(model),
+        ))
     }
 
     fn difference(&self, scores: [f64; 2], values: [&Option<Vec<f64>>; 2]) -> Score {
@@ -112,7 +122,9 @@ impl<'a> Pairing<'a> {
         let (metric, count) = (self.dataset.metrics[index], self.results.len());
         let score = |model: usize| self.results[model].test_scores[index].value;
         let compare = |models: [usize; 2], values: [&Option<Vec<f64>>; 2]| {
-            let difference = self.difference(models.map(score), values);
+            // Losses at two quantiles measure different things, so no test applies.
+            let are_alike = metric != Metric::Pinball || self.settings(models[0]) == self.settings(models[1]);
+            let difference = self.difference(models.map(score), if are_alike { values } else { [&None; 2] });
             let (interval, p_value) = self.student.test(difference);
             Comparison {
                 models,

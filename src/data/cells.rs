@@ -92,7 +92,7 @@ impl Cells {
 
     /// The cell `place` columns after the target.
     #[inline]
-    pub(super) fn trailing(&self, row: u32, place: usize) -> f64 {
+    pub fn trailing(&self, row: u32, place: usize) -> f64 {
         self.values[(row as usize, self.dense_features() + place)]
     }
 

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::cells::Cells;
 use super::formats::header::simplified;
 use super::labels::{Label, Labels};
-use super::response::{Classes, Observed, Response, TargetKind, Task};
+use super::response::{Classes, Observed, OffsetKind, Response, TargetKind, TargetRange, Task};
+use crate::error::Mistake;
 
 /// Larger values would overflow a squared error's variance.
 pub(super) const LARGEST_TARGET: f64 = 1e75;
@@ -20,11 +21,14 @@ pub struct Column {
     /// Whether its gaps get a term of their own.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub indicates_gaps: bool,
+    /// Set if it is no feature, but gives each row's offset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset: Option<OffsetKind>,
 }
 
 impl Column {
     pub fn numeric(name: String) -> Self {
-        Self { name, levels: Vec::new(), indicates_gaps: false }
+        Self { name, levels: Vec::new(), indicates_gaps: false, offset: None }
     }
 }
 
@@ -85,10 +89,14 @@ impl Dataset {
             (self.response.is_weighted, "weighted"),
             (self.imputes, "imputed"),
             (self.indicates, "indicated"),
+            (self.task() == Task::Survival, "censored"),
         ] {
             if flag {
                 add(name);
             }
+        }
+        if let Some((column, kind)) = self.response.offset.as_ref().zip(self.response.offset_kind()) {
+            add(&format!("{} {}", kind.key(), column.name));
         }
         hasher.update(bytemuck::cast_slice(&self.file_rows));
         let (magnitudes, gaps) = self.cells.summarise(&mut hasher);
@@ -123,9 +131,40 @@ impl Dataset {
     }
 
     /// The response of some rows.
-    pub fn observe(&self, rows: impl Iterator<Item = u32>) -> Observed {
-        let (targets, weights) = rows.map(|row| (self.target(row), self.weight(row))).unzip();
-        Observed { targets, weights, offsets: None }
+    pub fn observe(&self, rows: impl Iterator<Item = u32> + Clone) -> Observed {
+        let (targets, weights) = rows.clone().map(|row| (self.target(row), self.weight(row))).unzip();
+        let cells = |place: usize| rows.clone().map(|row| self.cells.trailing(row, place)).collect();
+        let events = (self.task() == Task::Survival).then(|| cells(self.response.width() - 1));
+        Observed {
+            targets,
+            weights,
+            offsets: self.response.offset_place().map(cells),
+            events: events.unwrap_or_default(),
+        }
+    }
+
+    /// What splits keep in proportion: a row's class, or whether it has an event. 0 in a regression.
+    pub fn stratum(&self, row: u32) -> usize {
+        match self.task() {
+            Task::Regression => 0,
+            Task::Classification => self.target(row) as usize,
+            Task::Survival => self.cells.trailing(row, self.response.width() - 1) as usize,
+        }
+    }
+
+    /// Names the first row whose target is out of the `range` that `user` needs.
+    pub fn ensure_targets(&self, range: TargetRange, user: &str, remedy: &str) -> Result<(), Mistake> {
+        let (lowest, needed) = match range {
+            TargetRange::Any => return Ok(()),
+            TargetRange::NotNegative => (0.0, "never negative"),
+            TargetRange::Positive => (f64::MIN_POSITIVE, "always positive"),
+        };
+        (0..self.rows() as u32).find(|&row| self.target(row) < lowest).map_or(Ok(()), |row| {
+            let (number, target) = (self.file_row(row) + 1, self.target(row));
+            let message =
+                format!("{user} needs a target that is {needed}, but data row {number} has {target}");
+            Err(Mistake::new(message, format!("mend the row, or {remedy}")))
+        })
     }
 
     /// A number, or a class's index.

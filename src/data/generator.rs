@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayViewMut2, Axis};
 use ndarray_rand::RandomExt;
 use ndarray_rand::rand::Rng;
-use ndarray_rand::rand_distr::{StandardNormal, StandardUniform};
+use ndarray_rand::rand_distr::{Exp1, Poisson, StandardNormal, StandardUniform};
 
 use super::dataset::LARGEST_TARGET;
 use super::{Cells, Classes, Column, Dataset, Label, Response, TargetKind};
@@ -17,6 +17,10 @@ pub enum Noise {
     Ratio(f64),
     /// Labels 0 and 1, whose log odds are the signal.
     Logistic,
+    /// Counts, whose log mean is the signal.
+    Poisson,
+    /// Exponential times, whose log hazard is the signal. They are censored at exponential times of this mean.
+    Censored(f64),
 }
 
 /// Of standard normal columns.
@@ -95,27 +99,32 @@ impl Simulation {
         if let Inputs::Linear(_) = self.inputs { self.coefficients.len() } else { 1 }
     }
 
-    /// The target's mean at a row: for labels, the probability of 1.
+    /// The target's mean at a row: for labels, the probability of 1, and for times, the log hazard.
     pub fn mean(&self, row: &[f64]) -> f64 {
         let signal = match self.inputs {
             Inputs::Polynomial(_) => self.coefficients.iter().rev().fold(0.0, |sum, c| sum * row[0] + c),
             Inputs::Linear(_) => self.coefficients.iter().zip(row).map(|(b, x)| b * x).sum(),
         };
-        if let Noise::Logistic = self.noise { 1.0 / (1.0 + libm::exp(-signal)) } else { signal }
+        match self.noise {
+            Noise::Logistic => 1.0 / (1.0 + libm::exp(-signal)),
+            Noise::Poisson => libm::exp(signal),
+            _ => signal,
+        }
     }
 
-    /// `None` for labels.
+    /// `None` unless the noise is normal.
     pub fn noise_sd(&self) -> Option<f64> {
         match self.noise {
             Noise::Sd(sd) => Some(sd),
             Noise::Ratio(ratio) => Some((self.signal_variance() / ratio).sqrt()),
-            Noise::Logistic => None,
+            _ => None,
         }
     }
 
     /// Fills the rows with features, each followed by the target's mean.
     pub fn draw_means(&self, mut rows: ArrayViewMut2<'_, f64>, stream: &mut Stream) {
-        for row in rows.as_slice_mut().expect("rows are contiguous").chunks_exact_mut(self.width() + 1) {
+        let length = rows.ncols();
+        for row in rows.as_slice_mut().expect("rows are contiguous").chunks_exact_mut(length) {
             let (features, target) = row.split_at_mut(self.width());
             match &self.inputs {
                 Inputs::Polynomial([low, high]) => features[0] = stream.random::<f64>() * (high - low) + low,
@@ -125,33 +134,56 @@ impl Simulation {
         }
     }
 
+    /// Turns the means in the first column into targets. Survival times get their events in the second.
+    fn draw_targets(&self, mut response: ArrayViewMut2<'_, f64>, stream: &mut Stream) {
+        let rows = response.nrows();
+        match (self.noise, self.noise_sd()) {
+            (_, Some(sd)) => response
+                .column_mut(0)
+                .scaled_add(sd, &Array1::<f64>::random_using(rows, StandardNormal, stream)),
+            (Noise::Censored(mean), _) => {
+                for mut row in response.rows_mut() {
+                    let time = stream.sample::<f64, _>(Exp1) * libm::exp(-row[0]);
+                    let censored_at = stream.sample::<f64, _>(Exp1) * mean;
+                    (row[0], row[1]) = (time.min(censored_at), f64::from(time <= censored_at));
+                }
+            }
+            // A mean that is too small or too large to draw from is as good as its count.
+            (Noise::Poisson, _) => response
+                .column_mut(0)
+                .mapv_inplace(|mean| Poisson::new(mean).map_or(mean.round(), |counts| stream.sample(counts))),
+            _ => response
+                .column_mut(0)
+                .zip_mut_with(&Array1::<f64>::random_using(rows, StandardUniform, stream), |target, draw| {
+                    *target = f64::from(draw < target)
+                }),
+        }
+    }
+
     /// Datasets that differ only in a swept value get the same random numbers, so they pair up.
     pub fn draw(&self, seed: u64, replicate: usize) -> Dataset {
-        let (width, sd) = (self.width(), self.noise_sd());
-        let mut values = Array2::zeros((self.rows + self.fresh_rows, width + 1));
+        let (width, is_censored) = (self.width(), matches!(self.noise, Noise::Censored(_)));
+        let mut values = Array2::zeros((self.rows + self.fresh_rows, width + 1 + usize::from(is_censored)));
         // Separate streams, so that more test rows leave the training rows as they were.
         for (rows, user) in [(0..self.rows, "generator"), (self.rows..values.nrows(), "fresh rows")] {
-            let mut block = values.slice_axis_mut(Axis(0), rows.clone().into());
+            let mut block = values.slice_axis_mut(Axis(0), rows.into());
             self.draw_means(block.view_mut(), &mut stream(seed, user, 2 * replicate));
-            let (mut targets, noise) = (block.column_mut(width), &mut stream(seed, user, 2 * replicate + 1));
-            match sd {
-                Some(sd) => {
-                    targets.scaled_add(sd, &Array1::<f64>::random_using(rows.len(), StandardNormal, noise))
-                }
-                None => targets.zip_mut_with(
-                    &Array1::<f64>::random_using(rows.len(), StandardUniform, noise),
-                    |target, draw| *target = f64::from(draw < target),
-                ),
-            }
+            self.draw_targets(
+                block.slice_axis_mut(Axis(1), (width..).into()),
+                &mut stream(seed, user, 2 * replicate + 1),
+            );
         }
-        let kind = match sd {
-            Some(_) => TargetKind::Number,
-            None => TargetKind::Class(Classes::new(vec![Label::Number(0.0), Label::Number(1.0)], 1)),
+        let kind = match self.noise {
+            Noise::Logistic => {
+                TargetKind::Class(Classes::new(vec![Label::Number(0.0), Label::Number(1.0)], 1))
+            }
+            Noise::Censored(_) => TargetKind::Time,
+            _ => TargetKind::Number,
         };
         let name = |j: usize| if let Inputs::Linear(_) = self.inputs { format!("x{j}") } else { "x".into() };
         Dataset {
             columns: (1..=width).map(name).map(Column::numeric).collect(),
-            response: Response { name: "y".into(), kind, is_weighted: false },
+            response: Response { name: "y".into(), kind, ..Response::default() },
             cells: Cells::dense(values, width),
             fresh_rows: self.fresh_rows,
             ..Dataset::default()

@@ -8,7 +8,7 @@ use super::formats::sparse;
 use super::formats::sparse::SparseFeatures;
 use super::infer::roles::Role;
 use super::infer::typing::{Content, Profile};
-use super::infer::{coding, gaps, notes, roles, suitability, target};
+use super::infer::{coding, gaps, notes, response, roles, suitability, target};
 use super::input::limits::Allowance;
 use super::labels::Labels;
 use super::table::Table;
@@ -75,10 +75,17 @@ impl FileSource {
             true => Task::Classification,
             false => target::task_of_numbers(table.column(target)),
         });
+        for (column, &role) in roles.iter().enumerate() {
+            if matches!(role, Role::Offset(_) | Role::Event)
+                || (role == Role::Target && task == Task::Survival)
+            {
+                response::settle(&mut table, column, role).map_err(|mistake| mistake.at(role.key()))?;
+            }
+        }
         let has_levels = |column: usize| match roles[column] {
             Role::Feature => has_text(column),
-            Role::Target => has_text(column) || task == Task::Classification,
-            Role::Weight => false,
+            Role::Target => task == Task::Classification || (has_text(column) && task == Task::Regression),
+            Role::Weight | Role::Offset(_) | Role::Event => false,
             Role::Category | Role::Label { .. } => true,
         };
         let coded: Vec<usize> = (0..table.width()).filter(|&column| has_levels(column)).collect();
@@ -111,7 +118,7 @@ impl FileSource {
                     }
                     data.columns.push(Column { levels, ..Column::numeric(name.clone()) });
                 }
-                Role::Target if task == Task::Regression => {
+                Role::Target if task != Task::Classification => {
                     target::check_regression(self, table.column(column))?
                 }
                 Role::Target => {
@@ -120,6 +127,11 @@ impl FileSource {
                         TargetKind::Class(target::classes(self, name, levels, spellings, table.rows())?)
                 }
                 Role::Label { name, .. } => data.labels.push(Labels { name: name.into(), levels }),
+                Role::Offset(kind) => {
+                    data.response.offset =
+                        Some(Column { offset: Some(kind), ..Column::numeric(name.clone()) })
+                }
+                Role::Event => data.response.kind = TargetKind::Time,
                 Role::Weight => {}
             }
         }
@@ -152,6 +164,8 @@ mod tests {
             categorical: Vec::new(),
             missing: Missing::Error,
             weights: None,
+            offset: None,
+            event: None,
         };
         source
             .load(0, &[], Allowance(memory_limit))

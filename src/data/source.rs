@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Format, Label, Task};
+use super::{Format, Label, OffsetKind, Task};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -45,6 +45,8 @@ pub struct FileSource {
     pub categorical: Vec<String>,
     pub missing: Missing,
     pub weights: Option<String>,
+    pub offset: Option<(OffsetKind, String)>,
+    pub event: Option<String>,
 }
 
 /// A column that the splits refer to, and the table and key of the spec that name it.

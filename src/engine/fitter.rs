@@ -20,7 +20,13 @@ pub(super) struct Fitter<'a> {
 
 impl<'a> Fitter<'a> {
     pub fn new(sample: &'a Sample<'a>) -> Self {
-        let scorer = Scorer::new(&sample.dataset.metrics, &sample.cv, sample.data(), Some(&sample.rows));
+        let scorer = Scorer::new(
+            &sample.dataset.metrics,
+            sample.dataset.metric_settings,
+            &sample.cv,
+            sample.data(),
+            Some(&sample.rows),
+        );
         Self { sample, scorer, folds: sample.cv.folds().collect(), kept: HashMap::new() }
     }
 
@@ -46,7 +52,9 @@ impl<'a> Fitter<'a> {
         let sample = self.sample;
         Request {
             label: if tracing::enabled!(Level::DEBUG) { self.label(job) } else { String::new() },
-            scorer: &self.scorer,
+            scorer: self
+                .scorer
+                .for_model(job.path.family.scoring(), job.path.family.estimator(sample.data())),
             average: sample.experiment.cv.average,
             folds: if job.extras.cv_scores { &self.folds } else { &[] },
             kept_fold: sample.kept_fold(),

@@ -118,9 +118,7 @@ impl Engine<'_> {
             trace_effects(&mut entries);
         }
         if !job.extras.all_fits && self.earlier.is_none() && !rule.is_criterion() {
-            let contenders =
-                Ranking::new(&entries, std::slice::from_ref(job.path), sample.dataset.metrics[0], rule)
-                    .contenders();
+            let contenders = Ranking::new(&entries, std::slice::from_ref(job.path), rule).contenders();
             entries
                 .iter_mut()
                 .enumerate()
@@ -129,7 +127,7 @@ impl Engine<'_> {
             // Inside a test split nothing reads the others, but to count failures or to refine.
             if job.extras.only_contenders {
                 entries.retain(|Entry { candidate, .. }| {
-                    candidate.fit.is_some() || !candidate.converged || candidate.scores[0].value.is_nan()
+                    candidate.fit.is_some() || !candidate.converged || candidate.tuning_loss.value.is_nan()
                 });
             }
         }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::Engine;
 use super::copies::copied_terms;
 use super::fitter::Fitter;
-use crate::data::Dataset;
+use crate::data::{Dataset, Task};
 use crate::features::{Design, Learnt};
 use crate::metrics::Scorer;
 use crate::plan::{Sample, TuningJob};
@@ -65,7 +65,7 @@ impl Engine<'_> {
             failure: entries.iter().find_map(|entry| entry.candidate.failure.clone()),
             is_undecided: entries.len() > 1
                 && !rule.is_criterion()
-                && entries.iter().all(|entry| entry.candidate.scores[0].value.is_nan()),
+                && entries.iter().all(|entry| entry.candidate.tuning_loss.value.is_nan()),
             absent_class: sample.absent_class(),
             entries: if sample.id.is_final { entries.split_off(unrefined) } else { Vec::new() },
         };
@@ -79,11 +79,12 @@ impl Engine<'_> {
         entries: &[Entry],
         rule: Rule,
     ) -> Option<usize> {
-        let (model, dataset, metric) = (job.model, &sample.dataset.name, sample.dataset.metrics[0]);
+        let (model, dataset) = (job.model, &sample.dataset.name);
+        let metric = sample.dataset.tuning_metric(model).unwrap_or(sample.dataset.metrics[0]);
         let slack = |loss: f64| {
             self.earlier.map_or(0.0, |earlier| earlier.slack(dataset, &model.name, metric, loss.abs()))
         };
-        let ranking = Ranking::with_slack(entries, &model.paths, metric, rule, slack);
+        let ranking = Ranking::with_slack(entries, &model.paths, rule, slack);
         let tied_earlier_choice =
             self.earlier.filter(|_| rule == sample.experiment.cv.rule).and_then(|earlier| {
                 let split = sample.id.split.filter(|_| !sample.id.is_final);
@@ -119,14 +120,26 @@ fn score(
     let predict = |rows: &[u32]| {
         fit.as_ref().map(|fit| fit.predict(&Design::new(data, rows, expansion, learnt.clone())))
     };
-    let scorer = Scorer::new(&dataset.metrics, sample.test(), data, None);
-    let (training, mut spot_predictions) = is_final
-        .then(|| predict(fitted))
-        .flatten()
-        .map(|predictions| (scorer.tally(fitted, &predictions), spots(data, fitted, &predictions)))
-        .unzip();
-    let external = || Some(dataset.external.get(&job.model.entry)?.predictions[sample.id.split?].clone());
-    let predictions = sample.id.split.and_then(|_| predict(sample.test_rows()).or_else(external));
+    let family = &job.model.paths[path].family;
+    let scorer = Scorer::new(&dataset.metrics, dataset.metric_settings, sample.test(), data, None)
+        .for_model(family.scoring(), family.estimator(data));
+    let on_fitted = is_final.then(|| predict(fitted)).flatten();
+    let training =
+        on_fitted.as_ref().map(|predictions| scorer.of_fits(fitted, None, None).tally(predictions));
+    let mut spot_predictions = on_fitted.as_ref().map(|predictions| spots(data, fitted, predictions));
+    let curve = on_fitted
+        .filter(|_| data.task() == Task::Survival)
+        .map(|scores| data.observe(fitted.iter().copied()).curve(&scores, family.estimator(data)));
+    let judged = |split: usize| {
+        let (rows, external) = (sample.test_rows(), dataset.external.get(&job.model.entry));
+        let judge = scorer.of_fits(fitted, Some(rows), None);
+        let mut predictions =
+            predict(&judge.positions).or_else(|| Some(external?.predictions[split].clone()))?;
+        let test = scorer.judge(rows, judge.tally(&predictions));
+        predictions.drain(..judge.positions.len() - rows.len());
+        Some((test, predictions))
+    };
+    let (test, predictions) = sample.id.split.and_then(judged).unzip();
     if fit.is_none() {
         spot_predictions =
             predictions.as_ref().map(|predictions| spots(data, sample.test_rows(), predictions));
@@ -147,7 +160,8 @@ fn score(
             .iter()
             .map(|metric| training.as_ref().map_or(f64::NAN, |tally| metric.of(tally, target.variance)))
             .collect(),
-        test: predictions.as_ref().map(|predictions| scorer.judge(sample.test_rows(), predictions)),
+        test,
+        curve,
         predictions: predictions.filter(|_| job.wants_predictions).unwrap_or_default(),
         spot_predictions: spot_predictions.unwrap_or_default(),
         copied_terms,

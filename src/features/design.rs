@@ -23,6 +23,8 @@ pub struct Design<'a> {
     cells: &'a Cells,
     /// The dataset, if it has weights.
     weighted: Option<&'a Dataset>,
+    /// How many cells after the target a row's offset is.
+    offset_place: Option<usize>,
     rows: &'a [u32],
     pub expansion: &'a Expansion,
     pub learnt: Learnt,
@@ -34,6 +36,7 @@ impl<'a> Design<'a> {
     pub fn new(data: &'a Dataset, rows: &'a [u32], expansion: &'a Expansion, learnt: Learnt) -> Self {
         Self {
             weighted: data.response.is_weighted.then_some(data),
+            offset_place: data.response.offset_place(),
             ..Self::unweighted(&data.cells, rows, expansion, learnt)
         }
     }
@@ -41,7 +44,17 @@ impl<'a> Design<'a> {
     pub fn unweighted(cells: &'a Cells, rows: &'a [u32], expansion: &'a Expansion, learnt: Learnt) -> Self {
         let is_plain =
             expansion.width() == 0 || (expansion.is_identity(&learnt) && cells.sparse_rows().is_none());
-        Self { cells, weighted: None, rows, expansion, learnt, is_plain }
+        Self { cells, weighted: None, offset_place: None, rows, expansion, learnt, is_plain }
+    }
+
+    /// For new rows, which have their offsets in place of a target.
+    pub fn with_offsets(self) -> Self {
+        Self { offset_place: Some(0), ..self }
+    }
+
+    /// What is added to the row's linear predictor.
+    pub fn offset(&self, position: u32) -> f64 {
+        self.offset_place.map_or(0.0, |place| self.cells.trailing(self.data_row(position), place))
     }
 
     pub fn rows(&self) -> usize {

@@ -186,6 +186,22 @@ impl Expansion {
         names
     }
 
+    /// Numbers the terms so that those made from the same groups of columns are equal. `of_columns` has each
+    /// column's group.
+    pub fn groups(&self, of_columns: &[usize]) -> Vec<usize> {
+        let plain = of_columns
+            .iter()
+            .enumerate()
+            .flat_map(|(j, &group)| self.indicators.terms_of(j).map(move |_| vec![group]));
+        let (mut sources, mut numbers) = (plain.collect(), std::collections::HashMap::new());
+        self.on_terms.iter().for_each(|step| step.trace(&mut sources));
+        let number = |own: Vec<usize>| {
+            let next = numbers.len();
+            *numbers.entry(own).or_insert(next)
+        };
+        sources.into_iter().map(number).collect()
+    }
+
     /// Finds the terms that a spec means by a name: that term, or all the levels of that category.
     pub fn finder(&self, columns: &[Column]) -> impl Fn(&str) -> Result<Vec<usize>, Mistake> {
         let (mut names, mut ranges) =

@@ -48,6 +48,17 @@ pub fn write(page: &mut Page, given: &raw::Dataset, survey: &Survey) {
 }
 
 fn task(page: &mut Page, survey: &Survey) {
+    if let Some((key, column)) = &survey.companion {
+        page.text(key, column);
+        return page.text("task", if *key == "event" { "survival" } else { "regression" });
+    }
+    if let Some([time, status]) =
+        survey.survival_hint.as_ref().map(|pair| pair.each_ref().map(|name| excerpt(name)))
+    {
+        page.comment(format!(
+            "`{time}` and `{status}` look like survival data, in which some times are cut short. If so, these models would mislead: run `init` with --target {time} --event {status}, where 1 is an event and 0 a censored time."
+        ));
+    }
     let classes: Vec<String> = survey.classes.iter().map(|(class, _)| class.to_string()).collect();
     page.comment(match (classes.len(), survey.possible_classes) {
         (0, None) => "The target is a number.".into(),

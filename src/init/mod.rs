@@ -10,7 +10,8 @@ use std::path::Path;
 
 use self::page::Page;
 use self::splits::Splitting;
-use crate::data::{Allowance, Survey, Task};
+pub use crate::data::Companion;
+use crate::data::{Allowance, Survey, TargetShape, Task};
 use crate::error::{Mistake, Result};
 use crate::spec::{self, FileFormat, raw};
 
@@ -31,19 +32,53 @@ pub fn first_spec_as(
     format: &FileFormat,
     memory: usize,
 ) -> Result<String> {
+    if task == Some(Task::Survival) {
+        return Err(Mistake::new("survival data needs its column of events", "name it with --event").into());
+    }
+    write(task, None, data, target, format, memory)
+}
+
+/// The same for a target that has a column of events or of exposures beside it.
+pub fn first_spec_with(
+    companion: Companion<'_>,
+    data: &Path,
+    target: Option<&str>,
+    format: &FileFormat,
+    memory: usize,
+) -> Result<String> {
+    let task = if let Companion::Event(_) = companion { Task::Survival } else { Task::Regression };
+    write(Some(task), Some(companion), data, target, format, memory)
+}
+
+fn write(
+    task: Option<Task>,
+    companion: Option<Companion<'_>>,
+    data: &Path,
+    target: Option<&str>,
+    format: &FileFormat,
+    memory: usize,
+) -> Result<String> {
     let path = data.to_str().ok_or_else(|| {
         Mistake::new(format!("a spec cannot name {}, which is not UTF-8", data.display()), "rename the file")
     })?;
     let given = raw::Dataset { path: Some(path.into()), ..format.keys() };
-    let survey = Survey::of(data, &spec::format(&given)?, target, task, Allowance(memory))?;
+    let survey = Survey::of(data, &spec::format(&given)?, target, task, companion, Allowance(memory))?;
     if survey.rows < FEWEST_ROWS {
         let message = format!("{path} has only {} rows with a target", survey.rows);
         return Err(Mistake::new(message, format!("tuning and testing need at least {FEWEST_ROWS}")).into());
+    }
+    if matches!(companion, Some(Companion::Exposure(_))) && survey.shape == TargetShape::Signed {
+        return Err(Mistake::new(
+            "a target with an exposure cannot be negative",
+            "mend those rows, or go without --exposure",
+        )
+        .into());
     }
     let mut page = Page::default();
     page.comment(
         "A first comparison, written by `runexp init`. Run it with `runexp FILE`, and edit it freely.",
     );
+    models::write_metrics(&mut page, &survey);
     dataset::write(&mut page, &given, &survey);
     let splitting = Splitting::new(&survey);
     models::write(&mut page, &survey, &splitting);

@@ -26,7 +26,7 @@ pub use self::quantised::nearest::{CELL, CELLS, QUERIES_AT_ONCE, cell_minima, me
 pub use self::quantised::panel::{PANEL, RUN, correlate_panel};
 pub use self::quantised::shorts::{LONGEST_SHORTS, pair, unpair};
 pub use self::scalar::double_double::{DoubleDouble, TripleSum};
-pub use self::scalar::elementary::{exp_of_negative, ln_1p, ln_1p_of_fraction};
+pub use self::scalar::elementary::{exp, exp_of_negative, ln, ln_1p, ln_1p_of_fraction};
 pub use self::scalar::lists::{
     delete, even_group_size, first_largest, first_uses, indices_where, largest_size, normalise, pick,
     softmax, times, weighted_median,

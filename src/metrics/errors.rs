@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::losses::{Losses, Mass, Worst};
-use super::{Metric, Spread};
+use super::{Metric, RowLoss, Spread};
 use crate::data::Dataset;
 use crate::linalg::power_sums;
 
@@ -19,8 +19,8 @@ pub struct Errors {
     largest: f64,
     /// The data row with the largest error, and its weight.
     worst: (u32, f64),
-    /// For each metric that has a [`Metric::row_loss`].
-    others: Vec<(Metric, Losses)>,
+    /// For each metric that has a [`Metric::row_loss`], and under `None` for the model's own loss.
+    others: Vec<(Option<Metric>, Losses)>,
 }
 
 impl Errors {
@@ -52,24 +52,28 @@ impl Errors {
         sums
     }
 
-    /// All that the `metrics` need. The standard error of `r2` needs the held-out targets' `centre`.
+    /// With the sums of some `row_losses`. The standard error of `r2` needs the held-out targets' `centre`.
     pub fn of(
         data: &Dataset,
-        metrics: &[Metric],
+        row_losses: &[(Option<Metric>, RowLoss)],
         errors: &[f64],
         row_of: impl Fn(usize) -> u32,
         prediction_of: impl Fn(usize) -> f64,
         centre: Option<f64>,
     ) -> Self {
-        let summed = |&metric: &Metric| {
-            let loss = metric.row_loss()?.of;
-            let of_row = |i: usize| {
-                let row = row_of(i);
-                Losses::of_row(row, data.weight(row), loss(data.target(row), prediction_of(i)))
-            };
-            Some((metric, (0..errors.len()).map(of_row).fold(Losses::default(), Losses::merge)))
-        };
-        let others = metrics.iter().filter_map(summed).collect();
+        let mut others = Vec::<(Option<Metric>, Losses)>::new();
+        if !row_losses.is_empty() {
+            let rows: Vec<u32> = (0..errors.len()).map(&row_of).collect();
+            let (observed, predictions) =
+                (data.observe(rows.iter().copied()), (0..rows.len()).map(prediction_of).collect::<Vec<_>>());
+            for (k, &(metric, loss)) in row_losses.iter().enumerate() {
+                let same =
+                    row_losses[..k].iter().position(|&(_, earlier)| earlier == loss).map(|at| others[at].1);
+                let sum =
+                    || Losses::of_rows(&rows, &observed.weights, &loss.of(&observed.targets, &predictions));
+                others.push((metric, same.unwrap_or_else(sum)));
+            }
+        }
         let cross = centre.map_or(0.0, |centre| {
             let rows = errors.iter().enumerate().map(|(i, error)| (row_of(i), error));
             rows.map(|(row, error)| data.weight(row) * (error * (data.target(row) - centre)).powi(2)).sum()
@@ -115,8 +119,13 @@ impl Errors {
         self.others.iter_mut().zip(&other.others).for_each(|((_, own), (_, more))| *own = own.merge(*more));
     }
 
+    /// Those of a metric that has a [`Metric::row_loss`], or else the model's own.
+    pub(super) fn row_losses(&self, metric: Option<Metric>) -> Option<Losses> {
+        self.others.iter().find(|(own, _)| *own == metric).map(|&(_, losses)| losses)
+    }
+
     pub(super) fn losses(&self, metric: Metric) -> Losses {
-        if let Some(&(_, losses)) = self.others.iter().find(|(own, _)| *own == metric) {
+        if let Some(losses) = self.row_losses(Some(metric)) {
             return losses;
         }
         let (sum, squares, largest) = match metric {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::linalg::{dot, first_largest, sum, times};
+
 /// The sum of some rows' weights, and of their squares.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
 pub(super) struct Mass {
@@ -49,9 +51,16 @@ pub(super) struct Worst {
 }
 
 impl Losses {
-    pub fn of_row(row: u32, weight: f64, loss: f64) -> Self {
-        let sum = weight * loss;
-        Self { mass: Mass::of(weight), sum, squares: sum * loss, worst: Worst { row, loss: sum } }
+    /// `rows` are those of the data.
+    pub fn of_rows(rows: &[u32], weights: &[f64], losses: &[f64]) -> Self {
+        let weighted = times(weights, losses);
+        let worst = first_largest(&weighted);
+        Self {
+            mass: Mass { total: sum(weights), squares: dot(weights, weights) },
+            sum: sum(&weighted),
+            squares: dot(&weighted, losses),
+            worst: rows.get(worst).map_or_default(|&row| Worst { row, loss: weighted[worst] }),
+        }
     }
 
     pub fn merge(mut self, other: Self) -> Self {

@@ -3,18 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::deviance;
+use super::{MetricSettings, RowLoss};
 use crate::data::Task;
-
-/// The loss of one row, as a function of its target and its prediction.
-#[derive(Clone, Copy)]
-pub struct RowLoss {
-    /// NaN for a prediction that it cannot judge.
-    pub of: fn(target: f64, prediction: f64) -> f64,
-    pub allows_target: fn(f64) -> bool,
-    /// Describes the targets that it allows.
-    pub targets: &'static str,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -26,12 +16,17 @@ pub enum Metric {
     R2,
     PoissonDeviance,
     GammaDeviance,
+    TweedieDeviance,
+    Pinball,
     LogLoss,
     Accuracy,
     BalancedAccuracy,
     Auc,
     F1,
     Brier,
+    PartialDeviance,
+    CIndex,
+    IntegratedBrier,
 }
 
 impl Metric {
@@ -39,6 +34,7 @@ impl Metric {
         match task {
             Task::Regression => [Self::Mse, Self::Mae, Self::R2],
             Task::Classification => [Self::Brier, Self::LogLoss, Self::Accuracy],
+            Task::Survival => [Self::PartialDeviance, Self::CIndex, Self::IntegratedBrier],
         }
     }
 
@@ -51,39 +47,52 @@ impl Metric {
             Self::R2 => "r2",
             Self::PoissonDeviance => "poisson_deviance",
             Self::GammaDeviance => "gamma_deviance",
+            Self::TweedieDeviance => "tweedie_deviance",
+            Self::Pinball => "pinball",
             Self::LogLoss => "log_loss",
             Self::Accuracy => "accuracy",
             Self::BalancedAccuracy => "balanced_accuracy",
             Self::Auc => "auc",
             Self::F1 => "f1",
             Self::Brier => "brier",
+            Self::PartialDeviance => "partial_deviance",
+            Self::CIndex => "c_index",
+            Self::IntegratedBrier => "integrated_brier",
         }
     }
 
     pub fn task(self) -> Task {
         match self {
             Self::Mse | Self::Rmse | Self::Mae | Self::MaxError | Self::R2 => Task::Regression,
-            _ if self.row_loss().is_some() => Task::Regression,
+            Self::PoissonDeviance | Self::GammaDeviance | Self::TweedieDeviance | Self::Pinball => {
+                Task::Regression
+            }
+            Self::PartialDeviance | Self::CIndex | Self::IntegratedBrier => Task::Survival,
             _ => Task::Classification,
         }
     }
 
     /// For a regression metric that is the mean of more than a power of the error.
-    pub fn row_loss(self) -> Option<RowLoss> {
+    pub fn row_loss(self, settings: MetricSettings) -> Option<RowLoss> {
         match self {
-            Self::PoissonDeviance => Some(deviance::POISSON),
-            Self::GammaDeviance => Some(deviance::GAMMA),
+            Self::PoissonDeviance => Some(RowLoss::Deviance(1.0)),
+            Self::GammaDeviance => Some(RowLoss::Deviance(2.0)),
+            Self::TweedieDeviance => Some(RowLoss::Deviance(settings.power)),
+            Self::Pinball => Some(RowLoss::Pinball(settings.quantile)),
             _ => None,
         }
     }
 
     /// Whether a prediction of 0 or less leaves it undefined.
     pub fn needs_positive_predictions(self) -> bool {
-        self.row_loss().is_some_and(|loss| (loss.of)(1.0, -1.0).is_nan())
+        matches!(self, Self::PoissonDeviance | Self::GammaDeviance | Self::TweedieDeviance)
     }
 
     pub fn is_higher_better(self) -> bool {
-        matches!(self, Self::R2 | Self::Accuracy | Self::BalancedAccuracy | Self::Auc | Self::F1)
+        matches!(
+            self,
+            Self::R2 | Self::Accuracy | Self::BalancedAccuracy | Self::Auc | Self::F1 | Self::CIndex
+        )
     }
 
     /// The score turned so that lower is better, and undefined is worst.
@@ -99,8 +108,12 @@ impl Metric {
     pub fn scale(self, error: f64) -> f64 {
         match self {
             Self::Mse => error * error,
-            Self::Rmse | Self::Mae | Self::MaxError | Self::PoissonDeviance => error,
-            Self::GammaDeviance | Self::LogLoss | Self::Brier => 1e-3,
+            Self::Rmse | Self::Mae | Self::MaxError | Self::PoissonDeviance | Self::Pinball => error,
+            Self::GammaDeviance
+            | Self::TweedieDeviance
+            | Self::LogLoss
+            | Self::Brier
+            | Self::IntegratedBrier => 1e-3,
             _ => 1.0,
         }
     }
@@ -111,7 +124,7 @@ impl Metric {
 
     /// Whether one set of held-out rows gives it a standard error.
     pub fn has_row_error(self) -> bool {
-        self != Self::MaxError
+        self != Self::MaxError && self.task() != Task::Survival
     }
 
     /// Whether that comes from each row's influence, since it is no mean over the rows.

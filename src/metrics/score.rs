@@ -8,6 +8,12 @@ pub struct Score {
     pub se: f64,
 }
 
+impl Default for Score {
+    fn default() -> Self {
+        Self::UNDEFINED
+    }
+}
+
 impl Score {
     pub const UNDEFINED: Self = Self { value: f64::NAN, se: f64::NAN };
 

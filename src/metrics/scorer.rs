@@ -1,14 +1,19 @@
 //! Scores predictions on the held-out rows of some splits.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::errors::Errors;
 use super::hits::Ranks;
+use super::losses::Losses;
 use super::spread::linearised;
-use super::{Judged, Metric, Score, Spread, Tally};
-use crate::data::Dataset;
+use super::survival::SurvivalSplit;
+use super::{Judged, Metric, MetricSettings, RowLoss, Score, Scoring, Spread, Tally};
+use crate::data::{Dataset, Task};
 use crate::resample::Splits;
+use crate::survival::Estimator;
 
 /// A row that supplies most of a cross-validated loss.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
@@ -28,8 +33,12 @@ pub enum Average {
     Rows,
 }
 
+#[derive(Clone)]
 pub struct Scorer<'a> {
     pub metrics: &'a [Metric],
+    pub settings: MetricSettings,
+    /// How the model's survival curves are estimated.
+    estimator: Estimator,
     data: &'a Dataset,
     /// The rows of `data` that `splits` divides, unless it divides them all.
     rows: Option<&'a [u32]>,
@@ -43,12 +52,15 @@ pub struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     pub fn new(
         metrics: &'a [Metric],
+        settings: MetricSettings,
         splits: &'a Splits,
         data: &'a Dataset,
         rows: Option<&'a [u32]>,
     ) -> Self {
         let mut scorer = Self {
             metrics,
+            settings,
+            estimator: Estimator::KaplanMeier,
             data,
             rows,
             splits,
@@ -62,6 +74,40 @@ impl<'a> Scorer<'a> {
             (scorer.spread, scorer.deviations) = (spread, deviations);
         }
         scorer
+    }
+
+    pub fn for_model(&self, scoring: Scoring, estimator: Estimator) -> Self {
+        Self { settings: self.settings.for_model(scoring), estimator, ..self.clone() }
+    }
+
+    /// Scores the fits on some `training` positions: on the `held_out` ones, or else on themselves.
+    /// `own_loss` is the one that they minimise.
+    pub fn of_fits<'s>(
+        &'s self,
+        training: &'s [u32],
+        held_out: Option<&'s [u32]>,
+        own_loss: Option<RowLoss>,
+    ) -> FitScorer<'s> {
+        let own_loss = own_loss.filter(|_| self.settings.tunes_on_own_loss);
+        if self.data.task() != Task::Survival {
+            return FitScorer {
+                scorer: self,
+                positions: held_out.unwrap_or(training).into(),
+                own_loss,
+                survival: None,
+            };
+        }
+        let positions = [training, held_out.unwrap_or_default()].concat();
+        let all = self.data.observe(positions.iter().map(|&position| self.row(position)));
+        let survival =
+            SurvivalSplit::new(all, training.len(), self.metrics, self.settings.ties, self.estimator);
+        FitScorer { scorer: self, positions: positions.into(), own_loss, survival: Some(survival) }
+    }
+
+    fn row_losses(&self, own: Option<RowLoss>) -> Vec<(Option<Metric>, RowLoss)> {
+        let listed =
+            self.metrics.iter().filter_map(|&metric| Some((Some(metric), metric.row_loss(self.settings)?)));
+        listed.chain(own.map(|loss| (None, loss))).collect()
     }
 
     fn row(&self, position: u32) -> u32 {
@@ -78,6 +124,10 @@ impl<'a> Scorer<'a> {
 
     /// `predictions` has a number, or a probability per class, for each of `positions`.
     pub fn tally(&self, positions: &[u32], predictions: &[f64]) -> Tally {
+        self.tally_with(None, positions, predictions)
+    }
+
+    fn tally_with(&self, own_loss: Option<RowLoss>, positions: &[u32], predictions: &[f64]) -> Tally {
         let ranks = match () {
             () if self.uses_row_losses() && self.metrics.iter().any(|metric| metric.needs_influences()) => {
                 Ranks::Kept
@@ -86,7 +136,8 @@ impl<'a> Scorer<'a> {
             () => Ranks::Unused,
         };
         let rows: Vec<u32> = positions.iter().map(|&position| self.row(position)).collect();
-        let tally = Tally::of(self.data, self.metrics, &rows, predictions, ranks, self.centre());
+        let tally =
+            Tally::of(self.data, &self.row_losses(own_loss), &rows, predictions, ranks, self.centre());
         if self.splits.pooled { tally } else { tally.settled(self.metrics) }
     }
 
@@ -94,7 +145,14 @@ impl<'a> Scorer<'a> {
     pub fn tally_errors(&self, positions: &[u32], errors: &[f64]) -> Tally {
         let row_of = |i: usize| self.row(positions[i]);
         let prediction_of = |i: usize| self.data.target(row_of(i)) + errors[i];
-        Tally::Errors(Errors::of(self.data, self.metrics, errors, row_of, prediction_of, self.centre()))
+        Tally::Errors(Errors::of(
+            self.data,
+            &self.row_losses(None),
+            errors,
+            row_of,
+            prediction_of,
+            self.centre(),
+        ))
     }
 
     /// Only a single holdout's `r2` needs it, for a standard error from the rows.
@@ -103,9 +161,9 @@ impl<'a> Scorer<'a> {
     }
 
     /// A tally of one split's rows that can be scored once the data is gone.
-    pub fn judge(&self, positions: &[u32], predictions: &[f64]) -> Judged {
+    pub fn judge(&self, positions: &[u32], tally: Tally) -> Judged {
         let deviation = self.spread.on(self.data, positions.iter().map(|&position| self.row(position)));
-        Judged { tally: self.tally(positions, predictions), spread: self.spread, deviation }
+        Judged { tally, spread: self.spread, deviation }
     }
 
     /// Each metric on one fold.
@@ -127,24 +185,52 @@ impl<'a> Scorer<'a> {
                 })
                 .collect();
         }
-        let weights: Vec<f64> =
-            folds.iter().map(|tally| if average == Average::Rows { tally.weight() } else { 1.0 }).collect();
-        // Repeated holdouts count as the folds of one repeat.
-        let per_repeat = Some(self.splits.per_repeat()).filter(|&count| count > 1).unwrap_or(folds.len());
+        let weights = fold_weights(folds, average);
         let score = |metric: &Metric| {
-            let mut values: Vec<f64> =
-                folds.iter().map(|tally| metric.of(tally, self.spread.variance)).collect();
-            let value = Score::of_weighted(&values, &weights).value;
-            if *metric == Metric::R2 {
-                values = linearised(&values, &self.deviations, &weights);
+            let values: Vec<f64> = folds.iter().map(|tally| metric.of(tally, self.spread.variance)).collect();
+            let parts = if *metric == Metric::R2 {
+                &linearised(&values, &self.deviations, &weights)
+            } else {
+                &values
+            };
+            Score {
+                value: Score::of_weighted(&values, &weights).value,
+                se: self.standard_error(parts, &weights),
             }
-            let repeats = values.chunks(per_repeat).zip(weights.chunks(per_repeat));
-            let count = repeats.len() as f64;
-            let se =
-                repeats.map(|(values, weights)| Score::of_weighted(values, weights).se).sum::<f64>() / count;
-            Score { value, se }
         };
         self.metrics.iter().map(score).collect()
+    }
+
+    /// Of the mean of a value per fold.
+    fn standard_error(&self, values: &[f64], weights: &[f64]) -> f64 {
+        // Repeated holdouts count as the folds of one repeat.
+        let per_repeat = Some(self.splits.per_repeat()).filter(|&count| count > 1).unwrap_or(values.len());
+        let repeats = values.chunks(per_repeat).zip(weights.chunks(per_repeat));
+        let count = repeats.len() as f64;
+        repeats.map(|(values, weights)| Score::of_weighted(values, weights).se).sum::<f64>() / count
+    }
+
+    /// What a candidate is chosen by, turned so that lower is better. `scores` are its [`Self::cv_scores`].
+    pub fn tuning_loss(&self, folds: &[&Tally], scores: &[Score], average: Average) -> Score {
+        let own: Vec<Losses> = folds.iter().map_while(|tally| tally.own_losses()).collect();
+        match own.iter().copied().reduce(Losses::merge) {
+            None => {
+                let index = self.settings.tuning_index(self.metrics);
+                let Score { value, se } = scores[index];
+                Score { value: if value.is_nan() { value } else { self.metrics[index].loss(value) }, se }
+            }
+            Some(all) if self.uses_row_losses() => Score { value: all.mean(), se: all.standard_error() },
+            Some(_) => {
+                let (means, weights) = (
+                    own.iter().map(|losses| losses.mean()).collect::<Vec<_>>(),
+                    fold_weights(folds, average),
+                );
+                Score {
+                    value: Score::of_weighted(&means, &weights).value,
+                    se: self.standard_error(&means, &weights),
+                }
+            }
+        }
     }
 
     pub fn dominant_row(&self, folds: &[&Tally]) -> Option<DominantRow> {
@@ -163,5 +249,27 @@ impl<'a> Scorer<'a> {
             .chunks(self.splits.per_repeat().max(1))
             .filter_map(of_repeat)
             .max_by(|a, b| a.share.total_cmp(&b.share))
+    }
+}
+
+fn fold_weights(folds: &[&Tally], average: Average) -> Vec<f64> {
+    folds.iter().map(|tally| if average == Average::Rows { tally.weight() } else { 1.0 }).collect()
+}
+
+/// Scores any number of fits on one set of training rows.
+pub struct FitScorer<'a> {
+    scorer: &'a Scorer<'a>,
+    /// Those to predict. They end with the ones that are scored.
+    pub positions: Cow<'a, [u32]>,
+    own_loss: Option<RowLoss>,
+    survival: Option<SurvivalSplit>,
+}
+
+impl FitScorer<'_> {
+    pub fn tally(&self, predictions: &[f64]) -> Tally {
+        match &self.survival {
+            Some(split) => Tally::Risks(split.tally(predictions)),
+            None => self.scorer.tally_with(self.own_loss, &self.positions, predictions),
+        }
     }
 }

@@ -6,7 +6,8 @@ use super::errors::Errors;
 use super::hits::{self, Hits, Ranks};
 use super::influence::Classified;
 use super::losses::Losses;
-use super::{Metric, Score, Spread};
+use super::survival::Risks;
+use super::{Metric, MetricSettings, RowLoss, Score, Spread};
 use crate::data::Dataset;
 
 /// All that the metrics need to know of some rows' predictions.
@@ -14,6 +15,7 @@ use crate::data::Dataset;
 pub enum Tally {
     Errors(Errors),
     Hits(Box<Hits>),
+    Risks(Risks),
 }
 
 impl Tally {
@@ -21,7 +23,7 @@ impl Tally {
     /// in [`Errors::of`].
     pub(super) fn of(
         data: &Dataset,
-        metrics: &[Metric],
+        row_losses: &[(Option<Metric>, RowLoss)],
         rows: &[u32],
         predictions: &[f64],
         ranks: Ranks,
@@ -32,7 +34,7 @@ impl Tally {
         }
         let errors: Vec<f64> =
             rows.iter().zip(predictions).map(|(&row, prediction)| prediction - data.target(row)).collect();
-        Self::Errors(Errors::of(data, metrics, &errors, |i| rows[i], |i| predictions[i], centre))
+        Self::Errors(Errors::of(data, row_losses, &errors, |i| rows[i], |i| predictions[i], centre))
     }
 
     /// Enough where the scorer [needs only squares](super::Scorer::needs_only_squares).
@@ -50,6 +52,7 @@ impl Tally {
         match (self, more) {
             (Self::Errors(errors), Self::Errors(more)) => errors.merge(more),
             (Self::Hits(hits), Self::Hits(more)) => hits.merge(more),
+            (Self::Risks(risks), Self::Risks(more)) => risks.merge(more),
             _ => unreachable!("a dataset has one task"),
         }
     }
@@ -58,7 +61,13 @@ impl Tally {
         match self {
             Self::Errors(errors) => errors.losses(metric),
             Self::Hits(hits) => hits.losses(metric),
+            Self::Risks(risks) => risks.losses(metric),
         }
+    }
+
+    /// Of the model's own loss, if it is tuned on that.
+    pub(super) fn own_losses(&self) -> Option<Losses> {
+        if let Self::Errors(errors) = self { errors.row_losses(None) } else { None }
     }
 
     /// The sum of the rows' weights.
@@ -131,17 +140,26 @@ impl Metric {
     }
 
     /// Each row's part in the score: their weighted mean moves as the metric does.
-    pub fn row_parts(self, data: &Dataset, rows: &[u32], predictions: &[f64], spread: Spread) -> Vec<f64> {
+    pub fn row_parts(
+        self,
+        data: &Dataset,
+        rows: &[u32],
+        predictions: &[f64],
+        spread: Spread,
+        settings: MetricSettings,
+    ) -> Vec<f64> {
+        if let Some(loss) = self.row_loss(settings) {
+            return loss.of(&data.observe(rows.iter().copied()).targets, predictions);
+        }
         if let Some(classes) = data.classes().filter(|_| self.needs_influences()) {
             let rows: Vec<_> =
                 rows.iter().map(|&row| (data.target(row) as usize, data.weight(row))).collect();
             return Classified { rows: &rows, probabilities: predictions, positive: classes.positive }
                 .influences(self);
         }
-        let mean = Tally::of(data, &[self], rows, predictions, Ranks::Unused, None).losses(self).mean();
+        let mean = Tally::of(data, &[], rows, predictions, Ranks::Unused, None).losses(self).mean();
         let part = |(&row, own): (&u32, &[f64])| match (self, data.target(row)) {
             (Self::Mae, target) => (own[0] - target).abs(),
-            (_, target) if let Some(loss) = self.row_loss() => (loss.of)(target, own[0]),
             (Self::R2, target) => {
                 let expected = mean / spread.variance * (target - spread.centre).powi(2);
                 (expected - (own[0] - target).powi(2)) / spread.variance

@@ -43,6 +43,11 @@ impl AutomaticGrid {
         }
     }
 
+    /// With so many times the decades.
+    pub fn stretched(self, factor: f64) -> Self {
+        Self { decades: self.decades * factor, ..self }
+    }
+
     /// The grid itself, for `extension` 0, or one of the decades that follow it.
     pub fn values(self, extension: usize) -> Vec<f64> {
         let step = self.decades / (COUNT - 1) as f64;

@@ -17,6 +17,10 @@ pub struct Rank {
 pub enum Failure {
     /// The unpenalised terms separate the classes, so no finite optimum exists. Holds a phrase that names them.
     Separation(std::sync::Arc<str>),
+    /// The loss falls as some coefficients grow without end. Holds a phrase that names their terms.
+    Unbounded(std::sync::Arc<str>),
+    /// Some training rows have no events.
+    NoEvents,
     /// A network's loss blew up.
     Divergence,
     /// A term that is constant within a class has no smoothing.
@@ -37,6 +41,8 @@ pub struct Candidate {
     pub point: Point,
     /// By metric.
     pub scores: Vec<Score>,
+    /// What it is chosen by. Lower is better.
+    pub tuning_loss: Score,
     /// By fold, then metric.
     pub fold_scores: Vec<f64>,
     /// By metric, if they were asked for.

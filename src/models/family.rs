@@ -2,10 +2,12 @@
 
 use super::job::{Job, Work};
 use super::statistics::Layout;
-use crate::data::{Dataset, Task};
+use crate::data::{Dataset, OffsetKind, Task};
 use crate::error::Mistake;
 use crate::features::Expansion;
+use crate::metrics::Scoring;
 use crate::resample::Splits;
+use crate::survival::Estimator;
 
 /// The size of a job's problem. A family's method depends on nothing else.
 #[derive(Clone, Copy)]
@@ -41,8 +43,30 @@ pub enum Needs {
 /// A kind of model with its settings fixed, but for the path's key. Its `Debug` text names it in the
 /// cache, so that must show every setting.
 pub trait Family: std::fmt::Debug + Send + Sync {
-    fn suits(&self, _: Task) -> bool {
-        true
+    fn suits(&self, task: Task) -> bool {
+        task != Task::Survival
+    }
+
+    /// Whether it can honour a dataset's exposure or offset.
+    fn takes_offsets(&self, _: OffsetKind) -> bool {
+        false
+    }
+
+    /// Whether its linear predictor is the logarithm of a mean.
+    fn has_log_link(&self) -> bool {
+        false
+    }
+
+    fn scoring(&self) -> Scoring {
+        Scoring::default()
+    }
+
+    /// How its survival curves are estimated from its scores.
+    fn estimator(&self, data: &Dataset) -> Estimator {
+        match self.scoring().ties {
+            None if data.response.offset.is_none() => Estimator::KaplanMeier,
+            ties => Estimator::Hazard(ties.unwrap_or_default()),
+        }
     }
 
     /// Finds what would keep the path from running on this data. `values` are those that the spec lists.

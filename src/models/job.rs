@@ -6,7 +6,7 @@ use super::statistics::Statistics;
 use super::{Failure, Fitted, Rank, Shape};
 use crate::data::Observed;
 use crate::features::Design;
-use crate::metrics::{Scorer, Tally};
+use crate::metrics::{RowLoss, Scorer, Tally};
 use crate::resample::Fold;
 use crate::solver::Status;
 
@@ -76,11 +76,13 @@ pub struct TrainingRows<'a> {
     pub work: &'a Work<'a>,
     pub set: TrainingSet,
     pub rows: Vec<u32>,
+    /// The loss that the fits may be tuned on.
+    pub own_loss: Option<RowLoss>,
 }
 
 impl<'a> TrainingRows<'a> {
     pub fn new(work: &'a Work<'a>, set: TrainingSet) -> Self {
-        Self { work, set, rows: work.shape.splits.training(set.fold) }
+        Self { work, set, rows: work.shape.splits.training(set.fold), own_loss: None }
     }
 
     pub fn response(&self) -> Observed {
@@ -116,17 +118,19 @@ impl<'a> TrainingRows<'a> {
         predict: impl Fn(&[u32], &mut dyn FnMut(&[f64])),
         fits: impl FnOnce() -> Vec<Fitted>,
     ) -> Outcome {
-        let tallies = |positions: &[u32]| {
-            let mut tallies = Vec::new();
-            predict(positions, &mut |predictions| {
-                tallies.push(self.work.scorer.tally(positions, predictions))
-            });
+        let tallies = |held_out: Option<&[u32]>| {
+            let (scorer, mut tallies) =
+                (self.work.scorer.of_fits(&self.rows, held_out, self.own_loss), Vec::new());
+            predict(&scorer.positions, &mut |predictions| tallies.push(scorer.tally(predictions)));
             tallies
         };
         Outcome {
-            held_out: self.set.fold.map_or_default(|fold| tallies(self.work.shape.splits.held_out(fold))),
+            held_out: self
+                .set
+                .fold
+                .map_or_default(|fold| tallies(Some(self.work.shape.splits.held_out(fold)))),
             training: if self.set.keeps && self.work.wants_training_scores {
-                tallies(&self.rows)
+                tallies(None)
             } else {
                 Vec::new()
             },

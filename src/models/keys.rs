@@ -37,6 +37,11 @@ pub trait Keys: AsTable {
         None
     }
 
+    /// A key with several values that no score can choose among, so that each is a model of its own.
+    fn untunable_key(&self) -> Option<&'static str> {
+        None
+    }
+
     /// Rounds of finer values around the best.
     fn refine(&self) -> usize {
         0
@@ -77,6 +82,8 @@ impl<T: Serialize> AsTable for T {
 pub struct Settings<'a> {
     /// One value of each grid key but the path's and the derived one.
     pub params: &'a Params,
+    /// The keys of which the model has several values.
+    pub tuned: &'a [&'static str],
     pub scale: Scale,
     pub seed: u64,
 }

@@ -34,6 +34,7 @@ use crate::features::Design;
 registry::families! {
     Linear: linear::RegressionKeys, Linear(linear::Fit);
     Logistic: linear::LogisticKeys, Logistic(linear::Logistic);
+    Cox: linear::CoxKeys;
     Subset: linear::SubsetKeys;
     Knn: knn::KnnKeys, Knn(knn::Neighbours);
     Tree: tree::TreeKeys, Tree(tree::Pruned);

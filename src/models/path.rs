@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::family::Family;
 use super::{Needs, Shape};
-use crate::data::Task;
+use crate::data::{OffsetKind, Task};
 use crate::error::Mistake;
 use crate::features::Terms;
 use crate::keys::{Parameter, Params};
+use crate::metrics::Scoring;
 
 /// The one grid key of `[features]`, which every family with terms has.
 pub static DEGREE: Parameter = Parameter::whole("degree", 1.0, 1000.0).always_shown();
@@ -38,6 +39,11 @@ impl Model {
     /// Whether its fits may leave terms out.
     pub fn selects_terms(&self) -> bool {
         self.paths.iter().any(|path| path.family.selects_terms())
+    }
+
+    /// That of its first path. The others may differ in their power.
+    pub fn scoring(&self) -> Scoring {
+        self.paths[0].family.scoring()
     }
 
     pub fn suits(&self, task: Task) -> bool {
@@ -120,6 +126,18 @@ impl Path {
 
     /// Finds what would keep the path from running on this data. A mistake is placed in the model's table.
     pub fn check(&self, shape: &Shape<'_>) -> Result<(), Mistake> {
+        if let Some(kind) = shape.data.response.offset_kind().filter(|&kind| !self.family.takes_offsets(kind))
+        {
+            let able = match kind {
+                OffsetKind::Exposure => "one with a log link, such as `loss = \"poisson\"`",
+                OffsetKind::Offset => "a linear, logistic or Cox model",
+            };
+            let message = format!("this model cannot honour `{}`", kind.key());
+            return Err(Mistake::new(
+                message,
+                format!("use {able}, or remove `{}` so that its column is a feature", kind.key()),
+            ));
+        }
         self.family.check(shape, self.axis.as_ref().map_or(&[][..], |axis| &axis.values))
     }
 

@@ -19,7 +19,7 @@ const MOST_TALLIES: usize = 250_000;
 pub struct Request<'a> {
     /// What the log calls the job.
     pub label: String,
-    pub scorer: &'a Scorer<'a>,
+    pub scorer: Scorer<'a>,
     pub average: Average,
     /// The folds to score: all of them, or none where no one would read the scores.
     pub folds: &'a [Fold],
@@ -75,9 +75,7 @@ impl Path {
         }
         let lowest_loss = |candidates: &[Candidate]| {
             let converged = candidates.iter().filter(|candidate| candidate.converged);
-            converged
-                .map(|candidate| request.scorer.metrics[0].loss(candidate.scores[0].value))
-                .fold(f64::INFINITY, f64::min)
+            converged.map(|candidate| candidate.tuning_loss.value).fold(f64::INFINITY, f64::min)
         };
         let mut candidates = Vec::<Candidate>::new();
         for extension in 0..=MOST_EXTENSIONS {
@@ -106,7 +104,7 @@ impl Path {
         values: &[f64],
         mut outcomes: Vec<Outcome>,
     ) -> Vec<Candidate> {
-        let scorer = request.scorer;
+        let scorer = &request.scorer;
         let mut fits: Vec<Option<Fitted>> =
             std::mem::take(&mut outcomes[0].kept).into_iter().map(Some).collect();
         // Another tool's predictions are a candidate without a fit.
@@ -133,9 +131,11 @@ impl Path {
                 .iter()
                 .filter(|_| request.wants_fold_scores)
                 .for_each(|tally| fold_scores.extend(scorer.of_fold(tally)));
+            let scores = scorer.cv_scores(&held_out, request.average);
             Candidate {
                 point,
-                scores: scorer.cv_scores(&held_out, request.average),
+                tuning_loss: scorer.tuning_loss(&held_out, &scores, request.average),
+                scores,
                 fold_scores,
                 training_scores: training.map_or_default(|(tally, variance)| {
                     scorer.metrics.iter().map(|metric| metric.of(tally, variance)).collect()

@@ -3,6 +3,7 @@
 use super::family::{Family, Shape};
 use super::job::{Job, Outcome, Work};
 use super::{Keys, Settings};
+use crate::data::OffsetKind;
 use crate::error::Mistake;
 use crate::keys::table;
 
@@ -42,6 +43,10 @@ impl Keys for PredictionsKeys {
 struct Predictions;
 
 impl Family for Predictions {
+    fn takes_offsets(&self, _: OffsetKind) -> bool {
+        true
+    }
+
     fn bytes(&self, _: &Shape<'_>, _: usize) -> usize {
         0
     }

@@ -46,7 +46,7 @@ impl<'a> Prepared<'a> {
         &'j self,
         shape: Shape<'j>,
         path: &'j Path,
-        request: &Request<'j>,
+        request: &'j Request<'j>,
         sets: Vec<TrainingSet>,
     ) -> Box<dyn Job + 'j> {
         path.family.job(Work {
@@ -55,7 +55,7 @@ impl<'a> Prepared<'a> {
             sample_shape: shape,
             design: &self.design,
             statistics: self.statistics.as_ref(),
-            scorer: request.scorer,
+            scorer: &request.scorer,
             sets,
             variants: path.variants.as_ref().map_or(&[], |variants| &variants.values),
             wants_training_scores: request.training_variance.is_some(),

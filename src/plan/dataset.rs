@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::external::External;
 use super::truth::Truth;
-use crate::data::{Allowance, Dataset};
+use crate::data::{Allowance, Dataset, OffsetKind, Task};
 use crate::error::{Mistake, Result, excerpt};
 use crate::features::{Expansion, Terms};
-use crate::metrics::{Metric, TestShape};
+use crate::metrics::{Metric, MetricSettings, Scoring, TestShape};
 use crate::models::{Model, Path, Shape};
 use crate::resample::{Fold, Scheme, Splits};
 use crate::spec::{DatasetSpec, Experiment, Origin};
@@ -22,8 +22,9 @@ pub struct DatasetPlan {
     pub name: String,
     /// In a simulation, the first replicate.
     pub data: Dataset,
-    /// The first one tunes.
+    /// The first one ranks the models.
     pub metrics: Vec<Metric>,
+    pub metric_settings: MetricSettings,
     pub models: Vec<Arc<Model>>,
     /// Each distinct one once, so that equal ones share their statistics.
     pub expansions: Vec<Expansion>,
@@ -61,7 +62,7 @@ impl DatasetPlan {
     pub(super) fn new(
         experiment: &Experiment,
         spec: &Arc<DatasetSpec>,
-        data: Dataset,
+        mut data: Dataset,
         spare: Allowance,
     ) -> Result<Self> {
         tracing::debug!(dataset = ?spec.name, rows = data.rows(), features = data.columns.len(), "loaded");
@@ -79,11 +80,19 @@ impl DatasetPlan {
         let test = test_scheme
             .divide(&data, &(0..data.rows() as u32).collect::<Vec<_>>(), experiment.seed, "test")
             .map_err(|mistake| placed(mistake.at("test")))?;
+        let models: Vec<Arc<Model>> =
+            experiment.models.iter().filter(|model| model.suits(data.task())).cloned().collect();
+        let families = || models.iter().flat_map(|model| &model.paths).map(|path| &path.family);
+        data.response.has_log_offsets = data.response.offset_kind().is_some_and(|kind| {
+            kind == OffsetKind::Exposure || families().any(|family| family.has_log_link())
+        });
+        let scorings: Vec<Scoring> = families().map(|family| family.scoring()).collect();
         let mut plan = Self {
             spec: spec.clone(),
             name: spec.name.clone(),
             metrics: experiment.metrics_for(data.task()),
-            models: experiment.models.iter().filter(|model| model.suits(data.task())).cloned().collect(),
+            metric_settings: MetricSettings::new(&scorings, experiment.tunes_on_own_loss()),
+            models,
             expansions: Vec::new(),
             expansion_indices: HashMap::new(),
             test_shape: TestShape::new(
@@ -119,27 +128,32 @@ impl DatasetPlan {
                 plan.external.insert(model.entry, external);
             }
         }
-        plan.check_targets().map_err(placed)?;
         plan.check_samples(experiment).map_err(placed)?;
+        plan.check_targets().map_err(placed)?;
+        let notes = super::events::check(&plan, experiment).map_err(placed)?;
+        plan.data.notes.extend(notes);
         Ok(plan)
     }
 
     /// Some metrics cannot judge every target.
     fn check_targets(&self) -> Result<(), Mistake> {
-        for (metric, loss) in self.metrics.iter().filter_map(|metric| Some((metric, metric.row_loss()?))) {
-            let data = &self.data;
-            if let Some(row) = (0..data.rows() as u32).find(|&row| !(loss.allows_target)(data.target(row))) {
-                let message = format!(
-                    "`{}` needs a target that is {}, but data row {} has {}",
-                    metric.name(),
-                    loss.targets,
-                    data.file_row(row) + 1,
-                    data.target(row)
+        for metric in &self.metrics {
+            if let Some(loss) = metric.row_loss(self.metric_settings) {
+                let found = self.data.ensure_targets(
+                    loss.targets(),
+                    &format!("`{}`", metric.name()),
+                    "use another metric",
                 );
-                return Err(Mistake::new(message, "mend the row, or use another metric").at("metrics"));
+                found.map_err(|mistake| mistake.at("metrics"))?;
             }
         }
         Ok(())
+    }
+
+    /// `None` if the model is tuned on its own loss.
+    pub fn tuning_metric(&self, model: &Model) -> Option<Metric> {
+        let by_own_loss = self.metric_settings.tunes_on_own_loss && model.scoring().has_own_loss;
+        (!by_own_loss).then(|| self.metrics[self.metric_settings.tuning_index(&self.metrics)])
     }
 
     fn read_external(
@@ -247,8 +261,9 @@ impl DatasetPlan {
     /// Visits each test split's number, the splits of its replicate, and its fold among those.
     pub fn for_each_split(&self, seed: u64, mut visit: impl FnMut(usize, &Splits, Fold)) {
         for replicate in 0..self.test_shape.replicates {
-            // Only splits by class depend on what was drawn.
-            let redrawn = self.data.classes().and_then(|_| self.redraw(seed, replicate));
+            // Only stratified splits depend on what was drawn.
+            let redrawn =
+                (self.data.task() != Task::Regression).then(|| self.redraw(seed, replicate)).flatten();
             let test = redrawn.as_ref().map_or(&self.test, |(_, test)| test);
             test.folds()
                 .enumerate()
@@ -279,7 +294,9 @@ impl DatasetPlan {
         let mut identity = vec![json!(self.data.digest), json!(self.data.fresh_rows)];
         identity.extend(
             self.generator_identity()
-                .filter(|_| self.test_shape.replicates > 1 || self.data.classes().is_some())
+                .filter(|_| {
+                    self.test_shape.replicates > 1 || self.data.classes().is_some() || self.draws_counts()
+                })
                 .map(|generator| json!([generator, self.test_shape.replicates])),
         );
         identity.extend(
@@ -291,7 +308,13 @@ impl DatasetPlan {
         identity.into()
     }
 
-    /// Different truths can give the same first draw of labels.
+    fn draws_counts(&self) -> bool {
+        self.spec
+            .simulation()
+            .is_some_and(|simulation| matches!(simulation.noise, crate::data::Noise::Poisson))
+    }
+
+    /// Different truths can give the same first draw of labels or counts.
     pub(super) fn generator_identity(&self) -> Option<&[f64]> {
         self.spec.simulation().map(|simulation| &simulation.coefficients[..])
     }

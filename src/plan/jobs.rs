@@ -56,7 +56,7 @@ impl Plan {
             seed,
             split,
             cv,
-            &dataset.metrics,
+            (&dataset.metrics, dataset.metric_settings, dataset.data.response.has_log_offsets),
         ));
         // The plots and the paired comparisons read those of one pass over the rows.
         let wants_predictions =

@@ -1,6 +1,7 @@
 //! Loads an experiment's data, checks the spec against it, and lays out the jobs.
 
 mod dataset;
+mod events;
 mod external;
 mod jobs;
 mod memory;

@@ -5,12 +5,13 @@ use std::sync::OnceLock;
 
 use ndarray::Array2;
 
-use crate::data::{Cells, Inputs, Simulation};
+use crate::data::{Cells, Inputs, Noise, Simulation};
 use crate::features::{Design, Expansion, Learnt};
 use crate::linalg::dot;
 use crate::models::Fitted;
 use crate::random::stream;
 use crate::record::Recovery;
+use crate::solver::loss::Link;
 
 pub struct Truth {
     simulation: Simulation,
@@ -61,16 +62,20 @@ impl Truth {
 
     /// The variance of the target about f.
     pub fn noise(&self) -> f64 {
-        self.simulation
-            .noise_sd()
-            .map_or_else(|| self.mean_over_probes(|share| share * (1.0 - share)), |sd| sd * sd)
+        match self.simulation.noise {
+            Noise::Logistic => self.mean_over_probes(|share| share * (1.0 - share)),
+            Noise::Poisson => self.mean_over_probes(|mean| mean),
+            _ => self.simulation.noise_sd().map_or(f64::NAN, |sd| sd * sd),
+        }
     }
 
     /// The expectations are exact if the truth is linear and every candidate of the model `is_plain`.
     pub fn recovery(&self, fit: &Fitted, expansion: &Expansion, is_plain: bool) -> Recovery {
         let simulation = &self.simulation;
         let (deviation, mean_square) = match (fit, &simulation.inputs) {
-            (Fitted::Linear(fit), Inputs::Linear(correlation)) if is_plain => {
+            (Fitted::Linear(fit), Inputs::Linear(correlation))
+                if is_plain && fit.link == Link::Identity && !matches!(simulation.noise, Noise::Poisson) =>
+            {
                 let mut deviation = correlation.whiten(
                     fit.dense(simulation.width())
                         .iter()

@@ -8,7 +8,7 @@ use std::path::Path;
 use ndarray::Array2;
 
 use self::average::AverageLevel;
-use crate::data::{Allowance, Cells, Features, Purpose, Unfamiliar, read_cells};
+use crate::data::{Allowance, Cells, Column, Features, Purpose, Unfamiliar, read_cells};
 use crate::engine::Results;
 use crate::error::{Error, Mistake, Result, list};
 use crate::features::{Design, Expansion, Learnt};
@@ -16,6 +16,7 @@ use crate::linalg::first_largest;
 use crate::models::Fitted;
 use crate::report::{StoredDataset, StoredModel, StoredModels, json, write_csv_row};
 use crate::spec::{self, FileFormat};
+use crate::survival::Curve;
 use crate::value::Value;
 
 /// So many levels stand in for a new one, in a model that takes longer for each than a linear one.
@@ -25,6 +26,7 @@ const MOST_AVERAGED: usize = 100;
 #[derive(Clone, Debug)]
 pub struct Predictions {
     /// A row for each of the array's. It holds one number, or a probability for each of [`Predictor::classes`].
+    /// A survival model gives its score, and then the chance of surviving each of [`Predictor::at_times`].
     pub values: Array2<f64>,
     /// The values of categories that the model did not know.
     pub unfamiliar: Vec<Unfamiliar>,
@@ -38,6 +40,9 @@ pub struct Predictor {
     fit: Fitted,
     /// With it, the dataset's columns have only the levels that the fit has seen.
     average: Option<AverageLevel>,
+    /// A survival model's baseline, and the times at which to read it.
+    curve: Option<Curve>,
+    times: Vec<f64>,
 }
 
 /// Takes the item called `wanted`, or the only one.
@@ -83,13 +88,14 @@ impl Predictor {
     ) -> Result<Self> {
         let mut dataset = pick("dataset", dataset, stored.datasets, |dataset| &dataset.name)?;
         stored.models.retain(|model| model.dataset == dataset.name);
-        let StoredModel { terms, learnt, fit, .. } =
+        let StoredModel { terms, learnt, fit, curve, .. } =
             pick("model", model, stored.models, |model| &model.name)?;
         let damaged = || Error::unreadable(path, "it is damaged\nhelp: run the spec again");
         match Expansion::new(&terms, &dataset.columns) {
             Ok(expansion)
                 if fit.model().is_intact(expansion.width(), dataset.classes.len().max(1))
-                    && expansion.is_intact(&learnt) =>
+                    && expansion.is_intact(&learnt)
+                    && curve.as_ref().is_none_or(Curve::is_intact) =>
             {
                 let most = if fit.model().coefficients().is_empty() { MOST_AVERAGED } else { usize::MAX };
                 let average = (!dataset.level_shares.is_empty())
@@ -98,10 +104,41 @@ impl Predictor {
                             .ok_or_else(damaged)
                     })
                     .transpose()?;
-                Ok(Self { dataset, expansion, learnt, fit, average })
+                Ok(Self { dataset, expansion, learnt, fit, average, curve, times: Vec::new() })
             }
             _ => Err(damaged()),
         }
+    }
+
+    /// Makes a survival model follow each prediction with the chance of having no event up to each of the `times`.
+    pub fn at_times(self, times: &[f64]) -> Result<Self> {
+        if self.curve.is_none() && !times.is_empty() {
+            return Err(
+                Mistake::new("only a survival model predicts at given times", "remove --times").into()
+            );
+        }
+        match times
+            .iter()
+            .enumerate()
+            .find(|&(k, time)| !(0.0..f64::INFINITY).contains(time) || times[..k].contains(time))
+        {
+            Some((_, time)) => Err(Mistake::new(
+                format!("cannot predict at the time {time}"),
+                "list each time once, in the target's units, and none below 0",
+            )
+            .into()),
+            None => Ok(Self { times: times.to_vec(), ..self }),
+        }
+    }
+
+    /// The features, and then any exposure or offset.
+    fn columns(&self) -> Vec<Column> {
+        self.dataset.columns.iter().chain(&self.dataset.offset).cloned().collect()
+    }
+
+    /// How many numbers each row gets.
+    fn width(&self) -> usize {
+        self.classes().len().max(1) + self.times.len()
     }
 
     /// Whether a new level gets the mean of the predictions for the known ones. In a model of format 1,
@@ -115,11 +152,10 @@ impl Predictor {
         &self.dataset.classes
     }
 
-    /// Predicts each row of an array.
+    /// Predicts each row of an array. Among unnamed columns, any exposure or offset comes last.
     pub fn predict<'a>(&self, features: impl Into<Features<'a>>) -> Result<Predictions> {
-        let (cells, unfamiliar) = features.into().cells(&self.dataset.columns, self.dataset.imputes)?;
-        let values =
-            Array2::from_shape_vec((cells.rows(), self.classes().len().max(1)), self.outputs(&cells));
+        let (cells, unfamiliar) = features.into().cells(&self.columns(), self.dataset.imputes)?;
+        let values = Array2::from_shape_vec((cells.rows(), self.width()), self.outputs(&cells));
         Ok(Predictions { values: values.expect("each row has all its outputs"), unfamiliar })
     }
 
@@ -134,13 +170,15 @@ impl Predictor {
         mut out: impl Write + Send,
     ) -> Result<Vec<Unfamiliar>> {
         let format = spec::format(&format.keys())?;
-        let StoredDataset { columns, classes, imputes, .. } = &self.dataset;
+        let (StoredDataset { classes, imputes, .. }, columns) = (&self.dataset, &self.columns());
         let labels: Vec<Vec<u8>> = classes
             .iter()
             .map(|class| csv_line(&[class.as_str().into()]).trim_ascii_end().to_vec())
             .collect();
         let probabilities = classes.iter().map(|class| Value::Text(format!("p_{class}")));
-        let titles: Vec<Value> = ["prediction".into()].into_iter().chain(probabilities).collect();
+        let survivals = self.times.iter().map(|time| Value::Text(format!("s_{time}")));
+        let titles: Vec<Value> =
+            ["prediction".into()].into_iter().chain(probabilities).chain(survivals).collect();
         // The header waits for the first rows, so that a file that is refused prints nothing.
         let (mut header, mut failure) = (csv_line(&titles), None);
         let write = |text: Vec<u8>| {
@@ -164,25 +202,33 @@ impl Predictor {
     fn outputs(&self, cells: &Cells) -> Vec<f64> {
         let predict = |cells: &Cells| {
             let rows: Vec<u32> = (0..cells.rows() as u32).collect();
-            self.fit.predict(&Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone()))
+            let predictions = self.fit.predict(
+                &Design::unweighted(cells, &rows, &self.expansion, self.learnt.clone()).with_offsets(),
+            );
+            let Some(curve) = &self.curve else { return predictions };
+            let with_survivals = |score: f64| {
+                std::iter::once(score).chain(self.times.iter().map(move |&time| curve.survival(time, score)))
+            };
+            predictions.into_iter().flat_map(with_survivals).collect()
         };
         match &self.average {
-            Some(average) => average.predict(cells, self.classes().len().max(1), predict),
+            Some(average) => average.predict(cells, self.width(), predict),
             None => predict(cells),
         }
     }
 
     /// A line of CSV for each row. `labels` are the classes as CSV spells them.
     fn lines(&self, cells: &Cells, labels: &[Vec<u8>]) -> Vec<u8> {
-        let (mut text, separator) = (Vec::new(), if labels.is_empty() { "" } else { "," });
-        for outputs in self.outputs(cells).chunks(labels.len().max(1)) {
+        let mut text = Vec::new();
+        for outputs in self.outputs(cells).chunks(self.width()) {
             match labels.get(first_largest(outputs)) {
                 Some(label) => text.extend(label),
                 // A line of one empty cell would be skipped by readers.
                 None if !outputs[0].is_finite() => text.extend(b"\"\""),
                 None => {}
             }
-            for &number in outputs {
+            for (k, &number) in outputs.iter().enumerate() {
+                let separator = if k == 0 && labels.is_empty() { "" } else { "," };
                 let _ = write!(text, "{separator}{}", Value::from(number));
             }
             text.push(b'\n');

@@ -7,6 +7,7 @@ use crate::features::Learnt;
 use crate::keys::Params;
 use crate::metrics::{Judged, Score};
 use crate::models::{Candidate, Failure, Fitted, Model};
+use crate::survival::Curve;
 
 /// The chosen candidate of one tuning, and how it did.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -20,6 +21,8 @@ pub struct Choice {
     /// By metric, for the final model.
     pub training_scores: Vec<f64>,
     pub test: Option<Judged>,
+    /// A final survival model's baseline.
+    pub curve: Option<Curve>,
     /// A number, or a probability per class, for each test row. They are kept for the first repeat
     /// of the first replicate, and for all splits if a report wants them.
     pub predictions: Vec<f64>,
@@ -101,6 +104,22 @@ impl ModelResult {
 
     pub(super) fn choices(&self) -> impl DoubleEndedIterator<Item = &Choice> {
         self.tunings().filter_map(|tuning| tuning.choice.as_ref())
+    }
+
+    /// The final model, if it has been scored on folds.
+    pub(super) fn cross_validated(&self) -> Option<&Candidate> {
+        self.last
+            .choice
+            .as_ref()
+            .map(|choice| &choice.candidate)
+            .filter(|chosen| !chosen.fold_scores.is_empty())
+    }
+
+    /// Whether the first metric is undefined on the folds or on the test rows.
+    pub(super) fn lacks_first_score(&self) -> bool {
+        let is_tested = self.converged() && !self.tests.is_empty();
+        self.cross_validated().is_some_and(|chosen| chosen.scores[0].value.is_nan())
+            || (is_tested && self.test_scores[0].value.is_nan())
     }
 
     pub fn converged(&self) -> bool {

@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::metrics::Metric;
 use crate::models::{Candidate, Path};
 
 /// Losses this close, relatively, differ by round-off alone.
@@ -44,18 +43,12 @@ pub struct Ranking<'a> {
 
 impl<'a> Ranking<'a> {
     /// Simplest means lowest degree, then strongest regularisation, fewest terms and grid order.
-    pub fn new(entries: &'a [Entry], paths: &[Path], metric: Metric, rule: Rule) -> Self {
-        Self::with_slack(entries, paths, metric, rule, |_| 0.0)
+    pub fn new(entries: &'a [Entry], paths: &[Path], rule: Rule) -> Self {
+        Self::with_slack(entries, paths, rule, |_| 0.0)
     }
 
     /// For losses that could each move by `slack(loss)`.
-    pub fn with_slack(
-        entries: &'a [Entry],
-        paths: &[Path],
-        metric: Metric,
-        rule: Rule,
-        slack: impl Fn(f64) -> f64,
-    ) -> Self {
+    pub fn with_slack(entries: &'a [Entry], paths: &[Path], rule: Rule, slack: impl Fn(f64) -> f64) -> Self {
         let complexity = |Entry { path, candidate }: &Entry| {
             (
                 paths[*path].terms.degree,
@@ -67,7 +60,8 @@ impl<'a> Ranking<'a> {
             Some(value) if value.is_nan() => f64::INFINITY,
             Some(value) if rule == Rule::AdjustedR2 => 1.0 - value,
             Some(value) => value,
-            None => metric.loss(candidate.scores[0].value),
+            // An undefined loss is the worst.
+            None => candidate.tuning_loss.value.min(f64::INFINITY),
         };
         let converged = entries.iter().enumerate().filter(|(_, entry)| entry.candidate.converged);
         let mut ranking = Self {
@@ -94,7 +88,7 @@ impl<'a> Ranking<'a> {
     fn threshold(&self) -> f64 {
         let lowest = self.ranked.iter().map(|&(_, loss)| loss).fold(f64::INFINITY, f64::min);
         let tied = lowest + TIE * lowest.abs();
-        let se = self.simplest_within(tied).map(|best| self.entries[best].candidate.scores[0].se);
+        let se = self.simplest_within(tied).map(|best| self.entries[best].candidate.tuning_loss.se);
         tied + se.filter(|se| self.rule == Rule::OneSe && se.is_finite()).unwrap_or(0.0)
     }
 

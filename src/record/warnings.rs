@@ -105,12 +105,13 @@ pub fn model_warnings(
     dataset: &str,
     models: &[Arc<Model>],
     results: &[ModelResult],
-    metric: Metric,
+    first: Metric,
+    tuning_metric: impl Fn(&Model) -> Option<Metric>,
     rule: Rule,
 ) -> Vec<Warning> {
     let (mut found, mut places) = (Vec::<Warning>::new(), HashMap::<String, usize>::new());
     for (model, result) in models.iter().zip(results) {
-        for warning in of_model(dataset, model, result, metric, rule) {
+        for warning in of_model(dataset, model, result, first, tuning_metric(model), rule) {
             // A model that failed keeps its own, since that explains the run's exit status.
             match places.get(&warning.message).filter(|_| result.converged()) {
                 Some(&place) => found[place].other_models.push(warning.model),
@@ -152,7 +153,15 @@ fn dominant_rows(dataset: &str, models: &[Arc<Model>], results: &[ModelResult]) 
     by_row.into_iter().map(warning).collect()
 }
 
-fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, rule: Rule) -> Vec<Warning> {
+/// The `first` metric ranks the models. Without a `tuning` metric, the model's own loss has tuned it.
+fn of_model(
+    dataset: &str,
+    model: &Model,
+    result: &ModelResult,
+    first: Metric,
+    tuning: Option<Metric>,
+    rule: Rule,
+) -> Vec<Warning> {
     let mut found = Vec::new();
     let mut warn = |kind, message: String, remedy: &str| {
         found.push(Warning {
@@ -178,6 +187,18 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
                 )[..],
                 "penalise every term, as with `penalty = \"l2\"`, or merge a rare level with another",
             ),
+            Some(Failure::Unbounded(terms)) => (
+                WarningKind::Separation,
+                &format!(
+                    ": on some training rows the loss falls without end along {terms}, as when a level has no counts or no events"
+                )[..],
+                "penalise every term, as with `penalty = \"l2\"`, or merge a rare level with another",
+            ),
+            Some(Failure::NoEvents) => (
+                WarningKind::NotConverged,
+                ": some training rows have no events",
+                "use fewer folds, and keep them stratified",
+            ),
             Some(Failure::Divergence) => {
                 (WarningKind::Diverged, ": the training diverged", "lower `learning_rate`")
             }
@@ -189,17 +210,23 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
         warn(kind, message + cause, remedy);
     }
     let is_undecided = result.converged() && result.tunings().any(|tuning| tuning.is_undecided);
-    let unscored = if rule.is_criterion() { 0 } else { unscored_candidates(result) };
-    if metric.needs_positive_predictions() && (is_undecided || unscored > 0) {
-        let which = match unscored {
-            _ if result.last.entries.len() == 1 => "this model, which predicts".into(),
-            0 => "the candidates of some test split, which predict".into(),
-            _ => format!("{unscored} of the {} candidates, which predict", result.last.entries.len()),
-        };
+    let (metric, unscored) =
+        (tuning.unwrap_or(first), if rule.is_criterion() { 0 } else { unscored_candidates(result) });
+    let candidates = match (unscored, result.last.entries.len()) {
+        _ if tuning.is_none() || !metric.needs_positive_predictions() => None,
+        (1.., 1) => Some("this model, which predicts".into()),
+        (1.., all) => Some(format!("{unscored} of the {all} candidates, which predict")),
+        (0, _) => is_undecided.then(|| "the candidates of some test split, which predict".into()),
+    };
+    let lacks_first = first.needs_positive_predictions() && result.lacks_first_score();
+    let undefined = candidates
+        .map(|which| (metric, which))
+        .or(lacks_first.then(|| (first, "this model, which predicts".into())));
+    if let Some((metric, which)) = undefined {
         warn(
             WarningKind::UndefinedScore,
             format!("`{}` is undefined for {which} 0 or less for some row", metric.name()),
-            "put another metric first, or use a model whose predictions stay positive, such as a tree",
+            "put another metric first, or use a model whose predictions stay positive, such as `loss = \"poisson\"`",
         );
     } else if is_undecided {
         warn(
@@ -208,9 +235,7 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
             "use fewer folds, or put another metric first",
         );
     }
-    for (message, remedy) in
-        grid_edges(model, result, metric, if rule.is_criterion() { rule } else { Rule::Best })
-    {
+    for (message, remedy) in grid_edges(model, result, if rule.is_criterion() { rule } else { Rule::Best }) {
         warn(WarningKind::GridEdge, message, &remedy);
     }
     let deficiency = result.choices().rev().find_map(|choice| choice.candidate.deficiency);
@@ -243,18 +268,17 @@ fn of_model(dataset: &str, model: &Model, result: &ModelResult, metric: Metric, 
 
 /// How many of the final model's candidates were cross-validated, and yet have no tuning score.
 fn unscored_candidates(result: &ModelResult) -> usize {
-    let has_folds =
-        result.last.choice.as_ref().is_some_and(|choice| !choice.candidate.fold_scores.is_empty());
+    let has_folds = result.cross_validated().is_some();
     let candidates = result.last.entries.iter().map(|entry| &entry.candidate);
     candidates
-        .filter(|candidate| has_folds && candidate.converged && candidate.scores[0].value.is_nan())
+        .filter(|candidate| has_folds && candidate.converged && candidate.tuning_loss.value.is_nan())
         .count()
 }
 
 /// The keys whose best value ends their explicit grid, where going further could do better.
-fn grid_edges(model: &Model, result: &ModelResult, metric: Metric, rule: Rule) -> Vec<(String, String)> {
+fn grid_edges(model: &Model, result: &ModelResult, rule: Rule) -> Vec<(String, String)> {
     let entries = &result.last.entries;
-    let best = Ranking::new(entries, &model.paths, metric, rule).choose().map(|index| &entries[index]);
+    let best = Ranking::new(entries, &model.paths, rule).choose().map(|index| &entries[index]);
     let Some(best) = best.filter(|_| !result.last.is_undecided) else {
         return Vec::new();
     };

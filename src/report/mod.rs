@@ -25,6 +25,7 @@ pub(crate) use self::table::write_csv_row;
 pub use self::table::{Row, Table};
 use self::tables::Tables;
 pub use self::text_table::{Style, TextTable};
+use crate::data::Task;
 use crate::engine::Results;
 use crate::error::Result;
 use crate::metrics::Metric;
@@ -84,8 +85,21 @@ pub struct DataSummary {
     pub classes: Vec<String>,
     /// Of two classes, the one that `f1` and the coefficients are about.
     pub positive_class: Option<String>,
-    /// The population standard deviation of the target; 1 for classes.
+    /// Whether the target is a survival time.
+    #[serde(default)]
+    pub is_survival: bool,
+    /// The population standard deviation of the target; 1 for classes and survival times.
     pub target_sd: f64,
+}
+
+impl DataSummary {
+    fn task(&self) -> Task {
+        match self.classes.is_empty() {
+            _ if self.is_survival => Task::Survival,
+            true => Task::Regression,
+            false => Task::Classification,
+        }
+    }
 }
 
 impl Report {
@@ -106,7 +120,8 @@ impl Report {
                 imputed_values: dataset.data.gaps.iter().sum(),
                 classes: dataset.data.class_names(),
                 positive_class: dataset.data.positive_class(),
-                target_sd: if dataset.data.classes().is_some() {
+                is_survival: dataset.data.task() == Task::Survival,
+                target_sd: if dataset.data.task() != Task::Regression {
                     1.0
                 } else {
                     dataset.data.target_variance(0..rows as u32).sqrt()
@@ -120,6 +135,7 @@ impl Report {
                 &dataset.models,
                 models,
                 dataset.metrics[0],
+                |model| dataset.tuning_metric(model),
                 experiment.cv.rule,
             ));
         }

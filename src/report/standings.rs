@@ -191,10 +191,7 @@ impl Report {
             (grouped(&self.summary, ["dataset"]), grouped(&self.comparisons, ["dataset"]));
         let mut candidates = grouped(&self.grid, ["dataset", "model"]);
         let of_dataset = |data: &'a DataSummary| {
-            let (name, task) = (
-                data.name.as_str(),
-                if data.classes.is_empty() { Task::Regression } else { Task::Classification },
-            );
+            let (name, task) = (data.name.as_str(), data.task());
             let mut metrics = self.metrics().into_iter().filter(|metric| metric.task() == task);
             let standing = |row: Row<'a>| {
                 let mut standing =
@@ -238,6 +235,6 @@ impl Report {
             rows.sort_by(|a, b| rank(a).total_cmp(&rank(b)));
             Some(MeanRanks { rows })
         };
-        [Task::Regression, Task::Classification].into_iter().filter_map(ranking).collect()
+        Task::ALL.into_iter().filter_map(ranking).collect()
     }
 }

@@ -9,6 +9,7 @@ use crate::features::{Learnt, Terms};
 use crate::linalg::normalise;
 use crate::models::Fitted;
 use crate::plan::Sample;
+use crate::survival::Curve;
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct StoredModels {
@@ -24,6 +25,9 @@ pub(crate) struct StoredDataset {
     /// Empty in a regression.
     pub classes: Vec<String>,
     pub imputes: bool,
+    /// The column that gives each row's offset.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub offset: Option<Column>,
     /// By column, each level's share of the fitted rows, and then that of the gaps if they count as a
     /// level. Format 1 has none, so there a new level is all zeros.
     #[serde(default)]
@@ -37,6 +41,9 @@ pub(crate) struct StoredModel {
     pub terms: Terms,
     pub learnt: Learnt,
     pub fit: Fitted,
+    /// The baseline of a survival model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub curve: Option<Curve>,
 }
 
 impl StoredModels {
@@ -58,6 +65,7 @@ impl StoredModels {
                     .flat_map(|classes| classes.spellings.clone())
                     .collect(),
                 imputes: dataset.data.imputes,
+                offset: dataset.data.response.offset.clone(),
                 level_shares: level_shares(&sample),
             });
             for (model, result) in dataset.models.iter().zip(models) {
@@ -69,6 +77,7 @@ impl StoredModels {
                         terms,
                         learnt: choice.learnt.clone(),
                         fit: fit.clone(),
+                        curve: choice.curve.clone(),
                     });
                 }
             }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Partition;
 use super::labelled::Column;
-use crate::data::Dataset;
+use crate::data::{Dataset, Task};
 use crate::error::Mistake;
 use crate::random::{Stream, numpy_shuffle, shuffle, stream};
 
@@ -92,8 +92,8 @@ impl<'a> Dealer<'a> {
         seed: u64,
         table: &'a str,
     ) -> Self {
-        let strata = (dealing.stratify && data.classes().is_some())
-            .then(|| rows.iter().map(|&row| data.target(row) as usize).collect());
+        let strata = (dealing.stratify && data.task() != Task::Regression)
+            .then(|| rows.iter().map(|&row| data.stratum(row)).collect());
         let source = match dealing.rng {
             Rng::Runexp => Source::Own(Box::new(stream(seed, table, 0))),
             Rng::Sklearn => Source::Numpy(Box::new(Mt::new(seed as u32))),

@@ -43,10 +43,21 @@ pub struct Problem<'a> {
     pub penalty: &'a dyn Penalty,
     /// What multiplies each column's penalty. An infinite one holds its coefficients at zero.
     pub factors: &'a [f64],
+    /// By column, the lowest and the highest coefficient. Empty if there are no limits, as with several outputs.
+    pub bounds: &'a [[f64; 2]],
     pub limits: Limits,
 }
 
 impl Problem<'_> {
+    /// The method for its loss with the elastic net.
+    pub fn plain_method(&self) -> strategy::Method {
+        if self.loss.form() == loss::Form::Absolute {
+            strategy::Method::InteriorPoint
+        } else {
+            strategy::Method::Newton
+        }
+    }
+
     fn unit(&self, column: usize) -> f64 {
         self.units.map_or(1.0, |units| units[column])
     }

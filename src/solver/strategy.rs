@@ -31,7 +31,11 @@ pub struct Profile {
     pub density: f64,
     pub form: Form,
     pub outputs: usize,
+    /// Without limits on the coefficients.
     pub is_elastic_net: bool,
+    pub is_bounded: bool,
+    /// The statistics that folds share are those of the target itself.
+    pub has_offsets: bool,
     pub is_penalised: bool,
     pub has_l1: bool,
     pub has_factors: bool,
@@ -56,6 +60,8 @@ const FEWEST_ROWS_IN_STEP: usize = 1000;
 pub const MOST_FACTORED: [usize; 2] = [1500, 400];
 /// The same once conjugate gradients have proved slow, as they are on nearly dependent columns.
 pub const MOST_FACTORED_IN_NEED: usize = 2500;
+/// Coordinate descent keeps the Hessian of its working set, which for this many unknowns takes 100 MB.
+pub const MOST_DESCENDED: usize = 5000;
 /// Up to this many columns, a large ridge problem's outputs share one factor of their cross-products.
 pub const MOST_POOLED: usize = 3000;
 /// A Hessian on more rows times unknowns than this repays a 16-bit copy of the columns.
@@ -89,16 +95,19 @@ impl Method {
     /// Whether it gives the right answer, however slowly.
     pub fn can_solve(self, profile: &Profile) -> bool {
         let &Profile { form, is_elastic_net, has_l1, has_factors, .. } = profile;
-        let (is_squared, is_smooth) = (form == Form::Quadratic, form != Form::Absolute);
+        let (is_squared, is_smooth) =
+            (form == Form::Quadratic && !profile.has_offsets, form != Form::Absolute);
         let is_plain = is_elastic_net && !has_factors;
         match self {
             Self::ActiveSet | Self::WideActiveSet => is_squared && is_plain && has_l1,
             Self::Direct | Self::Kernel => is_squared && is_plain && !has_l1,
-            Self::NewtonOnRoot => is_squared && profile.is_penalised && !profile.is_rescaled,
+            Self::NewtonOnRoot => {
+                is_squared && (profile.is_penalised || profile.is_bounded) && !profile.is_rescaled
+            }
             Self::InteriorPoint => !is_smooth && is_elastic_net,
             Self::NewtonInRowSpace => is_smooth && is_plain && !has_l1,
             Self::Newton | Self::NewtonCg => is_smooth && is_elastic_net,
-            Self::NewtonInStep => is_smooth && is_elastic_net && profile.is_penalised,
+            Self::NewtonInStep => is_smooth && profile.is_penalised,
             Self::CoordinateDescent => is_smooth,
         }
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::raw;
-use crate::data::{ColumnChoice, FileSource, Format, has_extension, no_target};
+use crate::data::{ColumnChoice, FileSource, Format, OffsetKind, Task, has_extension, no_target};
 use crate::error::{Mistake, excerpt};
 use crate::keys::either;
 
@@ -23,6 +23,27 @@ pub(super) fn file(
         (Some(columns), None) => ColumnChoice::Only(columns.clone()),
         (None, drop) => ColumnChoice::AllBut(drop.clone().unwrap_or_default()),
     };
+    let offset = match (&given.exposure, &given.offset) {
+        (Some(_), Some(_)) => return Err(either("exposure", "offset")),
+        (Some(name), None) => Some((OffsetKind::Exposure, name.clone())),
+        (None, name) => name.clone().map(|name| (OffsetKind::Offset, name)),
+    };
+    let task = match (&given.event, given.task) {
+        (Some(_), None | Some(Task::Survival)) => Some(Task::Survival),
+        (Some(_), Some(_)) => {
+            let remedy = "remove one of them, or set `task = \"survival\"`";
+            return Err(Mistake::new(
+                "`event` makes the target a survival time, but `task` does not",
+                remedy,
+            )
+            .at("task"));
+        }
+        (None, Some(Task::Survival)) => {
+            let remedy = "name the 0/1 column that says which times end in an event, as in event = \"died\"";
+            return Err(Mistake::new("survival data needs an `event`", remedy).at("task"));
+        }
+        (None, task) => task,
+    };
     let format = format(given)?;
     let missing = given.missing.unwrap_or_default();
     let resolved = raw::Dataset {
@@ -34,6 +55,9 @@ pub(super) fn file(
         categorical: given.categorical.clone(),
         missing: given.missing.or(given.target.as_ref().map(|_| missing)),
         weights: given.weights.clone(),
+        exposure: given.exposure.clone(),
+        offset: given.offset.clone(),
+        event: given.event.clone(),
         sheet: given.sheet.clone(),
         delimiter: given.delimiter.clone(),
         decimal: given.decimal.clone(),
@@ -47,11 +71,13 @@ pub(super) fn file(
         format,
         target: given.target.clone(),
         columns,
-        task: given.task,
+        task,
         positive_class: given.positive_class.clone(),
         categorical: given.categorical.clone().unwrap_or_default(),
         missing,
         weights: given.weights.clone(),
+        offset,
+        event: given.event.clone(),
     };
     Ok((source, resolved))
 }

@@ -1,6 +1,6 @@
 //! Validates the keys of a generated `[[dataset]]`.
 
-use super::raw::{self, CorrelationKind, Generator, Pattern};
+use super::raw::{self, CorrelationKind, Distribution, Generator, Pattern};
 use crate::data::{Correlation, Inputs, Noise, Simulation, Task};
 use crate::error::Mistake;
 use crate::keys::{self, Axes, Choices, Domain, Grid, Params, chosen, count, cross, either};
@@ -26,6 +26,7 @@ pub(super) fn simulations(
         (real("rho", -1.0, 1.0), &resolved.rho),
         (real("noise", 0.0, 1e70), &resolved.noise),
         (real("snr", 1e-30, 1e30), &resolved.snr),
+        (real("censoring", 1e-30, 1e30), &resolved.censoring),
         (whole("test_rows", 1.0, MOST_ROWS), &resolved.test_rows),
         (whole("replicates", 1.0, 1e6), &resolved.replicates),
     ];
@@ -75,6 +76,7 @@ fn fill(given: &raw::Dataset, has_test_table: bool, named: raw::Dataset) -> Resu
     let or = |grid: &Option<Grid>, default: f64| grid.clone().or(Some(Grid::one(default)));
     let mut filled = raw::Dataset {
         generator: given.generator,
+        distribution: given.distribution.filter(|_| given.task.is_none_or(|task| task == Task::Regression)),
         coefficients: given.coefficients.clone(),
         rows: or(&given.rows, 100.0),
         replicates: or(&given.replicates, 1.0),
@@ -83,6 +85,8 @@ fn fill(given: &raw::Dataset, has_test_table: bool, named: raw::Dataset) -> Resu
     };
     match (&given.noise, &given.snr) {
         _ if given.task == Some(Task::Classification) => {}
+        _ if given.task == Some(Task::Survival) => filled.censoring = or(&given.censoring, 2.0),
+        _ if given.distribution == Some(Distribution::Poisson) => {}
         (Some(_), Some(_)) => return Err(either("noise", "snr")),
         (None, Some(_)) => filled.snr = given.snr.clone(),
         (noise, None) => filled.noise = or(noise, 1.0),
@@ -167,7 +171,9 @@ fn simulation(filled: &raw::Dataset, values: &Params) -> Result<Simulation, Mist
             Inputs::Linear(Correlation::Blocks(keys::number("rho", rho, 0.0, 1.0)?, sizes))
         }
     };
-    let noise = number("noise").map(Noise::Sd).or(number("snr").map(Noise::Ratio)).unwrap_or(Noise::Logistic);
+    let normal = number("noise").map(Noise::Sd).or(number("snr").map(Noise::Ratio));
+    let others = if filled.distribution.is_some() { Noise::Poisson } else { Noise::Logistic };
+    let noise = normal.or(number("censoring").map(Noise::Censored)).unwrap_or(others);
     let [rows, fresh_rows, replicates] =
         ["rows", "test_rows", "replicates"].map(|key| whole(key).unwrap_or(0));
     Ok(Simulation { inputs, coefficients, noise, rows, fresh_rows, replicates })

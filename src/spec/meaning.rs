@@ -22,6 +22,9 @@ impl raw::Spec {
             "cv": self.cv.clone().map(resampling_meaning),
             "test": self.test.clone().filter(|test| test.scheme != Some(SchemeKind::None)).map(resampling_meaning),
         });
+        if self.tune_on == Some(raw::TuneOn::OwnLoss) {
+            meaning["tune_on"] = json!(self.tune_on);
+        }
         meaning.sort_all_objects();
         meaning
     }

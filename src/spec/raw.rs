@@ -24,6 +24,8 @@ table! {
         seed: u64,
         /// The scores to report. The first one tunes.
         metrics: Vec<Metric>,
+        /// What [cv] chooses by. Default: "first_metric" if `metrics` are listed, else "own_loss".
+        tune_on: TuneOn,
         /// The data to fit.
         dataset: Vec<Dataset>,
         /// The terms that models see.
@@ -64,6 +66,12 @@ table! {
         missing: Missing,
         /// A column of row weights, for fitting and scoring.
         weights: String,
+        /// A column of exposures, such as years insured. Their logarithm is added to the linear predictor.
+        exposure: String,
+        /// A column that is added to the linear predictor as it is.
+        offset: String,
+        /// A 0/1 or boolean column that says which times end in an event. The target is then a survival time.
+        event: String,
         /// The worksheet of a workbook. Default: the only one.
         sheet: String,
         /// The character between fields. Default: detected.
@@ -100,6 +108,10 @@ table! {
         noise: Grid,
         /// The variance of the signal over that of the noise, in place of `noise`.
         snr: Grid,
+        /// How a regression's target is drawn. "poisson" gives counts, whose log mean is the signal. Default: "normal".
+        distribution: Distribution,
+        /// The mean of the exponential times at which survival is censored. Default: 2.
+        censoring: Grid,
         /// Fresh rows to test on when there is no [test]. Default: 1000.
         test_rows: Grid,
         /// Fresh draws, each tested on its own. Default: 1.
@@ -216,6 +228,8 @@ table! {
 
 words! {
     Generator { Polynomial, Linear }
+    Distribution { Normal, Poisson }
+    TuneOn { FirstMetric, OwnLoss }
     Pattern { Leading, Spaced, Decaying }
     CorrelationKind { Ar1, Equal, Blocks }
     #[derive(Default)]

@@ -5,13 +5,15 @@ use serde_path_to_error::Segment;
 use crate::error::{Mistake, Step, printable};
 
 /// Keys that belong elsewhere, or that other tools spell differently.
-const MISPLACED: [(&[&str], &str); 10] = [
+const MISPLACED: [(&[&str], &str); 12] = [
     (
         &["degree", "scale", "interactions", "powers", "expand"],
         "put it under [features], or in a model's `features = { … }`",
     ),
-    (&["seed", "metrics", "description"], "put it at the top of the file, above the first table"),
+    (&["seed", "metrics", "tune_on", "description"], "put it at the top of the file, above the first table"),
     (&["folds", "repeats", "scheme"], "put it under [cv] or [test]"),
+    (&["exposure", "offset", "event"], "put it in [[dataset]]"),
+    (&["family"], "did you mean `loss`, or `kind`?"),
     (&["lambda"], "did you mean `alpha`? With `convention = \"glmnet\"` it is glmnet's lambda"),
     (&["n_neighbors"], "did you mean `k`?"),
     (&["hidden_layer_sizes"], "did you mean `hidden`?"),

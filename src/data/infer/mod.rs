@@ -4,6 +4,7 @@ pub mod codes;
 pub mod coding;
 pub mod gaps;
 pub mod notes;
+pub mod response;
 pub mod roles;
 pub mod suitability;
 pub mod survey;

@@ -5,7 +5,7 @@ use crate::data::formats::header::Header;
 use crate::data::formats::sparse::QUERY;
 use crate::data::formats::text::Libsvm;
 use crate::data::input::place::Place;
-use crate::data::{ColumnChoice, FileSource, Missing, SplitColumn, Task, find_column};
+use crate::data::{ColumnChoice, FileSource, Missing, OffsetKind, SplitColumn, Task, find_column};
 use crate::error::{Mistake, excerpt};
 
 /// What a column is for.
@@ -16,6 +16,8 @@ pub enum Role<'a> {
     Category,
     Target,
     Weight,
+    Offset(OffsetKind),
+    Event,
     /// Folds, groups or an order, by its name in the spec.
     Label {
         name: &'a str,
@@ -24,13 +26,30 @@ pub enum Role<'a> {
 }
 
 impl Role<'_> {
+    /// The key that names a column of the response.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Weight => "weights",
+            Self::Offset(kind) => kind.key(),
+            Self::Event => "event",
+            _ => "target",
+        }
+    }
+
     /// `task` is the one that the spec gives.
     pub fn reading(self, task: Option<Task>) -> Reading {
         match (self, task) {
             (Self::Feature, _) => Reading::Inferred,
             (Self::Target, None) => Reading::InferredTarget,
             (Self::Target, Some(Task::Classification)) => Reading::Classes,
-            (Self::Target | Self::Weight | Self::Label { is_order: true, .. }, _) => Reading::Numbers,
+            (
+                Self::Target
+                | Self::Weight
+                | Self::Offset(_)
+                | Self::Event
+                | Self::Label { is_order: true, .. },
+                _,
+            ) => Reading::Numbers,
             (Self::Category | Self::Label { .. }, _) => Reading::Codes,
         }
     }
@@ -48,13 +67,18 @@ pub fn assign<'a>(
     let target = source.target.as_deref().ok_or_else(|| here(no_target()))?;
     let target = find(target).map_err(|mistake| here(mistake.at("target")))?;
     let mut trailing = vec![(target, Role::Target)];
-    if let Some(name) = &source.weights {
-        let index = find(name).map_err(|mistake| here(mistake.at("weights")))?;
-        if index == target {
-            let mistake = Mistake::new("the target cannot be the weights", "name another column");
-            return Err(here(mistake.at("weights")));
+    let others = [
+        source.weights.as_ref().map(|name| (name, Role::Weight)),
+        source.offset.as_ref().map(|(kind, name)| (name, Role::Offset(*kind))),
+        source.event.as_ref().map(|name| (name, Role::Event)),
+    ];
+    for (name, role) in others.into_iter().flatten() {
+        let index = find(name).map_err(|mistake| here(mistake.at(role.key())))?;
+        if let Some((_, earlier)) = trailing.iter().find(|(other, _)| *other == index) {
+            let message = format!("the {} cannot be the {}", earlier.key(), role.key());
+            return Err(here(Mistake::new(message, "name another column").at(role.key())));
         }
-        trailing.push((index, Role::Weight));
+        trailing.push((index, role));
     }
     for &SplitColumn { table, key, name } in split_columns {
         let index = find(name).map_err(|mistake| mistake.at(key).at(table))?;
@@ -62,8 +86,7 @@ pub fn assign<'a>(
             None => trailing.push((index, Role::Label { name, is_order: key == "order" })),
             Some((_, Role::Label { is_order, .. })) => *is_order |= key == "order",
             Some((_, role)) => {
-                let what = if *role == Role::Target { "target" } else { "weights" };
-                let message = format!("the {what} cannot define the splits");
+                let message = format!("the {} cannot define the splits", role.key());
                 return Err(Mistake::new(message, "name another column").at(key).at(table));
             }
         }
@@ -106,6 +129,8 @@ pub fn assign_sparse<'a>(
         ("categorical", !source.categorical.is_empty()),
         ("missing", source.missing != Missing::Error),
         ("weights", source.weights.is_some()),
+        (source.offset.as_ref().map_or("offset", |(kind, _)| kind.key()), source.offset.is_some()),
+        ("event", source.event.is_some()),
     ];
     if let Some((key, _)) = keys.into_iter().find(|&(_, is_given)| is_given) {
         return Err(place.idle_key(key, Libsvm::KIND).in_entry("dataset", entry));
@@ -130,7 +155,7 @@ fn features(
                 let index = find(name)?;
                 if std::mem::replace(&mut taken[index], true) {
                     let message = format!(
-                        "`{}` is already the target, the weights, a split column or a feature",
+                        "`{}` is already a feature, a split column, or named by a key such as `target`",
                         excerpt(name)
                     );
                     return Err(Mistake::new(message, "remove it from `columns`"));

@@ -27,6 +27,12 @@ pub fn check(
             column,
             "list the column in `drop`, or in `categorical` to use each value as a category",
         ),
+        (Role::Target, _) if task == Some(Task::Survival) => {
+            ensure_numbers(table, column, "name the column of times in `target`, and the status in `event`")
+        }
+        (Role::Offset(kind), _) => {
+            ensure_numbers(table, column, &format!("name another column in `{}`", kind.key()))
+        }
         (Role::Target, Content::Text) if task == Some(Task::Regression) => {
             match table.column(column).all(is_boolean) {
                 true => Ok(()),

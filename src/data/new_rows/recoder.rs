@@ -52,6 +52,8 @@ impl<'a> Recoder<'a> {
 
     pub fn cells(&self, block: &Block) -> Result<(Cells, Sightings), Mistake> {
         let width = self.columns.len();
+        let offset = self.columns.last().and_then(|column| column.offset);
+        let features = width - usize::from(offset.is_some());
         let (mut values, mut sightings) =
             (Vec::with_capacity(block.lines.len() * (width + 1)), Sightings::new());
         let mut known: HashMap<(usize, u64), (f64, Option<usize>)> = HashMap::default();
@@ -77,10 +79,15 @@ impl<'a> Recoder<'a> {
                 sighting.into_iter().for_each(|sighting| sightings[sighting].1.rows += 1);
                 values.push(value);
             }
-            values.push(0.0);
+            // The last cell is the row's offset, or else 0.
+            let place = |mistake: Mistake| self.place.cell(line, &self.columns[features].name, mistake);
+            let last =
+                offset.map_or(Ok(0.0), |kind| kind.read(values.pop().unwrap_or(GAP))).map_err(place)?;
+            values.push(last);
         }
-        let values = Array2::from_shape_vec((block.lines.len(), width + 1), values).expect("rows are whole");
-        Ok((Cells::dense(values, width), sightings))
+        let values =
+            Array2::from_shape_vec((block.lines.len(), features + 1), values).expect("rows are whole");
+        Ok((Cells::dense(values, features), sightings))
     }
 
     fn read(
@@ -90,7 +97,13 @@ impl<'a> Recoder<'a> {
         block: &Block,
     ) -> Result<(f64, Option<UnfamiliarValue>), Mistake> {
         let (levels, word) = (&self.columns[column].levels, word_index(cell).map(|word| &*block.words[word]));
-        let gap = || if self.imputes { Ok((GAP, None)) } else { Err(missing()) };
+        let gap = || {
+            if self.imputes || self.columns[column].offset.is_some() {
+                Ok((GAP, None))
+            } else {
+                Err(missing())
+            }
+        };
         let Some(finder) = &self.finders[column] else {
             let Some(word) = word else { return gap() };
             let quantity = block.mark.quantity(word).ok_or_else(|| not_a_number(word, "remove the row"))?;

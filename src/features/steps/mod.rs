@@ -65,6 +65,9 @@ pub(super) trait Step: Comparable + Send + Sync {
     /// Renames what it changes, and names what it appends.
     fn name(&self, _names: &mut Vec<String>) {}
 
+    /// Lists what each term that it appends is made from, given the same for the earlier ones.
+    fn trace(&self, _sources: &mut Vec<Vec<usize>>) {}
+
     /// Does to bounds on the entries' absolute values what `apply` does to the entries.
     fn bound(&self, _magnitudes: &mut [f64]) {}
 

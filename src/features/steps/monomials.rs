@@ -116,6 +116,17 @@ impl Step for Monomials {
         names.extend(products.collect::<Vec<_>>());
     }
 
+    fn trace(&self, sources: &mut Vec<Vec<usize>>) {
+        for run in &self.runs {
+            for parent in run.first_parent..run.first_parent + run.count {
+                let mut both = [&sources[run.column][..], &sources[parent]].concat();
+                both.sort_unstable();
+                both.dedup();
+                sources.push(both);
+            }
+        }
+    }
+
     fn bound(&self, magnitudes: &mut [f64]) {
         self.apply(&Learnt::default(), magnitudes);
     }

@@ -112,6 +112,12 @@ impl RowBlocks {
         self.each().skip(index * self.section_size()).take(self.section_size())
     }
 
+    pub fn column(&self, j: usize) -> Vec<f64> {
+        let mut column = vec![0.0; self.rows()];
+        self.each().for_each(|(rows, block)| block.subtract(&mut column[rows], &[j], &[-1.0]));
+        column
+    }
+
     /// Some columns' products with `v`.
     pub fn correlate(&self, columns: &[usize], v: &[f64]) -> Vec<f64> {
         let mut products = vec![0.0; columns.len()];

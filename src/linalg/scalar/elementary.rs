@@ -22,6 +22,23 @@ pub fn exp_of_negative(x: f64) -> f64 {
     if x < -690.0 { 0.0 } else { power * polynomial(&INVERSE_FACTORIALS, rest) }
 }
 
+/// `eˣ` for any `x`. It stops growing at about 1e300.
+#[inline(always)]
+pub fn exp(x: f64) -> f64 {
+    exp_of_negative(if x > 690.0 { 690.0 } else { x })
+}
+
+/// The natural logarithm of a positive, finite `x`. That of 0 is about −709.
+#[inline(always)]
+pub fn ln(x: f64) -> f64 {
+    const FRACTION: u64 = (1 << 52) - 1;
+    // Counting from √½ leaves a fraction near 0 for an `x` near 1, which keeps the digits of a small result.
+    const START: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
+    let bits = x.to_bits() + (1f64.to_bits() - START);
+    let exponent = f64::from_bits(SHIFTER.to_bits() | bits >> 52) - (SHIFTER + 1023.0);
+    exponent * std::f64::consts::LN_2 + ln_1p_of_fraction(f64::from_bits((bits & FRACTION) + START) - 1.0)
+}
+
 /// `ln(1 + x)` for `x` from 0 to 1, as twice the inverse hyperbolic tangent of `x/(2 + x)`.
 #[inline(always)]
 pub fn ln_1p_of_fraction(x: f64) -> f64 {
@@ -69,6 +86,10 @@ mod tests {
             assert!((exp_of_negative(x) / power - 1.0).abs() < 6e-16, "{x}");
             assert!((ln_1p_of_fraction(power) / power.ln_1p() - 1.0).abs() < 8e-16, "{x}");
             assert!((ln_1p(-x + 1e-9) / (1e-9 - x).ln_1p() - 1.0).abs() < 8e-16, "{x}");
+            assert!((exp(-x) * power - 1.0).abs() < 1e-15, "{x}");
+            for value in [power, 1.0 / power, 1.0 + 1e-9 * x] {
+                assert!((ln(value) - value.ln()).abs() <= 8e-16 * value.ln().abs(), "{value}");
+            }
         }
         assert_eq!(exp_of_negative(f64::NEG_INFINITY), 0.0);
         assert!(exp_of_negative(f64::NAN).is_nan());

@@ -39,6 +39,22 @@ impl Fit {
         Self { intercept, sds: pick(sds, &terms), terms, coefs, link: Link::Identity }
     }
 
+    /// Without terms.
+    pub fn constant(intercept: f64, link: Link) -> Self {
+        Self { link, ..Self::new(intercept, std::iter::empty(), &[]) }
+    }
+
+    /// Puts a coefficient back on the limit that unscaling has rounded it off. `bounds` go by term, or are empty.
+    pub(super) fn on_limits(mut self, bounds: &[[f64; 2]]) -> Self {
+        for (b, limits) in
+            self.coefs.iter_mut().zip(&self.terms).filter_map(|(b, &j)| Some((b, bounds.get(j)?)))
+        {
+            *b =
+                *limits.iter().find(|&limit| (*b - limit).abs() <= 4.0 * f64::EPSILON * b.abs()).unwrap_or(b);
+        }
+        self
+    }
+
     /// A coefficient for every term.
     pub fn dense(&self, width: usize) -> Vec<f64> {
         let mut dense = vec![0.0; width];
@@ -60,7 +76,7 @@ impl Predict for Fit {
                 } else {
                     sum = dot(&dense, design.row(position, &mut scratch));
                 }
-                self.link.mean(self.intercept + sum)
+                self.link.mean(self.intercept + sum + design.offset(position))
             };
             positions.iter().map(of_row).collect()
         })

@@ -1,46 +1,49 @@
 //! Linear models. Squared loss on dense terms is solved from statistics that the folds share, and
 //! everything else from the rows.
 
+mod adaptive;
 mod fit;
 mod from_rows;
 mod from_statistics;
 mod keys;
 mod logistic;
-mod objective;
+mod loss;
+mod penalty;
 mod subset;
 
-use std::collections::BTreeMap;
-
 pub use self::fit::Fit;
-pub use self::keys::{LogisticKeys, RegressionKeys};
+pub use self::keys::{CoxKeys, LogisticKeys, RegressionKeys};
 pub use self::logistic::Logistic;
-use self::objective::{Convention, LossKind, PenaltyKind};
+use self::loss::{LossChoice, LossKind};
+use self::penalty::{Convention, PenaltyChoice, PenaltyKind, TermPenalties};
 use self::subset::Subset;
 pub use self::subset::SubsetKeys;
+use super::automatic::AutomaticGrid;
 use super::family::{Family, Needs, Shape};
 use super::job::{Job, Work};
 use super::statistics::Layout;
-use crate::data::Task;
+use crate::data::{OffsetKind, Task};
 use crate::error::{Mistake, list};
 use crate::features::Scale;
 use crate::keys::spelling;
+use crate::metrics::Scoring;
+use crate::solver::loss::Link;
 use crate::solver::strategy::{self, Method, Profile};
 use crate::solver::{Limits, Strength};
+use crate::survival::Ties;
 
 /// Everything about a linear model but the strength of its penalty.
 #[derive(Clone, Debug)]
 pub struct Linear {
-    pub loss: LossKind,
-    pub penalty: PenaltyKind,
-    /// The L1 share of the penalty, whatever its kind.
+    pub loss: LossChoice,
+    pub penalty: PenaltyChoice,
+    /// The share of alpha that weights that penalty. The ridge part has the rest.
     pub l1_ratio: f64,
     pub convention: Convention,
     /// Whether the path's values are those of `C`, and not of `alpha`.
     pub by_c: bool,
     /// Whether each class gets the same total weight.
     pub balanced: bool,
-    /// What multiplies the penalty of some terms, by name.
-    pub factors: BTreeMap<String, f64>,
     /// Whether to undo the ridge part's shrinkage, as Zou and Hastie (2005) do.
     pub rescale: bool,
     pub scale: Scale,
@@ -55,18 +58,16 @@ pub struct Linear {
 struct Setup {
     method: Method,
     profile: Profile,
-    /// The penalty factors, by term.
-    factors: Vec<f64>,
+    terms: TermPenalties,
 }
 
 pub static LEAST_SQUARES: Linear = Linear {
-    loss: LossKind::Squared,
-    penalty: PenaltyKind::None,
+    loss: LossChoice { kind: LossKind::Squared, setting: None, is_tuned: false, ties: Ties::Efron },
+    penalty: PenaltyChoice::NONE,
     l1_ratio: 0.0,
     convention: Convention::Sklearn,
     by_c: false,
     balanced: false,
-    factors: BTreeMap::new(),
     rescale: false,
     scale: Scale::Sd,
     intercept: true,
@@ -76,17 +77,18 @@ pub static LEAST_SQUARES: Linear = Linear {
 };
 
 impl Linear {
-    /// By term.
-    fn penalty_factors(&self, shape: &Shape<'_>) -> Result<Vec<f64>, Mistake> {
-        let mut factors = vec![1.0; shape.width()];
-        if !self.factors.is_empty() {
-            let find = shape.expansion.finder(&shape.data.columns);
-            for (name, &factor) in &self.factors {
-                let terms = find(name).map_err(|mistake| mistake.at(name).at("penalty_factor"))?;
-                terms.into_iter().for_each(|j| factors[j] = factor);
-            }
-        }
-        Ok(factors)
+    /// [`AutomaticGrid::with_l1`], with the span that suits the penalty.
+    fn grid_with_l1(
+        &self,
+        unit: Strength,
+        steepest: f64,
+        curvature: f64,
+        size @ [rows, terms]: [usize; 2],
+    ) -> AutomaticGrid {
+        let grid = AutomaticGrid::with_l1(unit, steepest, curvature, size);
+        // Without shrinkage a wide fit soon passes through every row. Adaptive factors spread the terms out.
+        let stretch = if self.penalty.kind.is_concave() && terms > rows { 0.65 } else { 1.0 };
+        grid.stretched(stretch * (1.0 + self.penalty.adaptive.unwrap_or(0.0) / 2.0))
     }
 
     /// A fit that is kept goes on to round-off.
@@ -102,12 +104,14 @@ impl Linear {
             folds: shape.splits.count(),
             terms: shape.width(),
             density: shape.expansion.density(&shape.data.cells),
-            form: self.solver_loss(outputs).form(),
+            form: self.loss.blank().form(),
             outputs,
-            is_elastic_net: self.solver_penalty(&[], outputs).is_elastic_net(),
-            is_penalised: self.penalty != PenaltyKind::None,
+            is_elastic_net: self.penalty.kind.is_elastic_net() && !self.penalty.is_bounded(),
+            is_bounded: self.penalty.is_bounded(),
+            has_offsets: shape.data.response.offset.is_some(),
+            is_penalised: self.penalty.kind != PenaltyKind::None,
             has_l1: self.l1_ratio > 0.0,
-            has_factors: !self.factors.is_empty(),
+            has_factors: !self.penalty.factors.is_empty() || self.penalty.adaptive.is_some(),
             is_rescaled: self.rescale,
         }
     }
@@ -135,22 +139,24 @@ impl Linear {
     }
 
     fn setup(&self, work: &Work<'_>) -> Setup {
-        let (factors, profile) = (self.penalty_factors(&work.shape), self.profile(&work.sample_shape));
-        let (factors, method) = factors
-            .and_then(|factors| Ok((factors, self.method(&profile)?)))
-            .expect("the plan has checked them");
+        let (terms, profile) = (self.penalty.by_term(&work.shape), self.profile(&work.sample_shape));
+        let (terms, method) =
+            terms.and_then(|terms| Ok((terms, self.method(&profile)?))).expect("the plan has checked them");
         let (job, solver, sparse) = (&work.label, spelling(&method), profile.stays_sparse());
         tracing::debug!(job, solver, sparse, rows = profile.rows, terms = profile.terms, "method chosen");
-        Setup { method, profile, factors }
+        Setup { method, profile, terms }
     }
 
     /// The weights of the solvers' objective that have the convention's minimiser at a value of the path.
-    /// The loss is a weighted sum over rows, halved if it is squared.
+    /// The loss is a weighted sum over rows, halved if it is squared and doubled if it is the pinball loss.
     fn strength(&self, value: f64, total_weight: f64, target_sd: f64) -> Strength {
         let (alpha, rows) = if self.by_c { (1.0 / value, 1.0) } else { (value, total_weight) };
+        let rows = if self.loss.kind == LossKind::Quantile { 2.0 * rows } else { rows };
         let (l1, l2) = (alpha * self.l1_ratio, alpha * (1.0 - self.l1_ratio));
         match self.convention {
-            Convention::Sklearn if self.penalty == PenaltyKind::L2 && self.loss == LossKind::Squared => {
+            Convention::Sklearn
+                if self.penalty.kind == PenaltyKind::L2 && self.loss.kind == LossKind::Squared =>
+            {
                 Strength { l1, l2 }
             }
             Convention::Glmnet if target_sd > 0.0 => Strength { l1: rows * l1, l2: rows * l2 / target_sd },
@@ -162,11 +168,46 @@ impl Linear {
 
 impl Family for Linear {
     fn suits(&self, task: Task) -> bool {
-        (self.loss == LossKind::Logistic) == (task == Task::Classification)
+        task == match self.loss.kind {
+            LossKind::Logistic => Task::Classification,
+            LossKind::Cox => Task::Survival,
+            _ => Task::Regression,
+        }
+    }
+
+    /// An exposure multiplies a mean or a hazard.
+    fn takes_offsets(&self, kind: OffsetKind) -> bool {
+        kind == OffsetKind::Offset || matches!(self.loss.link(), Link::Log | Link::LogHazard)
+    }
+
+    fn has_log_link(&self) -> bool {
+        self.loss.link() == Link::Log
+    }
+
+    fn scoring(&self) -> Scoring {
+        self.loss.scoring()
     }
 
     fn check(&self, shape: &Shape<'_>, _: &[f64]) -> Result<(), Mistake> {
-        self.penalty_factors(shape)?;
+        let user = format!("`loss = \"{}\"`", spelling(&self.loss.kind));
+        shape
+            .data
+            .ensure_targets(self.loss.targets(), &user, "choose another loss")
+            .map_err(|mistake| mistake.at("loss"))?;
+        self.penalty.by_term(shape)?;
+        let needs_one_score = [
+            ("an offset", shape.data.response.offset.is_some()),
+            ("limits on the coefficients", self.penalty.is_bounded()),
+        ];
+        if let Some((what, _)) =
+            needs_one_score.into_iter().find(|&(_, is_given)| is_given && shape.outputs() > 2)
+        {
+            let message = format!(
+                "a model of {} classes cannot have {what}, since only the differences of their scores count",
+                shape.outputs()
+            );
+            return Err(Mistake::new(message, "go without, or merge the classes into two"));
+        }
         self.method(&self.profile(shape)).map(drop)
     }
 
@@ -176,15 +217,17 @@ impl Family for Linear {
     }
 
     fn selects_terms(&self) -> bool {
-        self.l1_ratio > 0.0
+        self.l1_ratio > 0.0 || self.penalty.is_bounded()
     }
 
     fn is_least_squares(&self) -> bool {
-        self.loss == LossKind::Squared && self.penalty == PenaltyKind::None
+        self.loss.kind == LossKind::Squared
+            && self.penalty.kind == PenaltyKind::None
+            && !self.penalty.is_bounded()
     }
 
     fn needs_full_rank(&self) -> bool {
-        self.penalty == PenaltyKind::None
+        self.penalty.kind == PenaltyKind::None
     }
 
     fn has_intercept(&self) -> bool {

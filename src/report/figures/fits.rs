@@ -27,7 +27,11 @@ fn scatter(points: Vec<Point>) -> Shape {
 pub fn curves(scene: &Scene<'_>) -> Option<Figure> {
     let (dataset, data) = (scene.dataset, &scene.dataset.data);
     let [column] = &data.columns[..] else { return None };
-    if !column.levels.is_empty() || data.classes().is_some() || data.cells.sparse_rows().is_some() {
+    if !column.levels.is_empty()
+        || data.task() != Task::Regression
+        || data.response.offset.is_some()
+        || data.cells.sparse_rows().is_some()
+    {
         return None;
     }
     let sample = scene.plan.samples().into_iter().find(|id| id.dataset == scene.index && id.is_final)?;

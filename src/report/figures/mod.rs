@@ -7,6 +7,7 @@ mod figure;
 mod fits;
 mod scene;
 mod simulation;
+mod survival;
 mod terms;
 mod tuning;
 
@@ -38,6 +39,7 @@ impl Gallery {
         let overview = [
             differences::against_best(&scene),
             fits::predicted_against_actual(&scene),
+            survival::by_risk(&scene),
             classes::roc(&scene),
             classes::confusion(&scene),
             terms::selection(&scene),

@@ -3,6 +3,7 @@
 use super::curves::{Curve, Curves, heights, series};
 use super::figure::{Figure, thinned};
 use crate::keys::spelling;
+use crate::metrics::{Metric, Score};
 use crate::record::{Entry, Rule};
 use crate::report::notes::omitted;
 use crate::report::plot::palette::{BLUE, GREY, INK, RAMP, RED, SERIES};
@@ -43,21 +44,25 @@ impl<'a> Search<'a> {
                 .find(|(_, entry)| subject.is_chosen(entry))
                 .map(|&(x, entry)| (index, x, entry))
         })?;
-        let (metric, is_criterion) = (subject.dataset.metrics[0], rule.is_criterion());
+        let (metric, is_criterion) = (subject.dataset.tuning_metric(subject.model), rule.is_criterion());
         let (score_name, is_higher_better) = if is_criterion {
             (spelling(&rule), rule == Rule::AdjustedR2)
         } else {
-            (format!("cv {}", metric.name()), metric.is_higher_better())
+            (
+                format!("cv {}", metric.map_or("own loss", Metric::name)),
+                metric.is_some_and(Metric::is_higher_better),
+            )
         };
         Some(Self { subject, grid, score_name, is_criterion, is_higher_better, chosen })
     }
 
     /// With its standard error. A candidate that did not converge has none.
     fn score(&self, Entry { candidate, .. }: &Entry) -> [f64; 2] {
-        match candidate.scores.first() {
-            _ if !candidate.converged => [f64::NAN; 2],
-            Some(score) if !self.is_criterion => [score.value, score.se],
-            _ => [candidate.criterion.unwrap_or(f64::NAN), f64::NAN],
+        let Score { value, se } = candidate.tuning_loss;
+        match () {
+            () if !candidate.converged => [f64::NAN; 2],
+            () if self.is_criterion => [candidate.criterion.unwrap_or(f64::NAN), f64::NAN],
+            () => [if self.is_higher_better { 1.0 - value } else { value }, se],
         }
     }
 

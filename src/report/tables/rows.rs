@@ -27,7 +27,7 @@ impl<'a> Tables<'a> {
                     .iter()
                     .flat_map(|choice| choice.predictions.chunks(names.len().max(1)));
                 for (&data_row, own) in test.held_out(fold).iter().zip(predictions) {
-                    let prediction = if data.task() == Task::Regression {
+                    let prediction = if data.task() != Task::Classification {
                         own[0].into()
                     } else {
                         names[first_largest(own)].as_str().into()

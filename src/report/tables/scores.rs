@@ -71,12 +71,14 @@ impl<'a> Tables<'a> {
         let experiment = &self.results.plan.experiment;
         let (wants_training, criterion) =
             (experiment.report.train_curve, Some(experiment.cv.rule).filter(|rule| rule.is_criterion()));
+        let has_own_losses = experiment.tunes_on_own_loss();
         let training = self.metric_columns(if wants_training { &["train_{}"] } else { &[] });
         let columns = [
             training,
             self.metric_columns(&["cv_{}", "cv_{}_se"]),
             named(["nonzero", "gap", "converged", "selected", "unstable"]),
             criterion.iter().map(spelling).collect(),
+            if has_own_losses { named(["cv_own_loss", "cv_own_loss_se"]) } else { Vec::new() },
         ];
         self.by_candidate(&columns, move |subject, index, row, sink| {
             let (dataset, entry) = (subject.dataset, &subject.result.last.entries[index]);
@@ -95,6 +97,8 @@ impl<'a> Tables<'a> {
                 candidate.unstable.into(),
             ]);
             row.extend(criterion.map(|_| candidate.criterion.into()));
+            let own_loss = dataset.tuning_metric(subject.model).is_none().then_some(candidate.tuning_loss);
+            row.extend(with_se(own_loss).into_iter().filter(|_| has_own_losses));
             sink(row);
         })
     }

@@ -38,9 +38,9 @@ impl<'a> Tables<'a> {
                         None => (name, 0.0, None),
                     }
                 });
-                for (name, estimate, sd) in
-                    [(INTERCEPT.to_owned(), fit.intercept, None)].into_iter().chain(terms)
-                {
+                // A survival model's baseline takes the place of an intercept.
+                let intercept = choice.curve.is_none().then(|| (INTERCEPT.to_owned(), fit.intercept, None));
+                for (name, estimate, sd) in intercept.into_iter().chain(terms) {
                     row.truncate(2);
                     row.extend([subject.class(class), Value::Text(name), estimate.into(), sd.into()]);
                     sink(row);

@@ -1,6 +1,6 @@
 //! The log loss of two classes, for targets of 0 and 1. The score is the log odds.
 
-use super::{Link, Loss, Rows};
+use super::{Link, Loss, Rows, gap_by_chi_squared};
 use crate::data::Observed;
 use crate::linalg::{exp_of_negative, ln_1p_of_fraction, vectorised};
 
@@ -37,12 +37,11 @@ impl Loss for Logistic {
     }
 
     fn link(&self) -> Link {
-        Link::Log
+        Link::Logit
     }
 
-    /// It is a Kullback–Leibler divergence, which χ² bounds.
     fn gap(&self, cut: f64, loss: f64, odds: f64) -> f64 {
-        if cut > 1e-2 { cut * loss } else { (cut * loss).min(cut * cut * odds) }
+        gap_by_chi_squared(cut, loss, odds)
     }
 
     /// Under ln 2, every row's own class has over half of the probability.

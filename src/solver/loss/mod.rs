@@ -1,18 +1,26 @@
 //! Losses. Each is a function of a row's scores, or linear predictors, and is never negative.
 
 mod absolute;
+mod cox;
+mod huber;
 mod logistic;
 mod multinomial;
+mod negative_binomial;
 mod squared;
+mod tweedie;
 
 use std::borrow::Cow;
 
 pub use self::absolute::Absolute;
+pub use self::cox::Cox;
+pub use self::huber::Huber;
 pub use self::logistic::Logistic;
 pub use self::multinomial::Multinomial;
+pub use self::negative_binomial::NegativeBinomial;
 pub use self::squared::Squared;
+pub use self::tweedie::Tweedie;
 use crate::data::Observed;
-use crate::linalg::Matrix;
+use crate::linalg::{Matrix, exp, vectorised};
 
 /// What the methods may assume of a loss.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -21,7 +29,7 @@ pub enum Form {
     Quadratic,
     /// Convex, with a second derivative almost everywhere.
     Smooth,
-    /// The absolute error.
+    /// The absolute error, plus [`Loss::tilt`] times the error.
     Absolute,
 }
 
@@ -31,13 +39,18 @@ pub enum Form {
 pub enum Link {
     #[default]
     Identity,
-    /// Also the logit and the softmax, whose scores are log probabilities up to a constant.
     Log,
+    /// Also the softmax, whose scores are log probabilities up to a constant.
+    Logit,
+    /// The score is the logarithm of a hazard, up to a constant.
+    LogHazard,
 }
 
 impl Link {
+    /// For a model that predicts one number.
+    #[inline(always)]
     pub fn mean(self, score: f64) -> f64 {
-        if self == Self::Log { libm::exp(score) } else { score }
+        if self == Self::Log { exp(score) } else { score }
     }
 }
 
@@ -55,6 +68,26 @@ pub struct Rows<'a, 'c> {
     pub curvature: &'a mut [&'c mut [f64]],
 }
 
+impl Rows<'_, '_> {
+    /// `of_row(target, score)` gives a row's loss, its negative derivative and its second derivative. The
+    /// extras become the parts of Pearson's χ².
+    #[inline(always)]
+    fn fill(self, of_row: impl Fn(f64, f64) -> [f64; 3]) {
+        let count = self.scores.len();
+        let (targets, weights, scores) = (&self.targets[..count], &self.weights[..count], self.scores);
+        let (losses, extras, curvature) =
+            (&mut self.losses[..count], &mut self.extras[..count], &mut self.curvature[0][..count]);
+        vectorised!(for i in 0..count {
+            let [loss, residual, second] = of_row(targets[i], scores[i]);
+            // A held-out row has no weight, and perhaps a loss that is not finite.
+            let kept = |value: f64| if weights[i] > 0.0 { value } else { 0.0 };
+            (losses[i], extras[i]) =
+                (kept(if loss < 0.0 { 0.0 } else { loss }), kept(residual * (residual / (second + 1e-300))));
+            (scores[i], curvature[i]) = (kept(weights[i] * residual), kept(weights[i] * second));
+        })
+    }
+}
+
 pub trait Loss: Send + Sync {
     fn evaluate(&self, rows: Rows<'_, '_>);
 
@@ -67,6 +100,21 @@ pub trait Loss: Send + Sync {
 
     fn link(&self) -> Link {
         Link::Identity
+    }
+
+    fn tilt(&self) -> f64 {
+        0.0
+    }
+
+    /// False if a row's loss depends on the other rows' scores. Its methods then get all rows at once, and
+    /// the design must end with a column of ones, whose coefficient is held at zero.
+    fn is_row_wise(&self) -> bool {
+        true
+    }
+
+    /// How many numbers it keeps of each row's curvature.
+    fn curvature_columns(&self) -> usize {
+        self.outputs()
     }
 
     /// A bound on the loss's part of the duality gap, when the residuals shrink by the share `cut`.
@@ -96,7 +144,13 @@ pub trait Loss: Send + Sync {
     }
 
     /// Multiplies some rows' `scores` by their weighted second derivatives.
-    fn multiply_by_hessian(&self, curvature: &[&mut [f64]], _weights: &[f64], scores: &mut [f64]) {
-        scores.iter_mut().zip(&*curvature[0]).for_each(|(score, curvature)| *score *= curvature);
+    fn multiply_by_hessian(&self, curvature: &[&[f64]], _weights: &[f64], scores: &mut [f64]) {
+        scores.iter_mut().zip(curvature[0]).for_each(|(score, curvature)| *score *= curvature);
     }
+}
+
+/// The gap of a loss whose extras are its squared residuals over its curvature: Pearson's χ², which bounds
+/// a Kullback–Leibler divergence.
+fn gap_by_chi_squared(cut: f64, loss: f64, chi_squared: f64) -> f64 {
+    if cut > 1e-2 { cut * loss } else { (cut * loss).min(cut * cut * chi_squared) }
 }

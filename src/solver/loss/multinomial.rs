@@ -55,7 +55,7 @@ impl Loss for Multinomial {
     }
 
     fn link(&self) -> Link {
-        Link::Log
+        Link::Logit
     }
 
     fn gap(&self, cut: f64, loss: f64, odds: f64) -> f64 {
@@ -80,14 +80,13 @@ impl Loss for Multinomial {
         shares.zip(weights).map(|((first, second), weight)| weight * first * (own - second)).collect()
     }
 
-    fn multiply_by_hessian(&self, shares: &[&mut [f64]], weights: &[f64], scores: &mut [f64]) {
+    fn multiply_by_hessian(&self, shares: &[&[f64]], weights: &[f64], scores: &mut [f64]) {
         let mut means = vec![0.0; weights.len()];
         for (scores, shares) in scores.chunks(weights.len()).zip(shares) {
-            means.iter_mut().zip(scores).zip(&**shares).for_each(|((mean, score), p)| *mean += p * score);
+            means.iter_mut().zip(scores).zip(*shares).for_each(|((mean, score), p)| *mean += p * score);
         }
         for (scores, shares) in scores.chunks_mut(weights.len()).zip(shares) {
-            for (((score, mean), weight), share) in scores.iter_mut().zip(&means).zip(weights).zip(&**shares)
-            {
+            for (((score, mean), weight), share) in scores.iter_mut().zip(&means).zip(weights).zip(*shares) {
                 *score = weight * (*score - mean) * share;
             }
         }

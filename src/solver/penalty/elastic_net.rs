@@ -14,6 +14,10 @@ impl Penalty for ElasticNet {
         b[0] = (b[0].abs() - step * l1).max(0.0).copysign(b[0]);
     }
 
+    fn gradient(&self, l1: f64, b: &[f64]) -> Vec<f64> {
+        vec![l1.copysign(b[0])]
+    }
+
     fn violation(&self, l1: f64, b: &[f64], slopes: &[f64]) -> f64 {
         if b[0] == 0.0 { (slopes[0].abs() - l1).max(0.0) } else { (slopes[0] - l1.copysign(b[0])).abs() }
     }

@@ -1,8 +1,13 @@
 //! Penalties. Each is the part of the objective that `l1` weights; the solvers add the ridge part.
 
+mod bounds;
 mod elastic_net;
+mod folded_concave;
+mod sparse_group;
 
 pub use self::elastic_net::ElasticNet;
+pub use self::folded_concave::FoldedConcave;
+pub use self::sparse_group::SparseGroup;
 
 /// A sum over groups of unknowns. The methods get one group's coefficients `b` at a time, and an `l1`
 /// that already has the penalty factor of the group's first member in it. `slopes` are the negative
@@ -12,6 +17,18 @@ pub trait Penalty: Send + Sync {
 
     /// The proximal operator: moves `b` to the `x` that minimises `½‖x − b‖² + step·value(l1, x)`.
     fn prox(&self, l1: f64, step: f64, b: &mut [f64]);
+
+    /// What a step of coordinate descent does with `b`. A penalty that is not convex may go only part of the
+    /// way from the present coefficients, so as not to jump to another valley.
+    fn descend(&self, l1: f64, step: f64, _present: &[f64], b: &mut [f64]) {
+        self.prox(l1, step, b);
+    }
+
+    /// The derivatives by the coefficients that are not zero. The others' entries are not read.
+    fn gradient(&self, l1: f64, b: &[f64]) -> Vec<f64>;
+
+    /// Calls `add(i, j, value)` for the second derivatives that are not zero.
+    fn hessian(&self, _l1: f64, _b: &[f64], _add: &mut dyn FnMut(usize, usize, f64)) {}
 
     /// The distance from `slopes` to the subdifferential at `b`, which is 0 where the KKT conditions hold.
     fn violation(&self, l1: f64, b: &[f64], slopes: &[f64]) -> f64;

@@ -3,10 +3,10 @@
 mod problems;
 
 use self::problems::Case;
+use super::Loss;
 use super::loss::{Absolute, Logistic, Multinomial, Squared};
 use super::penalty::ElasticNet;
 use super::strategy::Method::{self, *};
-use super::{Loss, Penalty, Strength};
 
 const ON_ROWS: [Method; 4] = [Newton, NewtonCg, NewtonInStep, CoordinateDescent];
 
@@ -78,7 +78,7 @@ fn a_lasso_that_stops_early_reports_exactly_its_gap() {
 
 #[test]
 fn absolute_loss_finds_the_best_corner() {
-    let case = Case::draw(6, 300, 2, &Absolute);
+    let case = Case::draw(6, 300, 2, &Absolute { quantile: 0.5 });
     for solution in case.solve(InteriorPoint, &case.strengths(1.0), 1e-9) {
         // The optimum makes two residuals or coefficients zero.
         let rows = (0..300).map(|i| [case.x[(i, 0)], case.x[(i, 1)], case.response.targets[i]]);
@@ -96,53 +96,4 @@ fn absolute_loss_finds_the_best_corner() {
             objective(&solution.dense(2)) / corners.map(|b| objective(&b)).fold(f64::MAX, f64::min) - 1.0;
         assert!(solution.status.converged && excess <= solution.status.gap.unwrap() + 1e-13 && excess < 1e-9);
     }
-}
-
-/// The group lasso on neighbouring pairs of six unknowns.
-struct Pairs;
-
-impl Penalty for Pairs {
-    fn value(&self, l1: f64, b: &[f64]) -> f64 {
-        l1 * b[0].hypot(b[1])
-    }
-
-    fn prox(&self, l1: f64, step: f64, b: &mut [f64]) {
-        assert!(l1 > 0.0, "a constraint here would bind a free group");
-        crate::linalg::scale(b, (1.0 - step * l1 / b[0].hypot(b[1])).max(0.0));
-    }
-
-    fn violation(&self, l1: f64, b: &[f64], slopes: &[f64]) -> f64 {
-        assert!(l1 > 0.0, "a constraint here would bind a free group");
-        match b[0].hypot(b[1]) {
-            0.0 => (self.threshold(slopes) - l1).max(0.0),
-            size => (slopes[0] - l1 * b[0] / size).hypot(slopes[1] - l1 * b[1] / size),
-        }
-    }
-
-    fn threshold(&self, slopes: &[f64]) -> f64 {
-        slopes[0].hypot(slopes[1])
-    }
-
-    fn group<'a>(&'a self, unknown: &'a usize) -> &'a [usize] {
-        &[[0, 1], [2, 3], [4, 5]][unknown / 2]
-    }
-}
-
-#[test]
-fn a_penalty_with_groups_needs_only_its_own_type() {
-    let factors = vec![1.0, 1.0, 1.0, 1.0, 0.0, 0.0];
-    let case = Case { penalty: &Pairs, factors, ..Case::draw(7, 200, 6, &Logistic) };
-    let (solutions, mut sizes) = (case.solve(CoordinateDescent, &case.strengths(1.0), 1e-10), Vec::new());
-    for solution in &solutions {
-        let (b, Strength { l1, .. }) = (solution.dense(6), solution.strength);
-        let gradient = case.gradient(&case.residuals(&b).1);
-        assert!(gradient[4].hypot(gradient[5]) < 1e-8);
-        for (b, slopes) in b.chunks(2).zip(gradient.chunks(2)).take(2) {
-            let (size, slope) = (b[0].hypot(b[1]), slopes[0].hypot(slopes[1]));
-            let is_aligned = (b[0] * slopes[0] + b[1] * slopes[1] - l1 * size).abs() <= 1e-8 * l1 * size;
-            assert!(solution.status.converged && slope <= l1 * (1.0 + 1e-8) && is_aligned);
-        }
-        sizes.push(solution.columns.len());
-    }
-    assert!(sizes.iter().all(|size| size % 2 == 0) && sizes[0] < sizes[sizes.len() - 1], "{sizes:?}");
 }

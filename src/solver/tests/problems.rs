@@ -29,7 +29,7 @@ impl<'a> Case<'a> {
         }
         let target = |i: usize| match (2.0 * x[(i, 0)] - x[(i, 1)] + 1.5 * draw(), loss.link()) {
             (y, Link::Identity) => y,
-            (y, Link::Log) => (y + 1.0).floor().clamp(0.0, (loss.outputs() - 1).max(1) as f64),
+            (y, _) => (y + 1.0).floor().clamp(0.0, (loss.outputs() - 1).max(1) as f64),
         };
         let (response, rows) =
             (Observed::unweighted((0..rows).map(target).collect()), (0..rows as u32).collect());
@@ -62,7 +62,8 @@ impl<'a> Case<'a> {
             (0..coefs.cols()).map(|k| Solution { status: Status::SOLVED, ..solution(k) }).collect()
         };
         let (blocks, limits) = (&self.blocks(), request.limits);
-        let problem = Problem { x: blocks, units: None, response, loss, penalty, factors, limits };
+        let problem =
+            Problem { x: blocks, units: None, response, loss, penalty, factors, bounds: &[], limits };
         match method {
             Method::ActiveSet => {
                 let gram = Gram::new(Matrix::outer_products(data.view().transpose()), rows);
@@ -143,7 +144,7 @@ impl<'a> Case<'a> {
                     (0..r.len()).map(|k| f64::from(k == y as usize) - share * r[k]).filter(|&p| p > 0.0);
                 match self.loss.link() {
                     Link::Identity => share * r[0] * (y - offset) - 0.5 * (share * r[0]).powi(2),
-                    Link::Log => -shares.map(|p| p * p.ln()).sum::<f64>() - share * r[r.len() - 1] * offset,
+                    _ => -shares.map(|p| p * p.ln()).sum::<f64>() - share * r[r.len() - 1] * offset,
                 }
             };
             let excesses =

@@ -95,10 +95,15 @@ impl Entry<'_> {
                 .iter()
                 .filter_map(|key| axes.iter().find(|(known, _)| known == key))
                 .map(|(key, values)| (*key, values[0].clone()));
+            let tuned: Vec<&str> =
+                axes.iter().filter(|(_, values)| values.len() > 1).map(|(key, _)| *key).collect();
             Model {
                 name: labelled(self.filled.name.as_deref().unwrap_or_default(), &fixed.collect::<Vec<_>>()),
                 entry: self.index,
-                paths: cross(axes, |key| self.is_setting(key)).iter().map(|axes| self.path(axes)).collect(),
+                paths: cross(axes, |key| self.is_setting(key))
+                    .iter()
+                    .map(|axes| self.path(axes, &tuned))
+                    .collect(),
                 refine,
                 predictions_file: self.keys.predictions_file().map(|file| self.folder.join(file)),
             }
@@ -107,7 +112,7 @@ impl Entry<'_> {
     }
 
     /// `axes` have one value of each setting.
-    fn path(&self, axes: &Axes) -> Path {
+    fn path(&self, axes: &Axes, tuned: &[&'static str]) -> Path {
         let axis = |role: Role| {
             let (key, values) = axes.iter().find(|(key, _)| self.parameter(key).role == role)?;
             Some(Axis {
@@ -128,7 +133,7 @@ impl Entry<'_> {
         };
         let features = self.filled.features.as_ref();
         let scale = features.and_then(|features| features.scale).unwrap_or_default();
-        let settings = Settings { params: &params, scale, seed: self.seed };
+        let settings = Settings { params: &params, tuned, scale, seed: self.seed };
         let family = self.keys.family(&settings);
         let terms = features.map_or(Terms::NONE, |features| Terms {
             degree: settings.get("degree").unwrap_or(1),

@@ -67,7 +67,8 @@ pub(super) fn fill(
     let (kind, mut keys) = (given.kind.unwrap_or_default(), read(given)?);
     let mut filled = Model { name: Some(name), kind: Some(kind), ..Default::default() };
     if keys.has_terms() {
-        filled.each = Some(given.each.clone().unwrap_or_default());
+        let each = filled.each.insert(given.each.clone().unwrap_or_default());
+        each.extend(keys.untunable_key().map(String::from).filter(|key| !each.contains(key)));
         filled.features = Some(
             features(&given.features.clone().unwrap_or_default(), inherited)
                 .map_err(|mistake| mistake.at("features"))?,

@@ -5,12 +5,14 @@ mod formulas;
 mod identifiers;
 mod likeness;
 mod names;
+mod outcome;
 mod review;
 mod series;
 mod subjects;
 
 use std::path::Path;
 
+pub use self::outcome::TargetShape;
 use self::review::Review;
 use super::roles::Role;
 use super::typing::{Content, Profile, ensure_numbers, too_varied};
@@ -20,7 +22,7 @@ use crate::data::formats::sparse;
 use crate::data::formats::text::Libsvm;
 use crate::data::input::limits::Allowance;
 use crate::data::table::Table;
-use crate::data::{Format, Label, Task, find_column, labels};
+use crate::data::{Format, Label, OffsetKind, Task, find_column, labels};
 use crate::error::{Mistake, excerpt, list};
 
 #[derive(Default)]
@@ -34,6 +36,11 @@ pub struct Survey {
     pub classes: Vec<(Label, usize)>,
     /// The number of a regression's distinct targets, if they are a few integers.
     pub possible_classes: Option<usize>,
+    pub shape: TargetShape,
+    /// The column of events or exposures that was asked for, after its key.
+    pub companion: Option<(&'static str, String)>,
+    /// The columns of times and of events, if the table looks like survival data.
+    pub survival_hint: Option<[String; 2]>,
     pub features: Vec<Feature>,
     /// The other columns, each with the reason.
     pub unfit: Vec<(String, String)>,
@@ -44,6 +51,26 @@ pub struct Survey {
     pub dependence: Dependence,
     /// The rows that lack a value in the column of `dependence`.
     pub rows_without_split: usize,
+}
+
+/// A column that goes with the target, by name.
+#[derive(Clone, Copy, Debug)]
+pub enum Companion<'a> {
+    /// It says which of the target's times end in an event.
+    Event(&'a str),
+    /// It has the exposures that the target's counts or costs arose over.
+    Exposure(&'a str),
+}
+
+impl<'a> Companion<'a> {
+    fn name(self) -> &'a str {
+        let (Self::Event(name) | Self::Exposure(name)) = self;
+        name
+    }
+
+    fn role(self) -> Role<'static> {
+        if let Self::Event(_) = self { Role::Event } else { Role::Offset(OffsetKind::Exposure) }
+    }
 }
 
 /// What ties rows to each other, so that a plain shuffle would put near copies on both sides of a split.
@@ -105,15 +132,21 @@ impl Survey {
         format: &Format,
         target: Option<&str>,
         task: Option<Task>,
+        companion: Option<Companion<'_>>,
         allowance: Allowance,
     ) -> Result<Self, Mistake> {
         match (open(path, format, target, allowance)?, target) {
-            (Opened::Table(reader), Some(target)) => Self::of_table(reader, target, task, allowance),
+            (Opened::Table(reader), Some(target)) => {
+                Self::of_table(reader, target, task, companion, allowance)
+            }
             (Opened::Table(reader), None) => Err(Mistake::new(
                 "no target was given",
                 format!("name the column to predict with --target: {}", list(&reader.header().names)),
             )),
             (Opened::Libsvm(file), Some(_)) => Err(file.place().idle_key("--target", Libsvm::KIND)),
+            (Opened::Libsvm(file), None) if let Some(companion) = companion => {
+                Err(file.place().idle_key(&format!("--{}", companion.role().key()), Libsvm::KIND))
+            }
             (Opened::Libsvm(file), None) => {
                 let (table, sparse) = sparse::gather(file, false, allowance)?;
                 let target = table.width() - 1;
@@ -142,15 +175,25 @@ impl Survey {
         reader: Reader,
         target: &str,
         task: Option<Task>,
+        companion: Option<Companion<'_>>,
         allowance: Allowance,
     ) -> Result<Self, Mistake> {
         let header = reader.header();
         let (mut wanted, mut unfit, mut has_nameless) = (Vec::new(), Vec::new(), false);
-        let target = {
+        let (target, companion) = {
             let find = find_column(&header.names);
             let target = find(target)?;
+            let companion =
+                companion.map(|own| Ok::<_, Mistake>((find(own.name())?, own.role()))).transpose()?;
+            if let Some((_, role)) = companion.filter(|&(index, _)| index == target) {
+                return Err(Mistake::new(
+                    format!("the target cannot be the {}", role.key()),
+                    "name another column",
+                ));
+            }
+            let is_taken = |j: usize| j == target || companion.is_some_and(|(index, _)| index == j);
             let others =
-                header.names.iter().enumerate().filter(|&(j, _)| j != target && !header.incidental[j]);
+                header.names.iter().enumerate().filter(|&(j, _)| !is_taken(j) && !header.incidental[j]);
             for (index, name) in others {
                 if find(name).is_err() {
                     has_nameless = true;
@@ -161,14 +204,23 @@ impl Survey {
                     wanted.push(Wanted { index, reading: Role::Feature.reading(task) });
                 }
             }
-            target
+            (target, companion)
         };
+        wanted.extend(companion.map(|(index, role)| Wanted { index, reading: role.reading(task) }));
         wanted.push(Wanted { index: target, reading: Role::Target.reading(task) });
-        let (table, target) = (Table::gather(reader, &wanted, allowance)?, wanted.len() - 1);
+        let (mut table, target) = (Table::gather(reader, &wanted, allowance)?, wanted.len() - 1);
+        let companion = companion.map(|(_, role)| (target - 1, role));
+        if let Some((column, role)) = companion {
+            outcome::check_companion(&mut table, column, role)?;
+        }
         let profiles = Profile::of_all(&table);
         match task {
             None => profiles[target].check(&table, target, "name another column with --target")?,
             Some(Task::Regression) => ensure_numbers(&table, target, "use --task classification")?,
+            Some(Task::Survival) => {
+                ensure_numbers(&table, target, "name the column of times with --target")?;
+                super::response::settle(&mut table, target, Role::Target)?
+            }
             Some(Task::Classification) => {}
         }
         let mut survey = Self {
@@ -178,6 +230,20 @@ impl Survey {
             ..Self::of_target(&table, target, profiles[target].content == Content::Text, task)?
         };
         Review::new(&table, &profiles, !survey.classes.is_empty()).conclude(&mut survey);
+        match companion {
+            Some((column, role)) => {
+                let name = &table.names[column];
+                survey.features.retain(|feature| feature.name != *name);
+                survey.unfit.retain(|(own, _)| own != name);
+                let lacking = (0..table.rows())
+                    .filter(|&row| table.value(row, target).is_some() && table.value(row, column).is_none())
+                    .count();
+                (survey.rows, survey.rows_without_target) =
+                    (survey.rows - lacking, survey.rows_without_target + lacking);
+                survey.companion = Some((role.key(), name.clone()));
+            }
+            None => survey.survival_hint = outcome::survival_columns(&table),
+        }
         Ok(survey)
     }
 
@@ -206,6 +272,7 @@ impl Survey {
             survey.classes = levels.into_iter().map(|level| (level, 0)).collect();
             codes.into_iter().zip(distinct).for_each(|(class, (_, count))| survey.classes[class].1 += count);
         } else {
+            survey.shape = TargetShape::of(&distinct);
             survey.possible_classes = (is_few_integers && task.is_none()).then_some(levels.len());
         }
         Ok(survey)

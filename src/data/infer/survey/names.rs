@@ -9,6 +9,9 @@ const MEASUREMENTS: &str = "age area concentration days depth distance dosage do
     level months pressure price quantity rank score size speed temp temperature weeks weight width years";
 const TIMES: &str =
     "date datetime day hour minute month period quarter step t time timestamp visit wave week year yr";
+const DURATIONS: &str = "day days duration followup month months os pfs survival t tenure week weeks years";
+const STATUSES: &str = "arrest cens censor censored churn churned dead death delta died event fail failed failure \
+    fustat recurrence relapse status";
 
 /// A name as lower-case words.
 pub(super) struct Name(Vec<String>);
@@ -72,6 +75,16 @@ impl Name {
 
     pub fn says_measurement(&self) -> bool {
         self.0 == ["x"] || self.says_time() || self.0.iter().any(|word| is_among(word, MEASUREMENTS))
+    }
+
+    /// Such as `futime` or `days_to_relapse`.
+    pub fn says_duration(&self) -> bool {
+        self.0.iter().any(|word| is_among(word, DURATIONS) || word.ends_with("time"))
+    }
+
+    /// Such as `status` or `died`.
+    pub fn says_status(&self) -> bool {
+        self.0.iter().any(|word| is_among(word, STATUSES))
     }
 
     pub fn says_time(&self) -> bool {

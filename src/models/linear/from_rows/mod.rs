@@ -3,6 +3,7 @@
 
 mod basis;
 mod problem;
+mod robust_scale;
 mod separation;
 mod solve;
 
@@ -16,7 +17,7 @@ use crate::models::job::{Job, Outcome, TrainingSet, Work};
 use crate::pool::map_few_at_once;
 use crate::solver::Solution;
 use crate::solver::loss::Form;
-use crate::solver::strategy::{MOST_FACTORED, MOST_POOLED, Method, Profile};
+use crate::solver::strategy::{MOST_DESCENDED, MOST_FACTORED, MOST_POOLED, Method, Profile};
 
 const ALL_ROWS: TrainingSet = TrainingSet { fold: None, keeps: false };
 
@@ -28,6 +29,15 @@ pub(super) fn bytes(model: &Linear, profile: &Profile, fits: usize) -> usize {
     let method = model.method(profile).unwrap_or(Method::Newton);
     let (terms, factored) = match method {
         _ if !profile.is_penalised => (32 * cells, unknowns),
+        // Coordinate descent keeps half a Hessian, and may factor it.
+        _ if !profile.is_elastic_net => {
+            let terms = if profile.stays_sparse() {
+                (12.0 * profile.density * cells as f64) as usize
+            } else {
+                8 * cells
+            };
+            (terms, unknowns.min(MOST_DESCENDED).min(if has_l1 { 2 * rows } else { unknowns }))
+        }
         _ if profile.stays_sparse() => ((12.0 * profile.density * cells as f64) as usize, MOST_FACTORED[1]),
         _ if profile.form == Form::Absolute || method == Method::NewtonInRowSpace => (24 * cells, dense),
         _ if !has_l1 && profile.terms <= MOST_POOLED => (8 * cells, dense.max(profile.terms)),

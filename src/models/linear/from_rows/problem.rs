@@ -1,11 +1,13 @@
 //! One training set's problem, and the fits that its solutions stand for.
 
+use super::robust_scale::huber_delta;
 use crate::data::Observed;
 use crate::features::{ScaledTerms, Standardiser};
-use crate::linalg::{RowBlocks, indices_where, pick, weighted_median};
+use crate::linalg::{RowBlocks, axpy, indices_where, vectorised, weighted_median};
 use crate::models::job::{Outcome, TrainingRows, TrainingSet, Work};
 use crate::models::linear::logistic::{ClassScore, Logistic, probabilities};
-use crate::models::linear::{Fit, Linear, Setup};
+use crate::models::linear::penalty::ColumnPenalties;
+use crate::models::linear::{Fit, Linear, Setup, adaptive};
 use crate::models::{Failure, Fitted, Rank};
 use crate::solver::loss::Link;
 use crate::solver::penalty::ElasticNet;
@@ -32,9 +34,11 @@ pub(super) struct FoldProblem<'a> {
     pub setup: &'a Setup,
     pub training: TrainingRows<'a>,
     pub terms: ScaledTerms,
-    /// By column.
-    pub factors: Vec<f64>,
-    /// Its targets are less `level`, or are the classes as the loss numbers them.
+    pub columns: ColumnPenalties,
+    /// The adaptive penalty's factor of each term that varies. Empty without one.
+    adaptive_weights: Vec<(usize, f64)>,
+    learnt_delta: f64,
+    /// Its targets are less `level`, or under a log link its offsets have that in them. Classes are as the loss numbers them.
     pub response: Observed,
     level: f64,
     /// Each class's output. A regression has one entry.
@@ -48,8 +52,6 @@ impl<'a> FoldProblem<'a> {
     pub fn new(model: &'a Linear, setup: &'a Setup, work: &'a Work<'a>, set: TrainingSet) -> Self {
         let (training, is_sparse) = (TrainingRows::new(work, set), setup.profile.stays_sparse());
         let terms = ScaledTerms::learn(work.design, &training.rows, model.scale, model.intercept, is_sparse);
-        let mut factors = pick(&setup.factors, &terms.standardiser.terms);
-        factors.extend(model.intercept.then_some(0.0));
         let mut response = training.response();
         let (scores, outputs) = match work.shape.data.classes() {
             Some(classes) => {
@@ -57,16 +59,95 @@ impl<'a> FoldProblem<'a> {
             }
             None => (vec![ClassScore::Linear(0)], 1),
         };
-        let (loss, mut level) = (model.solver_loss(outputs), 0.0);
-        // A target that is far from zero would cost the residuals their digits.
-        if model.intercept && loss.link() == Link::Identity {
-            level = weighted_median(
-                &mut response.targets.iter().copied().zip(response.weights.clone()).collect::<Vec<_>>(),
-            );
-            response.targets.iter_mut().for_each(|target| *target -= level);
+        let (loss, mut level) = (model.loss.for_solver(&response, outputs, 1.0), 0.0);
+        match loss.link() {
+            // A target that is far from zero would cost the residuals their digits.
+            Link::Identity if model.intercept => {
+                level = weighted_median(
+                    &mut response.targets.iter().copied().zip(response.weights.clone()).collect::<Vec<_>>(),
+                );
+                response.targets.iter_mut().for_each(|target| *target -= level);
+            }
+            // Newton's method is slow to find a mean that is far from 1.
+            Link::Log if model.intercept => {
+                level = response.log_rate();
+                let offsets = response.offsets.get_or_insert_with(|| vec![0.0; training.rows.len()]);
+                offsets.iter_mut().for_each(|offset| *offset += level);
+            }
+            _ => {}
         }
-        let penalty = model.solver_penalty(&terms.standardiser.terms, outputs);
-        Self { model, setup, training, terms, factors, response, level, scores, outputs, loss, penalty }
+        let (columns, penalty) = (setup.terms.by_column(&[], &[], false), Box::new(ElasticNet));
+        let (adaptive_weights, learnt_delta) = (Vec::new(), 1.0);
+        let mut problem = Self {
+            model,
+            setup,
+            training,
+            terms,
+            columns,
+            adaptive_weights,
+            learnt_delta,
+            response,
+            level,
+            scores,
+            outputs,
+            loss,
+            penalty,
+        };
+        problem.set_penalty();
+        if (model.loss.learns_delta() || model.penalty.adaptive.is_some())
+            && outputs > 0
+            && !problem.lacks_events()
+        {
+            problem.learn_from_pilot_fits();
+        }
+        problem.training.own_loss = model.loss.own(problem.learnt_delta);
+        problem
+    }
+
+    /// Lays the penalty out on the present columns.
+    pub fn set_penalty(&mut self) {
+        let Standardiser { terms, inverse_scales, .. } = &self.terms.standardiser;
+        self.columns = self.setup.terms.by_column(terms, inverse_scales, self.model.intercept);
+        for (term, weight) in &self.adaptive_weights {
+            terms.binary_search(term).into_iter().for_each(|column| self.columns.factors[column] *= weight);
+        }
+        self.penalty = self.model.penalty.for_solver(&self.columns.groups, self.outputs, self.total_weight());
+    }
+
+    fn learn_from_pilot_fits(&mut self) {
+        let x = self.own_terms();
+        if self.model.loss.learns_delta() {
+            self.learnt_delta =
+                huber_delta(self.on(&x, &self.columns.factors), self.setup.profile.is_penalised);
+            self.loss = self.loss_on(&self.response);
+        }
+        if let Some(power) = self.model.penalty.adaptive {
+            let Standardiser { terms, inverse_scales, .. } = &self.terms.standardiser;
+            let squares = terms
+                .iter()
+                .zip(inverse_scales)
+                .map(|(&j, inverse)| (self.terms.spreads[j] * inverse).powi(2));
+            let per_row = squares.sum::<f64>() / terms.len() as f64 * self.total_weight() / x.rows() as f64;
+            let curvature = self.loss.typical_curvature(&self.response) * per_row;
+            let weights =
+                adaptive::weights(self.on(&x, &self.columns.factors), &self.columns.groups, power, curvature);
+            self.adaptive_weights = terms.iter().copied().zip(weights).collect();
+            self.set_penalty();
+        }
+    }
+
+    /// Its loss for its own rows, wherever the `response` has them.
+    pub fn loss_on(&self, response: &Observed) -> Box<dyn Loss> {
+        self.model.loss.for_solver(response, self.outputs, self.learnt_delta)
+    }
+
+    /// Without any event or count, there is nothing to fit.
+    pub fn lacks_events(&self) -> bool {
+        match self.loss.link() {
+            Link::Log => self.response.targets.iter().all(|&count| count == 0.0),
+            Link::LogHazard => !self.response.events.contains(&1.0),
+            Link::Identity | Link::Logit => false,
+        }
     }
 
     /// A copy of the scaled terms on the training rows.
@@ -94,7 +175,16 @@ impl<'a> FoldProblem<'a> {
         // Without any, the columns need not be the terms that the penalty knows.
         let is_penalised = factors.iter().any(|factor| factor.is_normal());
         let penalty = if is_penalised { &*self.penalty } else { &ElasticNet };
-        Problem { x, units: None, response, loss, penalty, factors, limits: self.limits() }
+        Problem {
+            x,
+            units: None,
+            response,
+            loss,
+            penalty,
+            factors,
+            bounds: &self.columns.bounds,
+            limits: self.limits(),
+        }
     }
 
     pub fn solver<'s>(&'s self, x: &'s RowBlocks, factors: &'s [f64]) -> Box<dyn RowSolver + 's> {
@@ -106,11 +196,12 @@ impl<'a> FoldProblem<'a> {
             |positions, found| self.predict(solutions, positions, found),
             || solutions.iter().map(|solution| self.fitted(solution)).collect(),
         );
-        let are_separated = *is_separated && self.training.classes().is_some();
-        let diverging = solutions.iter().find(|solution| are_separated && !solution.status.converged);
+        let diverging = solutions.iter().find(|solution| *is_separated && !solution.status.converged);
         Outcome {
             statuses: solutions.iter().map(|solution| solution.status).collect(),
-            failure: diverging.map(|fit| Failure::Separation(self.separators(fit).into())),
+            failure: diverging
+                .map(|fit| self.cause_of_divergence(fit))
+                .or(self.lacks_events().then_some(Failure::NoEvents)),
             deficiency: *deficiency,
             ..outcome
         }
@@ -125,19 +216,34 @@ impl<'a> FoldProblem<'a> {
 
     fn predict(&self, solutions: &[Solution], positions: &[u32], found: &mut dyn FnMut(&[f64])) {
         let x = self.terms.at(self.training.work.design, positions);
+        let (work, link) = (self.training.work, self.loss.link());
+        let offsets: Option<Vec<f64>> = work
+            .shape
+            .data
+            .response
+            .offset
+            .is_some()
+            .then(|| positions.iter().map(|&position| work.design.offset(position)).collect());
         // A few fits share each pass over the rows.
         for few in solutions.chunks(12usize.div_ceil(self.outputs.max(1))) {
             let parts =
                 few.iter().flat_map(|solution| (0..self.outputs).map(|output| self.part(solution, output)));
             let (columns, coefs): (Vec<_>, Vec<_>) = parts.unzip();
-            let scores = x.combinations(&columns, &coefs.concat());
+            let mut scores = x.combinations(&columns, &coefs.concat());
+            offsets
+                .iter()
+                .for_each(|offsets| scores.iter_mut().for_each(|scores| axpy(scores, 1.0, offsets)));
             for first in (0..few.len()).map(|index| index * self.outputs) {
                 found(&match self.training.classes() {
                     Some(_) => {
                         probabilities(&self.scores, positions.len(), |output| scores[first + output].clone())
                     }
                     None => {
-                        scores[first].iter().map(|score| self.loss.link().mean(score + self.level)).collect()
+                        let mut means = std::mem::take(&mut scores[first]);
+                        vectorised!(
+                            means.iter_mut().for_each(|score| *score = link.mean(*score + self.level))
+                        );
+                        means
                     }
                 });
             }
@@ -154,7 +260,7 @@ impl<'a> FoldProblem<'a> {
             Some((*terms.get(k)?, b * inverse_scales[k]))
         };
         let nonzero: Vec<_> = columns.into_iter().zip(coefs).filter_map(unscale).collect();
-        Fit::new(intercept, nonzero.into_iter(), &self.terms.spreads)
+        Fit::new(intercept, nonzero.into_iter(), &self.terms.spreads).on_limits(&self.setup.terms.bounds)
     }
 
     fn fitted(&self, solution: &Solution) -> Fitted {
@@ -162,7 +268,10 @@ impl<'a> FoldProblem<'a> {
         let solution = centred.as_ref().unwrap_or(solution);
         let mut fits: Vec<_> = (0..self.outputs).map(|output| self.unscaled(solution, output)).collect();
         if self.training.classes().is_none() {
-            return Fitted::Linear(Fit { link: self.loss.link(), ..fits.remove(0) });
+            return Fitted::Linear(match self.loss.link() {
+                Link::LogHazard => Fit { intercept: 0.0, ..fits.remove(0) },
+                link => Fit { link, ..fits.remove(0) },
+            });
         }
         if self.outputs > 1 {
             let mean = fits.iter().map(|fit| fit.intercept).sum::<f64>() / fits.len() as f64;
@@ -180,7 +289,7 @@ impl<'a> FoldProblem<'a> {
     fn with_free_columns_centred(&self, solution: &Solution) -> Solution {
         let (width, is_free) = (self.terms.columns(), solution.strength == Strength::default());
         let mut coefs = solution.dense(self.outputs * width);
-        for k in (0..self.terms.count()).filter(|&k| is_free || self.factors[k] == 0.0) {
+        for k in (0..self.terms.count()).filter(|&k| is_free || self.columns.factors[k] == 0.0) {
             let mean = coefs[k..].iter().step_by(width).sum::<f64>() / self.outputs as f64;
             coefs[k..].iter_mut().step_by(width).for_each(|b| *b -= mean);
         }

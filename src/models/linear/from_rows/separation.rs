@@ -1,11 +1,14 @@
-//! Finds the terms to blame once a solver has found that the classes are separated (Albert and
-//! Anderson 1984).
+//! Finds the terms to blame once a solver has found that a fit diverges, as it does when the classes are
+//! separated (Albert and Anderson 1984).
 
 use super::problem::FoldProblem;
+use crate::data::Observed;
 use crate::error::list;
 use crate::features::{Scratch, Standardiser};
 use crate::linalg::{RowBlocks, pick};
-use crate::solver::{Solution, Strength};
+use crate::models::Failure;
+use crate::solver::strategy::Method;
+use crate::solver::{Problem, Solution, Strength, row_solver};
 
 /// How many terms are searched for a combination that separates the classes.
 const MOST_SUSPECTS: usize = 8;
@@ -37,14 +40,22 @@ fn is_split_at(spans: &[Span], threshold: f64) -> bool {
 }
 
 impl FoldProblem<'_> {
-    /// Names what separates the classes. `diverging` is a fit on its way to infinity.
-    pub fn separators(&self, diverging: &Solution) -> String {
+    /// `diverging` is a fit on its way to infinity.
+    pub fn cause_of_divergence(&self, diverging: &Solution) -> Failure {
+        let terms = self.separators(diverging).into();
+        if self.training.classes().is_some() { Failure::Separation(terms) } else { Failure::Unbounded(terms) }
+    }
+
+    /// Names the terms along which the loss falls without end.
+    fn separators(&self, diverging: &Solution) -> String {
         let (shape, terms) = (&self.training.work.shape, &self.terms.standardiser.terms);
-        let is_free = |&k: &usize| self.factors[k] == 0.0 || diverging.strength == Strength::default();
+        let is_free =
+            |&k: &usize| self.columns.factors[k] == 0.0 || diverging.strength == Strength::default();
         let free: Vec<usize> = (0..terms.len()).filter(is_free).collect();
         let (spans, names) = (self.spans(&free), shape.expansion.names(&shape.data.columns));
         let named = |columns: &[usize]| columns.iter().map(|&k| names[terms[k]].clone()).collect::<Vec<_>>();
         let separates = |spans: &[Span]| match self.model.intercept {
+            _ if self.training.classes().is_none() => false,
             true => spans.iter().any(|span| is_split_at(spans, span.highest)),
             false => is_split_at(spans, 0.0),
         };
@@ -58,15 +69,23 @@ impl FoldProblem<'_> {
         }
         let suspects = self.suspects(diverging, &free, &spans);
         match self.fewest_separating(&suspects) {
+            Some(one) if one.len() == 1 => list(&named(&one)),
             Some(few) => format!("{} together", list(&named(&few))),
             None => format!("many terms together, led by {}", list(&named(&suspects))),
         }
     }
 
-    /// Each training position that has weight, with its class as the solver numbers them.
+    /// Each training position that has weight, with its class as the solver numbers them. Counts and
+    /// times have the class 1 if there is an event, and else 0.
     fn labelled_rows(&self) -> impl Iterator<Item = (u32, usize)> {
-        let rows = self.training.rows.iter().zip(&self.response.targets).zip(&self.response.weights);
-        rows.filter(|(_, weight)| **weight > 0.0).map(|((&position, &class), _)| (position, class as usize))
+        let Observed { targets, events, weights, .. } = &self.response;
+        let rows =
+            self.training.rows.iter().zip(if events.is_empty() { targets } else { events }).zip(weights);
+        let class = |value: f64| {
+            if self.training.classes().is_some() { value as usize } else { usize::from(value > 0.0) }
+        };
+        rows.filter(|(_, weight)| **weight > 0.0)
+            .map(move |((&position, &value), _)| (position, class(value)))
     }
 
     fn classes(&self) -> usize {
@@ -127,7 +146,11 @@ impl FoldProblem<'_> {
                     reference = cell as usize;
                 }
             }
-            if let Some(level) = column.levels.get(reference).filter(|_| is_seen.contains(&false)) {
+            if let Some(level) = column
+                .levels
+                .get(reference)
+                .filter(|_| is_seen[usize::from(self.training.classes().is_none())..].contains(&false))
+            {
                 names.push(format!("{}={level}", column.name));
             }
         }
@@ -160,10 +183,13 @@ impl FoldProblem<'_> {
         let (design, rows) = (self.training.work.design, &self.training.rows);
         let x = RowBlocks::dense(rows.len(), |block| few.columns(design, &rows[block], ones));
         let mut factors = vec![0.0; x.cols()];
-        self.solver(&x, &factors).is_separated().then_some(())?;
+        let diverges = |factors: &[f64]| {
+            row_solver(Method::Newton, Problem { bounds: &[], ..self.on(&x, factors) }).is_separated()
+        };
+        diverges(&factors).then_some(())?;
         for place in (0..suspects.len()).rev() {
             factors[place] = f64::INFINITY;
-            if !self.solver(&x, &factors).is_separated() {
+            if !diverges(&factors) {
                 factors[place] = 0.0;
             }
         }

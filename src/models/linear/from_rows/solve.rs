@@ -21,19 +21,17 @@ pub(super) fn in_step(
     values: &[f64],
 ) -> Vec<Option<Solved>> {
     let adapt = |(fold, _): &mut (FoldProblem<'_>, _)| {
-        let units = (fold.scores == all_rows.scores).then(|| fold.terms.adopt_centres(&all_rows.terms))??;
-        fold.factors.clone_from(&all_rows.factors);
-        Some((units, fold.response.scattered(&fold.training.rows, x.rows()), fold.strengths(values)))
+        let is_alike = fold.scores == all_rows.scores && !fold.lacks_events();
+        let units = is_alike.then(|| fold.terms.adopt_centres(&all_rows.terms))??;
+        fold.set_penalty();
+        let response = fold.response.scattered(&fold.training.rows, x.rows());
+        Some((units, fold.loss_on(&response), response, fold.strengths(values)))
     };
-    let adapted: Vec<_> = folds.iter_mut().map(adapt).collect();
+    let adapted: Vec<_> = folds.par_iter_mut().with_max_len(1).map(adapt).collect();
     let begin = |index: usize| {
-        let ((units, response, strengths), (fold, start)) = (adapted[index].as_ref()?, &folds[index]);
-        let problem = Problem {
-            units: Some(units),
-            response,
-            penalty: &*all_rows.penalty,
-            ..fold.on(x, &fold.factors)
-        };
+        let ((units, loss, response, strengths), (fold, start)) = (adapted[index].as_ref()?, &folds[index]);
+        let problem =
+            Problem { units: Some(units), response, loss: &**loss, ..fold.on(x, &fold.columns.factors) };
         let request = PathRequest { strengths, start: start.as_ref(), limits: problem.limits };
         Some((Newton::new(Method::NewtonInStep, problem), request))
     };
@@ -45,8 +43,11 @@ pub(super) fn in_step(
 
 impl FoldProblem<'_> {
     pub fn solve(&self, values: &[f64], start: Option<&Solution>) -> Solved {
-        if self.outputs == 0 {
-            let empty = Solution { status: Status::SOLVED, ..Solution::default() };
+        if self.outputs == 0 || self.lacks_events() {
+            let empty = Solution {
+                status: Status { converged: self.outputs == 0, ..Status::SOLVED },
+                ..Solution::default()
+            };
             return Solved::new(false, vec![empty; values.len()]);
         }
         let (x, mut strengths, mut solved) = (self.own_terms(), self.strengths(values), Solved::default());
@@ -55,13 +56,19 @@ impl FoldProblem<'_> {
             let is_rotated = self.setup.method == Method::NewtonInRowSpace && !x.is_sparse();
             let basis = is_rotated.then(|| Basis::of_rows(&x, &self.terms, &self.response.weights)).flatten();
             let x = basis.as_ref().map_or(&x, |basis| &basis.x);
-            let solver = self.solver(x, &self.factors[self.factors.len() - x.cols()..]);
+            let solver = self.solver(x, &self.columns.factors[self.columns.factors.len() - x.cols()..]);
             let request = PathRequest { strengths: &strengths, start, limits: self.limits() };
             solved = Solved::new(solver.is_separated(), solver.path(request));
             basis.iter().for_each(|basis| basis.restore(&mut solved.solutions, self.outputs));
         }
         if is_last_free {
-            let basis = Basis::orthogonal(&x, &self.terms, &self.response.weights);
+            // Limits hold for the terms themselves, so they rule out other columns.
+            let basis = self
+                .columns
+                .bounds
+                .is_empty()
+                .then(|| Basis::orthogonal(&x, &self.terms, &self.response.weights))
+                .flatten();
             let (x, done) = (basis.as_ref().map_or(&x, |basis| &basis.x), solved.solutions.len());
             let factors = vec![0.0; x.cols()];
             let solver = self.solver(x, &factors);
@@ -91,7 +98,8 @@ impl FoldProblem<'_> {
         let (before, mut coefs) = (mean_fit(solution), solution.dense(x.cols()));
         for (k, (b, &j)) in coefs.iter_mut().zip(&scaled.terms).enumerate() {
             *b *= 1.0
-                + l2 * self.factors[k] / (total * (self.terms.spreads[j] * scaled.inverse_scales[k]).powi(2));
+                + l2 * self.columns.factors[k]
+                    / (total * (self.terms.spreads[j] * scaled.inverse_scales[k]).powi(2));
         }
         let rescaled = |coefs: &[f64]| Solution::new(solution.strength, coefs.iter().copied().enumerate());
         if self.model.intercept {
@@ -102,8 +110,12 @@ impl FoldProblem<'_> {
 
     /// One solution per value of `relax`.
     fn relaxed(&self, x: &RowBlocks, solution: &Solution) -> Vec<Solution> {
-        let mut factors: Vec<f64> =
-            self.factors.iter().map(|&factor| if factor == 0.0 { 0.0 } else { f64::INFINITY }).collect();
+        let mut factors: Vec<f64> = self
+            .columns
+            .factors
+            .iter()
+            .map(|&factor| if factor == 0.0 { 0.0 } else { f64::INFINITY })
+            .collect();
         solution.columns.iter().for_each(|&k| factors[k] = 0.0);
         let (free, mut coefs) = (self.solver(x, &factors).unpenalised().clone(), vec![0.0; x.cols()]);
         let blended = |&share: &f64| {
@@ -122,8 +134,10 @@ impl FoldProblem<'_> {
             let range = self.terms.eigenvalue_range(&x, weights).unwrap_or([1.0; 2]);
             return AutomaticGrid::without_l1(unit, Some(range.map(|value| curvature * value).into()));
         }
-        let (steepest, size) =
-            (self.solver(&x, &self.factors).steepest(), [x.rows(), self.training.work.design.width()]);
-        AutomaticGrid::with_l1(unit, steepest, curvature * self.terms.mean_squared_length(&x, weights), size)
+        let (steepest, size) = (
+            self.solver(&x, &self.columns.factors).steepest(),
+            [x.rows(), self.training.work.design.width()],
+        );
+        self.model.grid_with_l1(unit, steepest, curvature * self.terms.mean_squared_length(&x, weights), size)
     }
 }

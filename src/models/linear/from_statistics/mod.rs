@@ -83,8 +83,8 @@ impl<'a> StatisticsJob<'a> {
     fn solve(&mut self, alphas: &[f64], outcomes: &mut [Outcome]) {
         let (context, splits) = (&self.context, self.context.work.shape.splits);
         let Some(&strongest) = alphas.first().filter(|_| !outcomes.is_empty()) else { return };
-        let method =
-            if strongest > 0.0 && context.subset.is_none() { context.setup.method } else { Method::Direct };
+        let is_iterative = (strongest > 0.0 || context.setup.profile.is_bounded) && context.subset.is_none();
+        let method = if is_iterative { context.setup.method } else { Method::Direct };
         let is_plain =
             method != Method::NewtonOnRoot && context.subset.is_none() && context.work.variants.is_empty();
         let may_skip_refits = splits.pooled && self.sets.len() > 1 && is_plain;
@@ -132,14 +132,14 @@ impl Job for StatisticsJob<'_> {
                 return AutomaticGrid::without_l1(unit, ridge::eigenvalues(all_rows));
             }
             let size = [scaling.count, all_rows.width()];
-            AutomaticGrid::with_l1(unit, steepest(), scaling.mean_squared_length(), size)
+            all_rows.model.grid_with_l1(unit, steepest(), scaling.mean_squared_length(), size)
         });
         grid.values(extension)
     }
 
     fn run(&mut self, values: &[f64]) -> Vec<Outcome> {
         let mut outcomes: Vec<Outcome> = self.sets.iter().map(|_| Outcome::default()).collect();
-        // At an alpha of 0 every method gives way to the direct one.
+        // At an alpha of 0 every method gives way to the direct one, unless there are limits.
         let is_direct = matches!(self.context.setup.method, Method::Direct | Method::Kernel);
         let (penalised, free) = values.split_at(values.partition_point(|&alpha| alpha > 0.0 || is_direct));
         self.solve(penalised, &mut outcomes);
@@ -227,7 +227,8 @@ impl Context<'_> {
             let keep = |k: usize| fits.keep(k, training, alphas[k / self.work.variants.len().max(1)] == 0.0);
             let all =
                 (0..fits.statuses.len()).into_par_iter().with_min_len(1 + 20_000 / (fits.support.len() + 1));
-            outcome.kept = all.map(keep).map(Fitted::Linear).collect();
+            outcome.kept =
+                all.map(keep).map(|fit| Fitted::Linear(fit.on_limits(&self.setup.terms.bounds))).collect();
             if self.work.wants_training_scores {
                 outcome.training = errors_on(training, fits, &training.statistics.splits.training(set.fold));
             }

@@ -1,4 +1,4 @@
-//! A primal–dual interior-point method (Mehrotra 1992) for `Σ|y − Ab| + Σ l1ⱼ|bⱼ| + ½Σ l2ⱼbⱼ²`.
+//! A primal–dual interior-point method (Mehrotra 1992) for `Σ|y − Ab| + Σ l1ⱼ|bⱼ| + ½Σ l2ⱼbⱼ² − Σ pullⱼbⱼ`.
 //!
 //! Each L1 term is one more row, with target 0. A row's residual is split into an upper and a lower
 //! part, and its dual value `u` lies between −1 and 1.
@@ -19,6 +19,7 @@ pub(super) struct Reduced {
     pub y: Vec<f64>,
     pub l1: Vec<f64>,
     pub l2: Vec<f64>,
+    pub pulls: Vec<f64>,
 }
 
 /// A point, or a step from one. The vectors by row go on with the L1 terms.
@@ -135,6 +136,7 @@ impl Reduced {
             let [upper, lower, minus, plus] = &point.parts;
             let residuals = self.minus_fit(&targets, &point.coefs);
             let mut imbalance = self.correlate(&point.duals());
+            axpy(&mut imbalance, 1.0, &self.pulls);
             axpy(&mut imbalance, -1.0, &times(&self.l2, &point.coefs));
             let (count, gap) = (residuals.len(), point.complementarity());
             let violations =

@@ -1,4 +1,4 @@
-//! The weighted absolute loss with the elastic net, by an interior-point method on a reduced problem.
+//! The weighted absolute or pinball loss with the elastic net, by an interior-point method on a reduced problem.
 //!
 //! Each fit works on the working columns and on the rows near the last fit. The other rows are summed
 //! into one above and one below it (Portnoy and Koenker 1997). Any that turns out on the wrong side joins.
@@ -103,13 +103,19 @@ impl<'a> InteriorPoint<'a> {
         let spread = Some(typical(&self.residuals).max(1e-3 * typical(&self.targets)))
             .filter(|spread| spread.is_normal())
             .unwrap_or(1.0);
-        let (coefs, reduced) = Reduced { a, y, l1, l2 }.solve(pick(&self.coefs, columns), spread, budget);
+        let (tilt, mut pulls) = (self.problem.loss.tilt(), vec![0.0; columns.len()]);
+        if tilt != 0.0 {
+            axpy(&mut pulls, tilt, &x.correlate(columns, self.weights));
+        }
+        let (coefs, reduced) =
+            Reduced { a, y, l1, l2, pulls }.solve(pick(&self.coefs, columns), spread, budget);
         columns.iter().zip(coefs).for_each(|(&j, b)| self.coefs[j] = b);
         self.refresh_residuals();
         let shared =
             |side: &f64| summed.iter().position(|own| own == side).map_or(0.0, |k| reduced[near.len() + k]);
         let mut duals: Vec<f64> = sides.iter().map(shared).collect();
         near.iter().zip(&reduced).for_each(|(&i, &dual)| duals[i] = dual);
+        duals.iter_mut().for_each(|dual| *dual += tilt);
         duals
     }
 
@@ -157,7 +163,7 @@ impl<'a> InteriorPoint<'a> {
     /// Where a free coefficient is optimal over a range, as the median of an even number of rows is,
     /// takes the middle. The solver's own choice would depend on the rows that it was given.
     fn centre(&mut self, j: usize) {
-        let column = self.problem.x.combine(&[j], &[1.0]);
+        let column = self.problem.x.column(j);
         let (mut lowest, mut highest, mut slope, mut size) = (f64::NEG_INFINITY, f64::INFINITY, 0.0, 0.0);
         for ((x, residual), weight) in
             column.iter().zip(&self.residuals).zip(self.weights).filter(|((x, _), _)| **x != 0.0)
@@ -165,7 +171,8 @@ impl<'a> InteriorPoint<'a> {
             let (corner, leverage) = (residual / x, weight * x.abs());
             (lowest, highest) =
                 if corner < 0.0 { (lowest.max(corner), highest) } else { (lowest, highest.min(corner)) };
-            (slope, size) = (slope + if corner < 0.0 { leverage } else { -leverage }, size + leverage);
+            let tilt = self.problem.loss.tilt() * weight * x;
+            (slope, size) = (slope - tilt + if corner < 0.0 { leverage } else { -leverage }, size + leverage);
         }
         let shift = lowest.midpoint(highest);
         if slope.abs() <= 1e-13 * size && shift.is_finite() {
@@ -178,8 +185,11 @@ impl<'a> InteriorPoint<'a> {
     fn status(&self, duals: &[f64], strength: Strength) -> Status {
         let (factors, tol) = (self.problem.factors, self.problem.limits.tol.max(1e-10));
         let weighted = times(&self.residuals, self.weights);
-        let (loss, aligned) =
-            (weighted.iter().map(|residual| residual.abs()).sum::<f64>(), dot(&weighted, duals));
+        let tilt = self.problem.loss.tilt();
+        let (loss, aligned) = (
+            weighted.iter().map(|residual| residual.abs() + tilt * residual).sum::<f64>(),
+            dot(&weighted, duals),
+        );
         // The method's equations hold only to round-off, which a tiny L1 weight would magnify.
         let (root, mut gradient) = (sum(self.weights).sqrt(), self.gradient.clone());
         for (j, slope) in

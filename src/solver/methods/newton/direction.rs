@@ -15,6 +15,8 @@ use crate::solver::strategy::{FEWEST_QUANTISED_VALUES, MOST_FACTORED_IN_NEED, MO
 #[derive(Default)]
 pub(super) struct Stale {
     pub factored: Option<Factored>,
+    /// For coordinate descent, which needs no factor.
+    pub whole: Option<Hessian>,
     /// Whether it is from the current point.
     pub is_fresh: bool,
     pub wasted_passes: usize,
@@ -45,8 +47,8 @@ impl Newton<'_> {
     /// Shrinking the error to the share `enough` would finish the fit.
     pub(super) async fn direction(&mut self, strength: Strength, is_exact: bool, enough: f64) -> Step {
         let expected = self.expected.take();
-        if self.by_coordinates && !is_exact {
-            return self.by_coordinate_descent(strength);
+        if self.by_coordinates && !(is_exact && self.problem.bounds.is_empty()) {
+            return self.by_proximal_descent(strength, is_exact, enough).await;
         }
         let (coefs, gradient, factors) = (&self.state.coefs, &self.state.gradient, &self.factors);
         let is_kinked = |unknown: usize| strength.l1 * factors[unknown] > 0.0;
@@ -158,7 +160,7 @@ impl Newton<'_> {
     }
 
     /// What a new Hessian costs, in passes over the rows.
-    fn hessian_cost(&self, unknowns: usize) -> usize {
+    pub(super) fn hessian_cost(&self, unknowns: usize) -> usize {
         let is_shared = self.problem.units.is_some();
         // A pass that serves several classes or folds is cheaper for each, so the Hessian is renewed less often.
         let per_pass = match (self.problem.x.is_sparse(), self.problem.loss.outputs(), is_shared) {

@@ -1,5 +1,7 @@
 //! The Hessian at one point, computed for more unknowns as they are needed.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use rayon::prelude::*;
 
@@ -37,8 +39,7 @@ impl Hessian {
 
     /// Computes the entries of those `wanted` unknowns that it does not know yet.
     pub fn extend(&mut self, problem: &Problem<'_>, wanted: &[usize]) {
-        let unknowns: Vec<usize> =
-            wanted.iter().copied().filter(|unknown| !self.places.contains_key(unknown)).collect();
+        let unknowns: Vec<usize> = wanted.iter().copied().filter(|unknown| !self.knows(*unknown)).collect();
         if unknowns.is_empty() {
             return;
         }
@@ -51,7 +52,8 @@ impl Hessian {
             parts[unknown / width].0.push(unknown % width);
             parts[unknown / width].1.push(place);
         }
-        let is_square = first == 0 && problem.loss.outputs() == 1 && !self.is_quantised;
+        let is_square =
+            first == 0 && problem.loss.outputs() == 1 && !self.is_quantised && problem.loss.is_row_wise();
         let size = if is_square { unknowns.len() } else { AT_ONCE };
         let rows_of = |(index, few): (usize, &[usize])| {
             crate::cancel::checkpoint();
@@ -88,18 +90,38 @@ impl Hessian {
         if columns.is_empty() {
             return Matrix::zeros(0, few.len());
         }
-        let (width, mut weights) = (problem.x.cols(), HashMap::default());
-        for other in few.iter().map(|unknown| unknown / width) {
-            let compute = || problem.second_derivatives(&self.curvature, output, other);
-            weights.entry(other).or_insert_with(compute);
-        }
-        let right: Vec<Weighted<'_>> =
-            few.iter().map(|unknown| (unknown % width, &weights[&(unknown / width)][..])).collect();
+        let (width, mut weights) = (problem.x.cols(), HashMap::<usize, Cow<'_, [f64]>>::default());
+        let right: Vec<Weighted<'_>> = if problem.loss.is_row_wise() {
+            for other in few.iter().map(|unknown| unknown / width) {
+                let compute = || problem.second_derivatives(&self.curvature, output, other);
+                weights.entry(other).or_insert_with(compute);
+            }
+            few.iter().map(|unknown| (unknown % width, &weights[&(unknown / width)][..])).collect()
+        } else {
+            // A column times the rows' Hessian is no weighting of that column, but it is one of the ones.
+            let curvature: Vec<&[f64]> = self.curvature.values().chunks(problem.x.rows()).collect();
+            for &j in few {
+                let mut column = problem.x.column(j);
+                problem.loss.multiply_by_hessian(&curvature, &problem.response.weights, &mut column);
+                weights.insert(j, column.into());
+            }
+            few.iter().map(|j| (width - 1, &weights[j][..])).collect()
+        };
         if self.is_quantised {
             problem.x.quantised_cross(columns, &right)
         } else {
             problem.x.cross(columns, &right)
         }
+    }
+
+    pub fn knows(&self, unknown: usize) -> bool {
+        self.places.contains_key(&unknown)
+    }
+
+    /// The entries of a place with itself and all earlier ones.
+    #[inline(always)]
+    pub fn row(&self, place: usize) -> &[f64] {
+        &self.entries[place]
     }
 
     pub fn place(&self, unknown: usize) -> usize {

@@ -13,7 +13,7 @@ const MOST_ITERATIONS: usize = 500;
 #[derive(Default)]
 pub(super) struct Iterative {
     /// What is added to the Hessian's diagonal, as a share of it.
-    damping: f64,
+    pub damping: f64,
     /// How many unknowns the last step had.
     pub last_size: usize,
     /// By output, a copy of the sparse columns in play. Empty until the steps get long.
@@ -28,6 +28,12 @@ impl Iterative {
 }
 
 impl Newton<'_> {
+    /// The Hessian on some rising `unknowns`, times a `direction`.
+    pub(super) async fn multiply(&mut self, unknowns: &[usize], direction: Vec<f64>) -> Vec<f64> {
+        let used = Solution { columns: unknowns.to_vec(), coefs: direction, ..Solution::default() };
+        self.pass(Purpose::Curve, used, unknowns.to_vec()).await.products
+    }
+
     /// The Hessian on the copied columns, times a `direction`.
     fn multiply_on_copies(&mut self, mut direction: &[f64]) -> Vec<f64> {
         let (rows, copies) = (self.problem.x.rows(), &self.iterative.copies);
@@ -36,8 +42,7 @@ impl Newton<'_> {
             part.add_to(scores, direction);
             direction = &direction[part.columns()..];
         }
-        Section::split(self.problem, Purpose::Curve, &mut self.state)
-            .for_each(|mut all| all.serve(0..rows, &mut scores));
+        Section::serve_all(self.problem, Purpose::Curve, &mut self.state, &mut scores);
         copies.iter().zip(scores.chunks(rows)).flat_map(|(part, scores)| part.correlate(scores)).collect()
     }
 
@@ -79,9 +84,7 @@ impl Newton<'_> {
             let mut image = if is_copied {
                 self.multiply_on_copies(&search.direction)
             } else {
-                let (columns, coefs) = (step.unknowns.clone(), search.direction.clone());
-                let used = Solution { columns, coefs, ..Solution::default() };
-                self.pass(Purpose::Curve, used, step.unknowns.clone()).await.products
+                self.multiply(&step.unknowns, search.direction.clone()).await
             };
             axpy(&mut image, 1.0, &times(&added, &search.direction));
             if search.advance(&mut step.changes, &image).is_none() {

@@ -1,5 +1,7 @@
 //! Newton iterations on the working set, with a backtracking line search.
 
+use std::borrow::Cow;
+
 use super::Newton;
 use super::direction::Step;
 use crate::linalg::pick;
@@ -7,6 +9,7 @@ use crate::solver::Strength;
 use crate::solver::certificate::{Certificate, Evidence, certify};
 use crate::solver::loss::{Form, Link};
 use crate::solver::path::Budget;
+use crate::solver::penalty::groups;
 use crate::solver::strategy::MOST_FACTORED_IN_NEED;
 
 /// Earlier points that L-BFGS corrects a stale Hessian by.
@@ -28,14 +31,24 @@ impl Newton<'_> {
         let (state, loss, residual_norm) = (&self.state, self.problem.loss, self.state.sums.squares.sqrt());
         let terms: f64 =
             self.working.iter().map(|&unknown| self.scales[unknown] * state.coefs[unknown].abs()).sum();
-        // The scores' round-off reaches the residuals as it is or, through a log link, as a share of them.
-        let share =
-            if loss.link() == Link::Identity { 1.0 } else { residual_norm / self.total_weight.sqrt() };
+        // The scores' round-off reaches the residuals times the curvature, which for classes falls with them.
+        let share = match loss.link() {
+            Link::Identity | Link::LogHazard => 1.0,
+            Link::Log => self.typical_curvature,
+            Link::Logit => residual_norm / self.total_weight.sqrt(),
+        };
         self.noise = 16.0 * f64::EPSILON * (residual_norm + share * terms);
+        let mut gradient = Cow::Borrowed(&state.gradient[..]);
+        for group in
+            groups(self.problem.penalty, &self.working).take_while(|_| !self.problem.bounds.is_empty())
+        {
+            let weights = [strength.l1, strength.l2].map(|weight| weight * self.factors[group[0]]);
+            self.problem.discount_limits(group, weights, &state.coefs, gradient.to_mut());
+        }
         let evidence = Evidence {
             unknowns: &self.working,
             coefs: &state.coefs,
-            gradient: &state.gradient,
+            gradient: &gradient,
             lengths: &self.scales,
             factors: &self.factors,
             loss: state.sums.loss,
@@ -74,9 +87,12 @@ impl Newton<'_> {
             match &self.stale.factored {
                 None => {
                     self.iterative.adapt(share < 1.0);
+                    self.stale.whole.take_if(|_| {
+                        share < 1.0 && !was_fresh && self.problem.loss.form() != Form::Quadratic
+                    });
                     // Conjugate gradients fail on dependent unknowns, which a factor sorts out.
                     let most = if self.pooled.is_some() { MOST_POOLED_STEPS } else { MOST_ITERATIVE_STEPS };
-                    if iteration >= most {
+                    if iteration >= most && !self.by_coordinates {
                         (self.most_factored, self.pooled) = (MOST_FACTORED_IN_NEED, None);
                     }
                 }
@@ -104,7 +120,8 @@ impl Newton<'_> {
         let certificate = loop {
             for (i, &unknown) in step.unknowns.iter().enumerate() {
                 let b = if share > 0.0 { start[i] + share * step.changes[i] } else { start[i] };
-                self.state.coefs[unknown] = if step.signs[i] * b < 0.0 { 0.0 } else { b };
+                self.state.coefs[unknown] =
+                    if step.signs[i] * b < 0.0 { 0.0 } else { self.problem.clamped(unknown, b, start[i]) };
             }
             self.evaluate().await;
             let certificate = self.certify(strength);

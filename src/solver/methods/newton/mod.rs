@@ -2,9 +2,8 @@
 //! and penalty factors, on dense or sparse columns.
 //!
 //! A step comes from a factored Hessian, from a pooled one or conjugate gradients when the unknowns are
-//! too many for that, or from coordinate descent, which alone takes any penalty.
+//! too many for that, or from the methods of `proximal`, which alone take any penalty and limits.
 
-mod coordinate_descent;
 mod direction;
 mod extrapolation;
 mod factored;
@@ -14,6 +13,7 @@ mod lbfgs;
 mod line_search;
 mod pass;
 mod pooled;
+mod proximal;
 mod state;
 mod working_set;
 
@@ -23,12 +23,12 @@ use self::iterative::Iterative;
 use self::pass::{Pass, Purpose};
 use self::pooled::Pooled;
 use self::state::State;
-use self::working_set::Bounds;
+use self::working_set::SlopeBounds;
 use super::RowSolver;
 use crate::linalg::{indices_where, largest_size, sum};
 use crate::solver::lockstep::{self, Mailbox};
 use crate::solver::loss::{Form, Link};
-use crate::solver::path::{Budget, follow};
+use crate::solver::path::{Budget, PathMethod, follow};
 use crate::solver::strategy::{MOST_FACTORED, Method};
 use crate::solver::{PathRequest, Problem, Solution, Strength};
 
@@ -42,10 +42,11 @@ pub struct Newton<'a> {
     /// The same without the rows whose loss is flat, such as outliers that are classified beyond doubt.
     scales: Vec<f64>,
     total_weight: f64,
+    typical_curvature: f64,
     state: State,
     /// In rising order. It holds every unknown that is not zero.
     working: Vec<usize>,
-    bounds: Bounds,
+    slope_bounds: SlopeBounds,
     /// The slopes that are expected at the next optimum, until the first step has used them.
     expected: Option<Vec<f64>>,
     /// A gradient's round-off, per unit of its column's length.
@@ -69,6 +70,7 @@ impl<'a> Newton<'a> {
             (0.0, _) => f64::INFINITY,
             // Moving all of a multinomial's unpenalised coefficients of a column changes nothing.
             (_, 0.0) if outputs > 1 && unknown < width => f64::INFINITY,
+            _ if unknown + 1 == width && !problem.loss.is_row_wise() => f64::INFINITY,
             (_, factor) => factor,
         };
         let (factors, lengths): (Vec<f64>, _) =
@@ -78,11 +80,14 @@ impl<'a> Newton<'a> {
             problem,
             mailbox: Mailbox::new(),
             total_weight: sum(&problem.response.weights),
+            typical_curvature: problem.loss.typical_curvature(problem.response),
             working: indices_where(factors.len(), |unknown| factors[unknown] == 0.0),
-            bounds: Bounds::new(&state, &factors, &lengths),
+            slope_bounds: SlopeBounds::new(&state, &factors, &lengths),
             expected: None,
             noise: 0.0,
-            by_coordinates: method == Method::CoordinateDescent || !problem.penalty.is_elastic_net(),
+            by_coordinates: method == Method::CoordinateDescent
+                || !problem.penalty.is_elastic_net()
+                || !problem.bounds.is_empty(),
             most_factored: if method == Method::NewtonCg { 0 } else { MOST_FACTORED[usize::from(is_sparse)] },
             stale: Stale {
                 may_quantise: problem.loss.form() != Form::Quadratic && !is_sparse,
@@ -120,7 +125,27 @@ impl<'a> Newton<'a> {
             self.choose_working(&(0..self.factors.len()).collect::<Vec<_>>()).await;
             self.evaluate().await;
         }
+        let outside = indices_where(self.factors.len(), |unknown| self.is_out_of_range(unknown));
+        if !outside.is_empty() {
+            self.clamp(&outside);
+            let groups: Vec<usize> =
+                outside.iter().flat_map(|unknown| self.problem.penalty.group(unknown)).copied().collect();
+            self.choose_working(&groups).await;
+            self.evaluate().await;
+        }
         follow(&mut self, request).await
+    }
+
+    /// As zero is, where an unknown's limits exclude it.
+    fn is_out_of_range(&self, unknown: usize) -> bool {
+        let [low, high] = self.problem.range(unknown);
+        self.factors[unknown].is_finite() && !(low..=high).contains(&self.state.coefs[unknown])
+    }
+
+    fn clamp(&mut self, unknowns: &[usize]) {
+        for &unknown in unknowns {
+            self.state.coefs[unknown] = self.problem.clamped(unknown, self.state.coefs[unknown], 0.0);
+        }
     }
 
     async fn pass(&mut self, purpose: Purpose, used: Solution, wanted: Vec<usize>) -> Pass<'a> {
@@ -139,9 +164,10 @@ impl<'a> Newton<'a> {
     async fn fit_unpenalised(&mut self) {
         let (free, limits) = (Strength::default(), self.problem.limits);
         let budget = &mut Budget(limits.max_iter.min(200));
+        self.clamp(&self.working.clone());
         self.evaluate().await;
         self.minimise(free, 1e-8, true, budget).await;
-        if self.problem.loss.link() == Link::Log {
+        if self.problem.loss.link() != Link::Identity {
             // At a finite optimum Newton's steps vanish. On the way to infinity they never do.
             let step = self.direction(free, true, 0.0).await;
             let mut moves: Vec<(usize, f64)> = step.unknowns.into_iter().zip(step.changes).collect();
@@ -177,7 +203,7 @@ impl RowSolver for Newton<'_> {
     }
 
     fn steepest(&self) -> f64 {
-        largest_size(&self.bounds.slopes)
+        largest_size(self.slopes().values)
     }
 
     fn path(self: Box<Self>, request: PathRequest<'_>) -> Vec<Solution> {

@@ -38,7 +38,8 @@ impl State {
     /// At zero, and not yet evaluated.
     pub fn new(problem: &Problem<'_>) -> Self {
         let (zeros, outputs) = (vec![0.0; problem.loss.outputs() * problem.x.cols()], problem.loss.outputs());
-        let [residuals, curvature] = [(); 2].map(|()| Matrix::zeros(problem.response.rows(), outputs));
+        let [residuals, curvature] = [outputs, problem.loss.curvature_columns()]
+            .map(|count| Matrix::zeros(problem.response.rows(), count));
         Self { gradient: zeros.clone(), coefs: zeros, residuals, curvature, sums: Sums::default() }
     }
 }

@@ -17,8 +17,10 @@ const NEAR: f64 = 0.95;
 /// The tolerance for a strength on the way to a requested one.
 const ROUGH: f64 = 1e-3;
 
-pub(super) struct Bounds {
-    pub slopes: Vec<f64>,
+pub(super) struct SlopeBounds {
+    slopes: Vec<f64>,
+    /// Under coordinate descent, what is screened in their place: the threshold of each one's group.
+    thresholds: Vec<f64>,
     /// How far each slope may be off.
     errors: Vec<f64>,
     /// The residuals for which that holds.
@@ -28,12 +30,13 @@ pub(super) struct Bounds {
     sensitivities: Vec<f64>,
 }
 
-impl Bounds {
+impl SlopeBounds {
     pub fn new(state: &State, factors: &[f64], lengths: &[f64]) -> Self {
         let inverse_factors: Vec<f64> =
             factors.iter().map(|&factor| if factor > 0.0 { 1.0 / factor } else { 0.0 }).collect();
         Self {
             slopes: vec![0.0; factors.len()],
+            thresholds: Vec::new(),
             errors: factors.iter().map(|own| if own.is_normal() { f64::INFINITY } else { 0.0 }).collect(),
             residuals: state.residuals.clone(),
             sensitivities: times(lengths, &inverse_factors),
@@ -52,7 +55,7 @@ impl Bounds {
 impl Newton<'_> {
     /// Makes exact each slope that might be near `l1`.
     pub(super) async fn update_slopes(&mut self, l1: f64) {
-        let Bounds { slopes, errors, residuals, sensitivities, .. } = &mut self.bounds;
+        let SlopeBounds { slopes, errors, residuals, sensitivities, .. } = &mut self.slope_bounds;
         let (now, then) = (self.state.residuals.values(), residuals.values_mut());
         if self.working.len() < slopes.len() {
             // Along a path the residuals mostly shrink, and every slope shrinks with them.
@@ -68,30 +71,36 @@ impl Newton<'_> {
             });
         }
         then.copy_from_slice(now);
-        self.bounds.make_exact(&self.working, &self.state.gradient);
-        let (Bounds { slopes, errors, .. }, penalty) = (&self.bounds, self.problem.penalty);
-        if penalty.is_elastic_net() {
+        self.slope_bounds.make_exact(&self.working, &self.state.gradient);
+        let (SlopeBounds { slopes, errors, .. }, problem) = (&self.slope_bounds, self.problem);
+        if !self.by_coordinates {
             let near = Slopes { values: slopes, margins: errors, error: 1.0 }.exceeding(NEAR * l1);
             return self.compute_slopes(near).await;
         }
-        // Each member of a group takes the group's threshold as its slope.
-        let all: Vec<usize> = (0..slopes.len()).collect();
-        self.compute_slopes(all.clone()).await;
-        for group in groups(penalty, &all) {
-            let threshold =
-                with_values(group, |unknown| self.state.gradient[unknown], |own| penalty.threshold(own));
-            group.iter().for_each(|&unknown| {
-                self.bounds.slopes[unknown] = threshold * self.bounds.inverse_factors[group[0]]
-            });
+        let penalised = indices_where(slopes.len(), |unknown| self.factors[unknown].is_normal());
+        let threshold = |group: &[usize], slope: &dyn Fn(usize) -> f64| {
+            with_values(group, slope, |own| problem.penalty.threshold(own))
+        };
+        // An error that is not known yet is infinite.
+        let largest = |unknown: usize| (slopes[unknown].abs() + errors[unknown]).min(1e150);
+        let near = groups(problem.penalty, &penalised).filter(|group| threshold(group, &largest) > NEAR * l1);
+        let mut near: Vec<usize> = near.flatten().copied().collect();
+        near.sort_unstable();
+        self.compute_slopes(near).await;
+        let SlopeBounds { slopes, thresholds, .. } = &mut self.slope_bounds;
+        thresholds.resize(slopes.len(), 0.0);
+        for group in groups(problem.penalty, &penalised) {
+            let own = threshold(group, &|unknown| problem.unless_beyond(unknown, 0.0, slopes[unknown], 0.0));
+            group.iter().for_each(|&unknown| thresholds[unknown] = own);
         }
     }
 
     /// Those of the `unknowns` that are not exact already.
     async fn compute_slopes(&mut self, mut unknowns: Vec<usize>) {
-        unknowns.retain(|&unknown| self.bounds.errors[unknown] > 0.0);
+        unknowns.retain(|&unknown| self.slope_bounds.errors[unknown] > 0.0);
         if !unknowns.is_empty() {
             self.pass(Purpose::Correlate, Solution::default(), unknowns.clone()).await;
-            self.bounds.make_exact(&unknowns, &self.state.gradient);
+            self.slope_bounds.make_exact(&unknowns, &self.state.gradient);
         }
     }
 
@@ -123,7 +132,11 @@ impl PathMethod for Newton<'_> {
     }
 
     fn slopes(&self) -> Slopes<'_> {
-        Slopes::exact(&self.bounds.slopes)
+        Slopes::exact(if self.by_coordinates {
+            &self.slope_bounds.thresholds
+        } else {
+            &self.slope_bounds.slopes
+        })
     }
 
     async fn prepare(&mut self, strength: Strength, expected: &[f64], likely: &[usize]) {
@@ -134,7 +147,11 @@ impl PathMethod for Newton<'_> {
         };
         for &unknown in &self.working {
             let (b, ahead) = (&mut self.state.coefs[unknown], guess[unknown]);
-            *b = if strength.l1 * self.factors[unknown] > 0.0 && ahead * *b <= 0.0 { 0.0 } else { ahead };
+            *b = if strength.l1 * self.factors[unknown] > 0.0 && ahead * *b <= 0.0 {
+                0.0
+            } else {
+                self.problem.clamped(unknown, ahead, 0.0)
+            };
         }
         self.evaluate().await;
     }
@@ -159,8 +176,10 @@ impl PathMethod for Newton<'_> {
     }
 
     fn accept(&mut self, &Solution { strength, ref columns, status, .. }: &Solution) {
-        // Across the kinks of an L1 path, a factor's Newton step is the better guess.
-        if strength.l1 > 0.0 && columns.len() <= self.most_factored {
+        // Across the kinks of an L1 path, a factor's Newton step is the better guess. Where the problem is
+        // not convex, a guess could lie in another valley.
+        let is_factored = strength.l1 > 0.0 && columns.len() <= self.most_factored && !self.by_coordinates;
+        if is_factored || !self.problem.penalty.is_norm_like() {
             self.extrapolation = Extrapolation::default();
             return;
         }

@@ -1,0 +1,60 @@
+//! Cox's partial likelihood as a loss: the saturated log-likelihood less that of the scores.
+
+use super::{Link, Loss, Rows, gap_by_chi_squared};
+use crate::data::Observed;
+use crate::linalg::{dot, sum, times};
+use crate::survival::RiskSets;
+
+pub struct Cox(pub RiskSets);
+
+impl Loss for Cox {
+    /// It keeps each row's expected number of events, each row's risk, and then a number for each event.
+    fn evaluate(&self, Rows { weights, scores, losses, extras, curvature, .. }: Rows<'_, '_>) {
+        let (sets, total) = (&self.0, sum(weights));
+        let (risks, highest) = sets.risks(scores);
+        let sums = sets.sums(&risks);
+        losses.fill(sets.half_deviance_from(scores, highest, &sums) / total);
+        extras.fill(sets.odds(&risks, &sums) / total);
+        let hazards: Vec<f64> =
+            sets.mean_weights.iter().zip(&sums).map(|(weight, sum)| weight / sum).collect();
+        curvature[0].copy_from_slice(&times(&risks, &sets.spread(&hazards)));
+        curvature[1].copy_from_slice(&risks);
+        curvature[2].iter_mut().zip(&sums).for_each(|(kept, sum)| *kept = 1.0 / sum);
+        let expected = sets.event_weights.iter().zip(&*curvature[0]);
+        scores.iter_mut().zip(expected).for_each(|(score, (seen, expected))| *score = seen - expected);
+    }
+
+    fn typical_curvature(&self, Observed { events, weights, .. }: &Observed) -> f64 {
+        dot(events, weights) / sum(weights)
+    }
+
+    fn link(&self) -> Link {
+        Link::LogHazard
+    }
+
+    fn is_row_wise(&self) -> bool {
+        false
+    }
+
+    fn curvature_columns(&self) -> usize {
+        3
+    }
+
+    fn gap(&self, cut: f64, loss: f64, odds: f64) -> f64 {
+        gap_by_chi_squared(cut, loss, odds)
+    }
+
+    /// The Hessian is the sum over the events of the covariance within their risk sets.
+    fn multiply_by_hessian(&self, curvature: &[&[f64]], _: &[f64], scores: &mut [f64]) {
+        let (sets, [expected, risks, inverses]) = (&self.0, [0, 1, 2].map(|k| curvature[k]));
+        let mut means = sets.sums(&times(risks, scores));
+        for ((mean, inverse), weight) in means.iter_mut().zip(inverses).zip(&sets.mean_weights) {
+            *mean = *mean * inverse * weight * inverse;
+        }
+        for ((score, spread), (expected, risk)) in
+            scores.iter_mut().zip(sets.spread(&means)).zip(expected.iter().zip(risks))
+        {
+            *score = expected * *score - risk * spread;
+        }
+    }
+}
