@@ -123,11 +123,7 @@ impl<'a> Scorer<'a> {
     }
 
     /// `predictions` has a number, or a probability per class, for each of `positions`.
-    pub fn tally(&self, positions: &[u32], predictions: &[f64]) -> Tally {
-        self.tally_with(None, positions, predictions)
-    }
-
-    fn tally_with(&self, own_loss: Option<RowLoss>, positions: &[u32], predictions: &[f64]) -> Tally {
+    fn tally(&self, own_loss: Option<RowLoss>, positions: &[u32], predictions: &[f64]) -> Tally {
         let ranks = match () {
             () if self.uses_row_losses() && self.metrics.iter().any(|metric| metric.needs_influences()) => {
                 Ranks::Kept
@@ -269,7 +265,7 @@ impl FitScorer<'_> {
     pub fn tally(&self, predictions: &[f64]) -> Tally {
         match &self.survival {
             Some(split) => Tally::Risks(split.tally(predictions)),
-            None => self.scorer.tally_with(self.own_loss, &self.positions, predictions),
+            None => self.scorer.tally(self.own_loss, &self.positions, predictions),
         }
     }
 }

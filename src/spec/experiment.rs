@@ -148,8 +148,8 @@ fn resolve(spec: &raw::Spec, source: &Source) -> Result<Experiment, Mistake> {
         tolerances(&spec.check.clone().unwrap_or_default()).map_err(|mistake| mistake.at("check"))?;
     let has_networks = resolved_models.iter().any(|model| model.kind == Some(Kind::Mlp));
     let usual = if spec.metrics.is_some() { raw::TuneOn::FirstMetric } else { raw::TuneOn::OwnLoss };
-    let tune_on = Some(spec.tune_on.unwrap_or(usual))
-        .filter(|_| models.iter().any(|model| model.scoring().has_own_loss));
+    let tune_on =
+        models.iter().any(|model| model.scoring().has_own_loss).then(|| spec.tune_on.unwrap_or(usual));
     if spec.tune_on.is_some() && tune_on.is_none() {
         let message = "`tune_on` has no effect without a model that has a loss of its own";
         return Err(

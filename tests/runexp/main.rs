@@ -28,6 +28,7 @@ mod scoring;
 mod separation;
 mod shipped;
 mod spec_errors;
+mod stationarity;
 mod studies;
 mod support;
 mod synthetic;

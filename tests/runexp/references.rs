@@ -1,4 +1,4 @@
-//! Every model against scikit-learn, glmnet and leaps. tests/reference/make.py wrote the values.
+//! Every model against the programs that define it. tests/reference/make.py wrote the values.
 
 use rayon::prelude::*;
 use serde_json::Value;
@@ -23,17 +23,23 @@ fn compare(found: Vec<&str>, expected: &Value, rtol: f64) -> Result<(), String> 
     }
 }
 
-fn faults(case: &Value) -> Vec<String> {
-    let (project, expected, rtol) = (Project::new(), &case["expected"], case["rtol"].as_f64().unwrap());
+fn spec_of(case: &Value) -> String {
     let file = repository(case["file"].as_str().unwrap());
     let metrics = case.get("metrics").map_or(String::new(), |metrics| format!("metrics = {metrics}\n"));
-    let spec = format!(
+    format!(
         "{metrics}[[dataset]]\npath = {file:?}\ntarget = {}\n{}",
         case["target"],
         case["spec"].as_str().unwrap()
+    )
+}
+
+fn faults(case: &Value) -> Vec<String> {
+    let (project, expected, rtol) = (Project::new(), &case["expected"], case["rtol"].as_f64().unwrap());
+    let file = repository(case["file"].as_str().unwrap());
+    let run = project.run_with(
+        &spec_of(case),
+        &["--set", &format!("report.splits={}", expected.get("test_rows").is_some())],
     );
-    let run = project
-        .run_with(&spec, &["--set", &format!("report.splits={}", expected.get("test_rows").is_some())]);
     let mut outcomes = Vec::new();
     for (name, expected) in expected.as_object().unwrap() {
         let table = match name.as_str() {
@@ -65,10 +71,37 @@ fn faults(case: &Value) -> Vec<String> {
         .collect()
 }
 
-#[test]
-fn every_case_matches_its_source() {
-    let values = read_json(repository("tests/reference/values.json"));
+fn assert_cases_match(file: &str) {
+    let values = read_json(repository(file));
     let cases = values["cases"].as_array().unwrap();
     let faults: Vec<String> = cases.par_iter().flat_map(faults).collect();
     assert!(cases.len() > 100 && faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn every_case_matches_its_source() {
+    assert_cases_match("tests/reference/values.json");
+}
+
+#[test]
+fn every_loss_and_penalty_matches_its_source() {
+    assert_cases_match("tests/reference/losses.json");
+}
+
+#[test]
+fn survival_curves_match_those_of_r() {
+    let values = read_json(repository("tests/reference/survival_curves.json"));
+    assert_eq!(values["cases"].as_array().unwrap().len(), 6);
+    for case in values["cases"].as_array().unwrap() {
+        let (project, file) = (Project::new(), repository(case["file"].as_str().unwrap()));
+        project.run(&spec_of(case));
+        let times: Vec<String> = numbers(&case["times"]).iter().map(f64::to_string).collect();
+        let printed =
+            project.runexp(&["predict", "spec", file.to_str().unwrap(), "--times", &times.join(",")]);
+        let table = Table::parse(&printed.expect(0, &[]).stdout);
+        for (row, expected) in case["survival"].as_array().unwrap().iter().enumerate() {
+            let found: Vec<f64> = times.iter().map(|time| table.numbers(&format!("s_{time}"))[row]).collect();
+            assert_all_close(&found, &numbers(expected), 1e-6);
+        }
+    }
 }

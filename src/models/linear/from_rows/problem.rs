@@ -127,7 +127,8 @@ impl<'a> FoldProblem<'a> {
                 .iter()
                 .zip(inverse_scales)
                 .map(|(&j, inverse)| (self.terms.spreads[j] * inverse).powi(2));
-            let per_row = squares.sum::<f64>() / terms.len() as f64 * self.total_weight() / x.rows() as f64;
+            // Weights count as copies of rows, unless they are so small that they must be shares.
+let per_row = squares.sum::<f64>() / terms.len() as f64 * (self.total_weight() / x.rows() as f64).min(1.0);
             let curvature = self.loss.typical_curvature(&self.response) * per_row;
             let weights =
                 adaptive::weights(self.on(&x, &self.columns.factors), &self.columns.groups, power, curvature);
