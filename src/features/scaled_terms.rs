@@ -1,14 +1,16 @@
 //! A training set's scaled terms, dense or sparse, with a last column of ones for an intercept.
 
 use super::{Design, Scale, Scaling, Scratch, Standardiser};
-use crate::linalg::{Matrix, RowBlocks, SparseColumns, dot, eigenvalues, indices_where, norm, times};
+use crate::linalg::{
+    CompressedRows, Matrix, RowBlocks, SparseColumns, Storage, dot, eigenvalues, indices_where, norm, times,
+};
 
 pub struct ScaledTerms {
     pub standardiser: Standardiser,
     /// By term, the root mean square about the mean or, without an intercept, about 0.
     pub spreads: Vec<f64>,
     intercept: bool,
-    is_sparse: bool,
+    storage: Storage,
 }
 
 /// What a term's non-zero values say of it.
@@ -36,14 +38,14 @@ fn centre_on_the_bulk(standardiser: &mut Standardiser, sds: &[f64], design: &Des
 }
 
 impl ScaledTerms {
-    pub fn learn(design: &Design<'_>, rows: &[u32], scale: Scale, intercept: bool, is_sparse: bool) -> Self {
-        if !is_sparse {
+    pub fn learn(design: &Design<'_>, rows: &[u32], scale: Scale, intercept: bool, storage: Storage) -> Self {
+        if storage == Storage::Dense {
             let scaling = Scaling::of(design, rows, scale, intercept);
             let mut standardiser = scaling.standardiser();
             if intercept {
                 centre_on_the_bulk(&mut standardiser, &scaling.sds, design, rows);
             }
-            return Self { standardiser, spreads: scaling.spreads().to_vec(), intercept, is_sparse };
+            return Self { standardiser, spreads: scaling.spreads().to_vec(), intercept, storage };
         }
         let (mut found, mut total, mut scratch) =
             (vec![Nonzeros::default(); design.width()], 0.0, Scratch::default());
@@ -77,7 +79,16 @@ impl ScaledTerms {
                 standardiser.inverse_scales.push(inverse);
             }
         }
-        Self { standardiser, spreads, intercept, is_sparse }
+        if storage == Storage::CompressedRows && intercept {
+            let means = standardiser.centres.clone();
+            centre_on_the_bulk(&mut standardiser, &spreads, design, rows);
+            // A term whose mean is within a few sds of 0 needs no centre at all.
+            for ((own, mean), &j) in standardiser.centres.iter_mut().zip(means).zip(&standardiser.terms) {
+                *own =
+                    if mean == 0.0 || (*own == mean && mean.abs() < 2.0 * spreads[j]) { 0.0 } else { *own };
+            }
+        }
+        Self { standardiser, spreads, intercept, storage }
     }
 
     /// Takes the terms and centres of `other`, which has these rows and more, and returns what turns its
@@ -108,12 +119,16 @@ impl ScaledTerms {
     }
 
     pub fn at(&self, design: &Design<'_>, positions: &[u32]) -> RowBlocks {
-        if self.is_sparse {
-            return RowBlocks::sparse(self.sparse_at(design, positions));
+        let (count, ones) = (positions.len(), usize::from(self.intercept));
+        match self.storage {
+            Storage::Dense => {
+                RowBlocks::dense(count, |rows| self.standardiser.columns(design, &positions[rows], ones))
+            }
+            Storage::SparseColumns => RowBlocks::sparse(self.sparse_at(design, positions)),
+            Storage::CompressedRows => RowBlocks::compressed(count, self.columns(), |rows| {
+                self.compressed_at(design, &positions[rows])
+            }),
         }
-        RowBlocks::dense(positions.len(), |rows| {
-            self.standardiser.columns(design, &positions[rows], usize::from(self.intercept))
-        })
     }
 
     /// The dense terms of `x` about their weighted means, if there is an intercept, and those means.
@@ -163,6 +178,34 @@ impl ScaledTerms {
         let values = eigenvalues(&Matrix::outer_products(shorter))?;
         let &largest = values.last()?;
         Some([*values.iter().find(|&&value| value > 1e-9 * largest)?, largest])
+    }
+
+    fn compressed_at(&self, design: &Design<'_>, positions: &[u32]) -> CompressedRows {
+        let Standardiser { terms, centres, inverse_scales } = &self.standardiser;
+        let mut places = vec![None; design.width()];
+        terms.iter().enumerate().for_each(|(k, &j)| places[j] = Some(k));
+        // In these units an indicator is 1, which takes no room and no multiplication.
+        let unit =
+            |k: usize| inverse_scales.get(k).copied().filter(|own| (1e-9..1e9).contains(own)).unwrap_or(1.0);
+        let factors: Vec<f64> = (0..terms.len()).map(|k| inverse_scales[k] / unit(k)).collect();
+        let mut rows = CompressedRows::new((0..self.columns()).map(unit).collect());
+        let (mut scratch, mut row) = (Scratch::default(), Vec::new());
+        let centred = indices_where(terms.len(), |k| centres[k] != 0.0);
+        for &position in positions {
+            row.clear();
+            design.for_each_nonzero(position, &mut scratch, |j, value| {
+                row.extend(places[j].map(|k| (k, value)))
+            });
+            for &k in &centred {
+                if let Err(at) = row.binary_search_by_key(&k, |&(k, _)| k) {
+                    row.insert(at, (k, 0.0));
+                }
+            }
+            row.iter_mut().for_each(|(k, value)| *value = (*value - centres[*k]) * factors[*k]);
+            row.extend(self.intercept.then_some((terms.len(), 1.0)));
+            rows.push_row(&row);
+        }
+        rows
     }
 
     fn sparse_at(&self, design: &Design<'_>, positions: &[u32]) -> SparseColumns {

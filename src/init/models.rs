@@ -15,9 +15,10 @@ fn log_link_loss(survey: &Survey) -> Option<(&'static str, &'static str)> {
         TargetShape::Counts => {
             Some(("poisson", "The target looks like counts, so this model never predicts a negative one."))
         }
-        TargetShape::Amounts => {
-            Some(("gamma", "The target is positive and skewed, so this model counts errors in proportion to it."))
-        }
+        TargetShape::Amounts => Some((
+            "gamma",
+            "The target is positive and skewed, so this model counts errors in proportion to it.",
+        )),
         TargetShape::AmountsWithZeros => {
             Some(("tweedie", "The target is skewed, with some zeros, so this model's effects multiply."))
         }

@@ -15,13 +15,15 @@ pub use self::dense::kernels::{
     squared_distances, subtract_combination, sum,
 };
 pub use self::dense::matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
-pub use self::design::row_blocks::RowBlocks;
+pub use self::design::compressed_rows::CompressedRows;
+pub use self::design::row_blocks::{RowBlocks, Storage};
 pub use self::design::sliced_ell::SlicedEll;
 pub use self::design::sparse::SparseColumns;
 pub use self::factor::cholesky::{Cholesky, scaled_inverse_norm};
 pub use self::factor::conjugate_gradients::ConjugateGradients;
 pub use self::factor::householder::{PivotedQr, Triangle};
 pub use self::factor::spectral::{Svd, Tridiagonal, eigenvalues, solve_tridiagonal};
+pub use self::quantised::few_columns::FewColumns;
 pub use self::quantised::nearest::{CELL, CELLS, QUERIES_AT_ONCE, cell_minima, member_of};
 pub use self::quantised::panel::{PANEL, RUN, correlate_panel};
 pub use self::quantised::shorts::{LONGEST_SHORTS, pair, unpair};

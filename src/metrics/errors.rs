@@ -1,10 +1,12 @@
 //! A summary of a regression's errors.
 
+use std::borrow::Cow;
+
 use serde::{Deserialize, Serialize};
 
 use super::losses::{Losses, Mass, Worst};
 use super::{Metric, RowLoss, Spread};
-use crate::data::Dataset;
+use crate::data::{Dataset, Observed};
 use crate::linalg::power_sums;
 
 /// Weighted sums of the errors' powers, and of the losses of other metrics.
@@ -53,6 +55,7 @@ impl Errors {
     }
 
     /// With the sums of some `row_losses`. The standard error of `r2` needs the held-out targets' `centre`.
+    /// The rows' targets and weights are looked up unless they are `known`.
     pub fn of(
         data: &Dataset,
         row_losses: &[(Option<Metric>, RowLoss)],
@@ -60,12 +63,14 @@ impl Errors {
         row_of: impl Fn(usize) -> u32,
         prediction_of: impl Fn(usize) -> f64,
         centre: Option<f64>,
+        known: Option<&Observed>,
     ) -> Self {
         let mut others = Vec::<(Option<Metric>, Losses)>::new();
         if !row_losses.is_empty() {
             let rows: Vec<u32> = (0..errors.len()).map(&row_of).collect();
-            let (observed, predictions) =
-                (data.observe(rows.iter().copied()), (0..rows.len()).map(prediction_of).collect::<Vec<_>>());
+            let observed =
+                known.map_or_else(|| Cow::Owned(data.observe(rows.iter().copied())), Cow::Borrowed);
+            let predictions: Vec<f64> = (0..rows.len()).map(prediction_of).collect();
             for (k, &(metric, loss)) in row_losses.iter().enumerate() {
                 let same =
                     row_losses[..k].iter().position(|&(_, earlier)| earlier == loss).map(|at| others[at].1);

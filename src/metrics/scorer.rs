@@ -11,7 +11,7 @@ use super::losses::Losses;
 use super::spread::linearised;
 use super::survival::SurvivalSplit;
 use super::{Judged, Metric, MetricSettings, RowLoss, Score, Scoring, Spread, Tally};
-use crate::data::{Dataset, Task};
+use crate::data::{Dataset, Observed, Task};
 use crate::resample::Splits;
 use crate::survival::Estimator;
 
@@ -89,19 +89,24 @@ impl<'a> Scorer<'a> {
         own_loss: Option<RowLoss>,
     ) -> FitScorer<'s> {
         let own_loss = own_loss.filter(|_| self.settings.tunes_on_own_loss);
-        if self.data.task() != Task::Survival {
-            return FitScorer {
-                scorer: self,
-                positions: held_out.unwrap_or(training).into(),
-                own_loss,
-                survival: None,
-            };
-        }
-        let positions = [training, held_out.unwrap_or_default()].concat();
-        let all = self.data.observe(positions.iter().map(|&position| self.row(position)));
-        let survival =
-            SurvivalSplit::new(all, training.len(), self.metrics, self.settings.ties, self.estimator);
-        FitScorer { scorer: self, positions: positions.into(), own_loss, survival: Some(survival) }
+        let is_survival = self.data.task() == Task::Survival;
+        let positions: Cow<'_, [u32]> = match is_survival {
+            true => [training, held_out.unwrap_or_default()].concat().into(),
+            false => held_out.unwrap_or(training).into(),
+        };
+        let rows: Vec<u32> = positions.iter().map(|&position| self.row(position)).collect();
+        let observed = self.data.observe(rows.iter().copied());
+        let truth = match is_survival {
+            true => Truth::Survival(Box::new(SurvivalSplit::new(
+                observed,
+                training.len(),
+                self.metrics,
+                self.settings.ties,
+                self.estimator,
+            ))),
+            false => Truth::Rows(rows, observed),
+        };
+        FitScorer { scorer: self, positions, own_loss, truth }
     }
 
     fn row_losses(&self, own: Option<RowLoss>) -> Vec<(Option<Metric>, RowLoss)> {
@@ -122,8 +127,8 @@ impl<'a> Scorer<'a> {
         !self.uses_row_losses() && self.metrics.iter().all(|metric| metric.needs_only_squares())
     }
 
-    /// `predictions` has a number, or a probability per class, for each of `positions`.
-    fn tally(&self, own_loss: Option<RowLoss>, positions: &[u32], predictions: &[f64]) -> Tally {
+    /// `predictions` has a number, or a probability per class, for each of the data `rows`.
+    fn tally(&self, own_loss: Option<RowLoss>, rows: (&[u32], &Observed), predictions: &[f64]) -> Tally {
         let ranks = match () {
             () if self.uses_row_losses() && self.metrics.iter().any(|metric| metric.needs_influences()) => {
                 Ranks::Kept
@@ -131,9 +136,7 @@ impl<'a> Scorer<'a> {
             () if self.metrics.contains(&Metric::Auc) => Ranks::Summarised,
             () => Ranks::Unused,
         };
-        let rows: Vec<u32> = positions.iter().map(|&position| self.row(position)).collect();
-        let tally =
-            Tally::of(self.data, &self.row_losses(own_loss), &rows, predictions, ranks, self.centre());
+        let tally = Tally::of(self.data, &self.row_losses(own_loss), rows, predictions, ranks, self.centre());
         if self.splits.pooled { tally } else { tally.settled(self.metrics) }
     }
 
@@ -148,6 +151,7 @@ impl<'a> Scorer<'a> {
             row_of,
             prediction_of,
             self.centre(),
+            None,
         ))
     }
 
@@ -258,14 +262,20 @@ pub struct FitScorer<'a> {
     /// Those to predict. They end with the ones that are scored.
     pub positions: Cow<'a, [u32]>,
     own_loss: Option<RowLoss>,
-    survival: Option<SurvivalSplit>,
+    truth: Truth,
+}
+
+/// What the predictions are held against.
+enum Truth {
+    Rows(Vec<u32>, Observed),
+    Survival(Box<SurvivalSplit>),
 }
 
 impl FitScorer<'_> {
     pub fn tally(&self, predictions: &[f64]) -> Tally {
-        match &self.survival {
-            Some(split) => Tally::Risks(split.tally(predictions)),
-            None => self.scorer.tally(self.own_loss, &self.positions, predictions),
+        match &self.truth {
+            Truth::Survival(split) => Tally::Risks(split.tally(predictions)),
+            Truth::Rows(rows, observed) => self.scorer.tally(self.own_loss, (rows, observed), predictions),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::influence::Classified;
 use super::losses::Losses;
 use super::survival::Risks;
 use super::{Metric, MetricSettings, RowLoss, Score, Spread};
-use crate::data::Dataset;
+use crate::data::{Dataset, Observed};
 
 /// All that the metrics need to know of some rows' predictions.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -24,7 +24,7 @@ impl Tally {
     pub(super) fn of(
         data: &Dataset,
         row_losses: &[(Option<Metric>, RowLoss)],
-        rows: &[u32],
+        (rows, observed): (&[u32], &Observed),
         predictions: &[f64],
         ranks: Ranks,
         centre: Option<f64>,
@@ -32,9 +32,21 @@ impl Tally {
         if let Some(classes) = data.classes() {
             return Self::Hits(Box::new(Hits::of(data, classes, rows, predictions, ranks)));
         }
-        let errors: Vec<f64> =
-            rows.iter().zip(predictions).map(|(&row, prediction)| prediction - data.target(row)).collect();
-        Self::Errors(Errors::of(data, row_losses, &errors, |i| rows[i], |i| predictions[i], centre))
+        let errors: Vec<f64> = observed
+            .targets
+            .iter()
+            .zip(predictions)
+            .map(|(target, prediction)| prediction - target)
+            .collect();
+        Self::Errors(Errors::of(
+            data,
+            row_losses,
+            &errors,
+            |i| rows[i],
+            |i| predictions[i],
+            centre,
+            Some(observed),
+        ))
     }
 
     /// Enough where the scorer [needs only squares](super::Scorer::needs_only_squares).
@@ -157,7 +169,9 @@ impl Metric {
             return Classified { rows: &rows, probabilities: predictions, positive: classes.positive }
                 .influences(self);
         }
-        let mean = Tally::of(data, &[], rows, predictions, Ranks::Unused, None).losses(self).mean();
+        let observed = data.observe(rows.iter().copied());
+        let mean =
+            Tally::of(data, &[], (rows, &observed), predictions, Ranks::Unused, None).losses(self).mean();
         let part = |(&row, own): (&u32, &[f64])| match (self, data.target(row)) {
             (Self::Mae, target) => (own[0] - target).abs(),
             (Self::R2, target) => {

@@ -49,7 +49,7 @@ impl Certificate {
 
     pub fn status(self, tol: f64) -> Status {
         let gap = self.has_gap.then_some(self.relative_gap());
-        Status { gap, converged: self.meets(tol), is_tied: self.is_tied, unstable: false }
+        Status { gap, converged: self.meets(tol), is_tied: self.is_tied, ..Status::default() }
     }
 }
 

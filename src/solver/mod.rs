@@ -107,11 +107,14 @@ pub struct Status {
     pub unstable: bool,
     /// Whether a column that is left out could take the place of others at no cost.
     pub is_tied: bool,
+    /// Whether the optimum lies at infinity, as it may once a penalty has stopped growing.
+    pub diverges: bool,
 }
 
 impl Status {
     /// Of a direct solve.
-    pub const SOLVED: Self = Self { gap: None, converged: true, unstable: false, is_tied: false };
+    pub const SOLVED: Self =
+        Self { gap: None, converged: true, unstable: false, is_tied: false, diverges: false };
 }
 
 /// The non-zero coefficients at one strength.

@@ -51,6 +51,10 @@ pub async fn follow<M: PathMethod>(method: &mut M, request: PathRequest<'_>) -> 
                 break solution;
             }
         };
+        if solution.status.diverges {
+            solutions.push(solution);
+            break;
+        }
         method.accept(&solution);
         forecast.record(strength.l1, method.slopes().values);
         if strength == goal {

@@ -3,6 +3,7 @@
 //! The choice depends on nothing else, so that neither the threads nor the memory change a result.
 
 use super::loss::Form;
+use crate::linalg::Storage;
 
 #[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -30,6 +31,7 @@ pub struct Profile {
     /// A bound on the share of the terms' values that are not zero.
     pub density: f64,
     pub form: Form,
+    pub is_row_wise: bool,
     pub outputs: usize,
     /// Without limits on the coefficients.
     pub is_elastic_net: bool,
@@ -49,11 +51,17 @@ const SPARSE_DENSITY: f64 = 0.05;
 const FEWEST_SPARSE_TERMS: usize = 250;
 /// or than this for squared loss on many rows, whose cross-products need no dense copy either.
 const FEWEST_SPARSE_TERMS_OF_SQUARES: usize = 1500;
+/// Below this share, compressed rows are quicker than either,
+const COMPRESSED_DENSITY: f64 = 0.15;
+/// if the whole Hessian is small enough for the cache
+const MOST_COMPRESSED_TERMS: usize = 1000;
+/// and its factor is cheap beside a pass.
+const FEWEST_COMPRESSED_ROWS_PER_TERM: usize = 40;
 /// The active set tolerates singular cross-products, and gains from them up to twice the rows or this many terms.
 const WIDEST_SINGULAR_PRODUCTS: usize = 4000;
 /// A smaller design, in values per output, stays in the cache, so that sharing passes gains nothing.
 const FEWEST_VALUES_IN_STEP: usize = 400_000;
-/// On fewer rows, the folds' centres and scales differ too much for one copy of the terms to serve them.
+/// On fewer rows, the folds use too few of the same columns for that.
 const FEWEST_ROWS_IN_STEP: usize = 1000;
 
 /// With more unknowns than this, conjugate gradients beat a factored Hessian: for dense and sparse columns.
@@ -62,6 +70,8 @@ pub const MOST_FACTORED: [usize; 2] = [1500, 400];
 pub const MOST_FACTORED_IN_NEED: usize = 2500;
 /// Coordinate descent keeps the Hessian of its working set, which for this many unknowns takes 100 MB.
 pub const MOST_DESCENDED: usize = 5000;
+/// From so many unknowns on, unless the design is tall, it starts on a rough root of the Hessian instead.
+pub const FEWEST_ON_ROOT: usize = 100;
 /// Up to this many columns, a large ridge problem's outputs share one factor of their cross-products.
 pub const MOST_POOLED: usize = 3000;
 /// A Hessian on more rows times unknowns than this repays a 16-bit copy of the columns.
@@ -124,13 +134,14 @@ impl Method {
             Self::WideActiveSet | Self::Kernel => is_dense,
             // The root is a square matrix, which must be well smaller than the rows that it stands for.
             Self::NewtonOnRoot => is_dense && 2 * terms < fewest,
-            // Sparse folds gain memory. Of a wide design, each fold uses other columns.
+            // Sparse and wide folds gain memory.
             Self::NewtonInStep => {
-                let is_large =
-                    rows * (terms + 1) >= FEWEST_VALUES_IN_STEP * profile.outputs && 2 * fewest >= terms;
+                let is_large = rows * (terms + 1) >= FEWEST_VALUES_IN_STEP * profile.outputs;
+                let is_tall = fewest >= FEWEST_ROWS_IN_STEP
+                    && (!is_dense || is_large && (profile.has_l1 || terms < fewest));
                 profile.folds > 1
-                    && fewest >= FEWEST_ROWS_IN_STEP.max(rows / 2)
-                    && (!is_dense || is_large && (profile.has_l1 || terms < fewest))
+                    && fewest >= rows / 2
+                    && if profile.is_wide() && is_dense { is_large && profile.has_l1 } else { is_tall }
             }
             Self::NewtonInRowSpace => is_dense && terms > fewest,
             Self::InteriorPoint | Self::Newton | Self::NewtonCg | Self::CoordinateDescent => true,
@@ -144,22 +155,43 @@ pub fn choose(profile: &Profile) -> Option<Method> {
 }
 
 impl Profile {
-    /// Whether a method on rows keeps the terms as their non-zeros.
-    pub fn stays_sparse(&self) -> bool {
+    /// How a method on rows keeps the terms.
+    pub fn storage(&self) -> Storage {
+        let is_tall =
+            self.rows >= FEWEST_COMPRESSED_ROWS_PER_TERM * self.terms && self.terms <= MOST_COMPRESSED_TERMS;
+        if self.form == Form::Smooth
+            && self.outputs == 1
+            && self.is_penalised
+            && is_tall
+            && self.density < COMPRESSED_DENSITY
+        {
+            return Storage::CompressedRows;
+        }
         let fewest = match self.form {
             Form::Quadratic => self.rows.clamp(FEWEST_SPARSE_TERMS, FEWEST_SPARSE_TERMS_OF_SQUARES),
             Form::Smooth => FEWEST_SPARSE_TERMS,
             Form::Absolute => usize::MAX,
         };
-        self.is_penalised && self.terms > fewest && self.density < SPARSE_DENSITY
+        let is_sparse = self.is_penalised && self.terms > fewest && self.density < SPARSE_DENSITY;
+        if is_sparse { Storage::SparseColumns } else { Storage::Dense }
     }
 
-    /// More folds in step would lose more by waiting for each other than they gain. A multinomial's
-    /// classes share passes already, and sparse passes cannot be shared.
+    pub fn stays_sparse(&self) -> bool {
+        self.storage() == Storage::SparseColumns
+    }
+
+    /// Then each fold uses other columns.
+    fn is_wide(&self) -> bool {
+        self.terms > 2 * self.fewest_training_rows
+    }
+
+    /// More folds in step would lose more by waiting for each other than they gain. They wait longer
+    /// under coordinate descent, or if a pass has two stages. A multinomial's classes share passes already,
+    /// and sparse or wide passes cannot be shared.
     pub fn folds_in_step(&self) -> usize {
-        if self.stays_sparse() {
+        if self.stays_sparse() || self.is_wide() {
             1
-        } else if self.outputs == 1 {
+        } else if self.outputs == 1 && self.is_elastic_net && self.is_row_wise {
             6
         } else {
             3

@@ -1,6 +1,8 @@
 //! Cox's (1972) partial likelihood, with the ties of Breslow (1974) or Efron (1977). Weights count as
 //! they do in R's `coxph`.
 
+use std::ops::Range;
+
 use super::Ties;
 use crate::linalg::{dot, exp_of_negative, ln, vectorised};
 
@@ -22,6 +24,12 @@ pub struct RiskSets {
     /// In the same order, each with the mean weight of those that it ties with.
     pub(super) events: Vec<Event>,
     pub mean_weights: Vec<f64>,
+    /// By event, the size of its risk set in the saturated model, inverted.
+    inverse_saturated: Vec<f64>,
+    /// The runs of tied events that Efron's method takes out of the risk set bit by bit.
+    partly_gone: Vec<Range<usize>>,
+    /// By row, the first of the events that it is at risk of.
+    first_events: Vec<u32>,
     weights: Vec<f64>,
     /// By row, its weight if it has an event, else 0.
     pub event_weights: Vec<f64>,
@@ -36,7 +44,10 @@ impl RiskSets {
         let mut keyed: Vec<_> = rows.map(|row| (key(row), row)).collect();
         keyed.sort_unstable_by(|a, b| a.partial_cmp(b).expect("times are finite"));
         let (mut events, mut mean_weights, mut end) = (Vec::new(), Vec::new(), 0);
+        let (mut first_events, mut partly_gone) = (vec![u32::MAX; times.len()], Vec::new());
         for tied in keyed.chunk_by(|a, b| a.0 == b.0) {
+            let first = events.len();
+            tied.iter().for_each(|&(_, row)| first_events[row as usize] = first as u32);
             let (start, count) = (end, tied.len() as f64);
             end += tied.len() as u32;
             let tied_weight: f64 = tied.iter().map(|&(_, row)| weights[row as usize]).sum();
@@ -45,19 +56,35 @@ impl RiskSets {
                 events.push(Event { row, start, end, left, tied_weight });
                 mean_weights.push(tied_weight / count);
             }
+            partly_gone.extend(Some(first..events.len()).filter(|run| ties == Ties::Efron && run.len() > 1));
         }
+        first_events.iter_mut().for_each(|first| *first = (events.len() as u32).min(*first));
+        let inverse_saturated =
+            events.iter().map(|event| 1.0 / (event.tied_weight * (1.0 - event.left))).collect();
         let (order, event_weights) =
             (keyed.iter().map(|&(_, row)| row).collect(), crate::linalg::times(has_event, weights));
-        Self { order, events, mean_weights, weights: weights.to_vec(), event_weights }
+        Self {
+            order,
+            events,
+            mean_weights,
+            inverse_saturated,
+            partly_gone,
+            first_events,
+            weights: weights.to_vec(),
+            event_weights,
+        }
     }
 
     /// Each row's weight times its relative risk, and the score whose risk is 1.
     pub fn risks(&self, scores: &[f64]) -> (Vec<f64>, f64) {
-        let rows = scores.iter().zip(&self.weights);
-        let highest = rows.fold(
-            f64::MIN,
-            |most, (&score, &weight)| if weight > 0.0 && score > most { score } else { most },
-        );
+        let mut highest = [f64::MIN; 8];
+        for (scores, weights) in scores.chunks(8).zip(self.weights.chunks(8)) {
+            for ((most, &score), &weight) in highest.iter_mut().zip(scores).zip(weights) {
+                let score = if weight > 0.0 { score } else { f64::MIN };
+                *most = if score > *most { score } else { *most };
+            }
+        }
+        let highest = highest.into_iter().fold(f64::MIN, f64::max);
         let mut risks = self.weights.clone();
         vectorised!(for (risk, score) in risks.iter_mut().zip(scores) {
             *risk *= exp_of_negative((score - highest).min(0.0));
@@ -80,15 +107,17 @@ impl RiskSets {
 
     /// By row, the sum of the events' `values` over the risk sets that it is in. It transposes [`Self::sums`].
     pub fn spread(&self, values: &[f64]) -> Vec<f64> {
-        let mut steps = vec![0.0; self.order.len() + 1];
-        for (event, value) in self.events.iter().zip(values) {
-            steps[event.start as usize] += event.left * value;
-            steps[event.end as usize] += (1.0 - event.left) * value;
+        let (mut totals, mut total) = (vec![0.0; values.len() + 1], 0.0);
+        for (out, value) in totals.iter_mut().zip(values).rev() {
+            total += value;
+            *out = total;
         }
-        let (mut by_row, mut total) = (vec![0.0; self.weights.len()], 0.0);
-        for (&row, step) in self.order.iter().zip(&steps[1..]).rev() {
-            total += step;
-            by_row[row as usize] = total;
+        let mut by_row: Vec<f64> = self.first_events.iter().map(|&first| totals[first as usize]).collect();
+        for tied in &self.partly_gone {
+            let events = &self.events[tied.clone()];
+            let gone: f64 =
+                events.iter().zip(&values[tied.clone()]).map(|(event, value)| event.left * value).sum();
+            events.iter().for_each(|event| by_row[event.row as usize] -= gone);
         }
         by_row
     }
@@ -101,27 +130,25 @@ impl RiskSets {
 
     /// The same, given what [`Self::risks`] and their [`Self::sums`] are.
     pub fn half_deviance_from(&self, scores: &[f64], highest: f64, sums: &[f64]) -> f64 {
-        let ratio = |(event, sum): (&Event, &f64)| sum / (event.tied_weight * (1.0 - event.left));
-        let mut logs: Vec<f64> = self.events.iter().zip(sums).map(ratio).collect();
+        let mut logs = crate::linalg::times(sums, &self.inverse_saturated);
         // The latest event has the smallest risk set, so it is the first to underflow.
         if logs.first().is_some_and(|&smallest| smallest < 1e-290) {
             return f64::INFINITY;
         }
         vectorised!(logs.iter_mut().for_each(|value| *value = ln(*value)));
-        let own = |event: &Event| self.weights[event.row as usize] * (scores[event.row as usize] - highest);
-        (dot(&logs, &self.mean_weights) - self.events.iter().map(own).sum::<f64>()).max(0.0)
+        let lowered: Vec<f64> = scores.iter().map(|score| score - highest).collect();
+        (dot(&logs, &self.mean_weights) - dot(&lowered, &self.event_weights)).max(0.0)
     }
 
     /// The sum over the events of the odds against their own rows, which bounds a duality gap.
     pub fn odds(&self, risks: &[f64], sums: &[f64]) -> f64 {
-        let (mut first, mut total) = (0, 0.0);
-        for tied in self.events.chunk_by(|a, b| a.end == b.end) {
-            let own = |event: &Event| {
-                (self.weights[event.row as usize] / event.tied_weight).powi(2) / risks[event.row as usize]
-            };
-            let sets = tied.iter().zip(&sums[first..]).map(|(event, sum)| sum / (1.0 - event.left));
-            total += self.mean_weights[first] * tied.iter().map(own).sum::<f64>() * sets.sum::<f64>();
-            first += tied.len();
+        let (mut total, mut own, mut sets) = (0.0, 0.0, 0.0);
+        for (k, event) in self.events.iter().enumerate() {
+            own += self.weights[event.row as usize].powi(2) / (event.tied_weight * risks[event.row as usize]);
+            sets += sums[k] * self.inverse_saturated[k];
+            if self.events.get(k + 1).is_none_or(|next| next.end != event.end) {
+                (total, own, sets) = (total + self.mean_weights[k] * own * sets, 0.0, 0.0);
+            }
         }
         total
     }

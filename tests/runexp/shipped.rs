@@ -141,3 +141,52 @@ fn subsets_against_the_lasso() {
         }
     }
 }
+
+/// Each of the study's `figures` is within `allowed` of the model's coefficient.
+#[track_caller]
+fn assert_coefficients(run: &Run, model: &str, figures: &Value, allowed: f64) {
+    let found = run.table("coefficients").only("model", model);
+    for (term, expected) in figures.as_object().unwrap() {
+        let estimate = found.only("term", term).number("estimate");
+        assert!((estimate - expected.as_f64().unwrap()).abs() < allowed, "{term} is {estimate}");
+    }
+}
+
+#[test]
+fn ships() {
+    let (project, figures) = (Project::new(), published("ships"));
+    let run = run(&project, "ships", &[]);
+    assert_coefficients(&run, "poisson", &figures["coefficients"], 1e-8);
+    let deviance = 34.0 * run.table("summary").only("model", "poisson").number("train_poisson_deviance");
+    assert_close(deviance, figures["deviance"].as_f64().unwrap(), 1e-9);
+}
+
+#[test]
+fn rossi() {
+    let (project, figures) = (Project::new(), published("rossi"));
+    let run = run(&project, "rossi", &[]);
+    assert_coefficients(&run, "cox", &figures["coefficients"], 1e-7);
+}
+
+#[test]
+fn birth_weight() {
+    let (project, figures) = (Project::new(), published("birth_weight"));
+    let run = run(&project, "birth-weight", &[]);
+    assert_coefficients(&run, "group", &figures["published"], 1e-4);
+    assert_coefficients(&run, "group", &figures["recomputed"], 1e-7);
+}
+
+#[test]
+fn concave_and_adaptive_penalties_recover_the_support() {
+    let project = Project::new();
+    let summary = run(&project, "support", &[]).table("summary");
+    for (noise, model) in
+        [1, 3].into_iter().flat_map(|noise| ["adaptive-lasso", "scad", "mcp"].map(|model| (noise, model)))
+    {
+        let of = |model: &str, column: &str| {
+            summary.only("dataset", format!("sim[noise={noise}]")).only("model", model).number(column)
+        };
+        let se = of(model, "support_f1_se").hypot(of("lasso", "support_f1_se"));
+        assert!(of(model, "support_f1") > of("lasso", "support_f1") + 3.0 * se, "{model} at {noise}");
+    }
+}

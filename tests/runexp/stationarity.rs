@@ -73,8 +73,17 @@ impl Sample {
         };
         let (weights, offsets) = (column(|z| (0.5 * z).exp()), column(|z| 0.3 * z));
         let events = (0..rows).map(|_| random.below(4) > 0).collect();
-        let spread = |(j, column): (usize, &Vec<f64>)| column.iter().map(|x| (1 + j % 3) as f64 * x + 1.0).collect();
-        Self { loss, x: data.columns.iter().enumerate().map(spread).collect(), y, events, weights, offsets, is_plain }
+        let spread =
+            |(j, column): (usize, &Vec<f64>)| column.iter().map(|x| (1 + j % 3) as f64 * x + 1.0).collect();
+        Self {
+            loss,
+            x: data.columns.iter().enumerate().map(spread).collect(),
+            y,
+            events,
+            weights,
+            offsets,
+            is_plain,
+        }
     }
 
     fn is_survival(&self) -> bool {
@@ -227,7 +236,8 @@ impl Check<'_> {
     }
 
     fn group(&self, j: usize) -> Vec<usize> {
-        let group = GROUPS.iter().find(|group| matches!(self.penalty, Group | SparseGroup) && group.contains(&j));
+        let group =
+            GROUPS.iter().find(|group| matches!(self.penalty, Group | SparseGroup) && group.contains(&j));
         group.map_or(vec![j], |group| group.to_vec())
     }
 
@@ -251,7 +261,8 @@ impl Check<'_> {
     /// balance the terms in use, which must be within their range.
     fn balance_corners(&self, alpha: f64, b: &[f64], scores: &[f64], residuals: &mut [f64]) {
         let (sample, terms) = (self.sample, self.sample.terms().0);
-        let corners: Vec<usize> = (0..scores.len()).filter(|&i| (sample.y[i] - scores[i]).abs() < 1e-6).collect();
+        let corners: Vec<usize> =
+            (0..scores.len()).filter(|&i| (sample.y[i] - scores[i]).abs() < 1e-6).collect();
         corners.iter().for_each(|&i| residuals[i] = 0.0);
         let (ones, mut equations) = (vec![1.0; scores.len()], Vec::new());
         equations.push((&ones, 0.0));
@@ -301,9 +312,11 @@ impl Check<'_> {
     fn fault(mut self) -> Option<String> {
         let (sample, project, width) = (self.sample, self.sample.project(), self.sample.x.len());
         if self.penalty == Adaptive {
-            let pilot = project.run(&format!("{}penalty = 'l2'\nalpha = {}", sample.spec(), sample.pilot_alpha()));
+            let pilot =
+                project.run(&format!("{}penalty = 'l2'\nalpha = {}", sample.spec(), sample.pilot_alpha()));
             let ridge = &path(&pilot, width)[0].1[1..];
-            self.factors = ridge.iter().zip(sample.terms().1).map(|(b, sd)| (b * sd).abs().powf(-1.5)).collect();
+            self.factors =
+                ridge.iter().zip(sample.terms().1).map(|(b, sd)| (b * sd).abs().powf(-1.5)).collect();
         }
         let fits = path(&project.run(&self.spec()), width);
         let worst = fits.iter().map(|(alpha, coefs)| (self.violation(*alpha, coefs), *alpha));
@@ -321,9 +334,15 @@ fn assert_stationary(loss: Loss, penalties: &[Penalty]) {
         .map(|(seed, rows, width)| Sample::draw(loss, seed, rows, width));
     let limits: &[bool] = if loss == Quantile { &[false] } else { &[false, true] };
     let mut checks = Vec::new();
-    for (sample, &penalty) in samples.iter().flat_map(|sample| penalties.iter().map(move |own| (sample, own))) {
+    for (sample, &penalty) in samples.iter().flat_map(|sample| penalties.iter().map(move |own| (sample, own)))
+    {
         let factors = || vec![1.0; sample.x.len()];
-        checks.extend(limits.iter().map(|&is_bounded| Check { sample, penalty, is_bounded, factors: factors() }));
+        checks.extend(limits.iter().map(|&is_bounded| Check {
+            sample,
+            penalty,
+            is_bounded,
+            factors: factors(),
+        }));
     }
     let faults: Vec<String> = checks.into_par_iter().filter_map(Check::fault).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));

@@ -8,15 +8,23 @@ use rayon::prelude::*;
 use crate::linalg::dense::cross::gather;
 use crate::linalg::dense::multi_vector::{Strip, add_correlations};
 use crate::linalg::quantised::columns::Quantised;
-use crate::linalg::{Matrix, SparseColumns, dot, even_group_size, subtract_combination};
+use crate::linalg::{CompressedRows, Matrix, SparseColumns, dot, even_group_size, subtract_combination};
 
 /// Blocks in one quantised part. More rows would leave each entry fewer bits.
 pub const MOST_QUANTISED: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Storage {
+    Dense,
+    SparseColumns,
+    CompressedRows,
+}
 
 /// Consecutive rows of a design.
 pub enum RowBlock {
     Dense(Matrix),
     Sparse(SparseColumns),
+    Compressed(CompressedRows),
 }
 
 impl RowBlock {
@@ -24,6 +32,7 @@ impl RowBlock {
         match self {
             Self::Dense(matrix) => matrix.rows(),
             Self::Sparse(sparse) => sparse.rows,
+            Self::Compressed(rows) => rows.rows(),
         }
     }
 
@@ -36,15 +45,19 @@ impl RowBlock {
         match self {
             Self::Dense(matrix) => subtract_combination(out, |j| matrix.col(j), columns, factors),
             Self::Sparse(sparse) => sparse.subtract(out, columns, factors),
+            Self::Compressed(rows) => {
+                rows.add_combinations(out, columns, &factors.iter().map(|by| -by).collect::<Vec<_>>())
+            }
         }
     }
 
-    /// Adds each column's products with the `vectors` to `out`, column by column. A sparse block
-    /// takes one vector, and a dense one up to six.
+    /// Adds each column's products with the `vectors` to `out`, column by column. Sparse columns
+    /// take one vector, and other blocks up to six.
     pub fn add_dots(&self, out: &mut [f64], columns: &[usize], vectors: &[f64]) {
         match self {
             Self::Dense(matrix) => add_correlations(out, Strip::whole(matrix), columns, vectors),
             Self::Sparse(sparse) => sparse.add_dots(out, columns, vectors),
+            Self::Compressed(rows) => rows.add_correlations(out, columns, vectors),
         }
     }
 }
@@ -66,6 +79,36 @@ impl RowBlocks {
         let quantised =
             blocks.chunks(even_group_size(blocks.len(), MOST_QUANTISED)).map(|_| OnceLock::new()).collect();
         Self { cols: blocks[0].cols(), quantised, blocks: blocks.into_iter().map(RowBlock::Dense).collect() }
+    }
+
+    pub fn compressed(
+        count: usize,
+        cols: usize,
+        rows: impl Fn(Range<usize>) -> CompressedRows + Sync,
+    ) -> Self {
+        const HEIGHT: usize = 512;
+        let block = |first: usize| RowBlock::Compressed(rows(first..count.min(first + HEIGHT)));
+        Self {
+            cols,
+            blocks: (0..count).into_par_iter().step_by(HEIGHT).map(block).collect(),
+            quantised: Vec::new(),
+        }
+    }
+
+    pub fn storage(&self) -> Storage {
+        match self.blocks[0] {
+            RowBlock::Dense(_) => Storage::Dense,
+            RowBlock::Sparse(_) => Storage::SparseColumns,
+            RowBlock::Compressed(_) => Storage::CompressedRows,
+        }
+    }
+
+    /// Each block of compressed rows, after its first row.
+    pub fn compressed_blocks(&self, blocks: Range<usize>) -> impl Iterator<Item = (usize, &CompressedRows)> {
+        self.each().take(blocks.end).skip(blocks.start).filter_map(|(rows, block)| match block {
+            RowBlock::Compressed(own) => Some((rows.start, own)),
+            _ => None,
+        })
     }
 
     pub fn sparse(columns: SparseColumns) -> Self {
@@ -125,9 +168,13 @@ impl RowBlocks {
         products
     }
 
-    /// A dense design's entries in some rising `rows`, each times its entry of `factors`, above `spare` rows of zeros.
+    /// Not for sparse columns: the entries in some rising `rows`, each times its entry of `factors`, above `spare` rows of zeros.
     pub fn entries(&self, rows: &[usize], columns: &[usize], factors: &[f64], spare: usize) -> Matrix {
         let mut all = Matrix::zeros(rows.len() + spare, columns.len());
+        for (k, &j) in columns.iter().enumerate().take_while(|_| self.storage() == Storage::CompressedRows) {
+            let column = self.column(j);
+            all.col_mut(k).iter_mut().zip(rows).for_each(|(out, &i)| *out = column[i] * factors[i]);
+        }
         for (first, x) in self.strips(0..self.blocks.len()) {
             let [start, end] = [first, first + x.rows].map(|row| rows.partition_point(|&i| i < row));
             for (k, &j) in columns.iter().enumerate() {
@@ -147,6 +194,9 @@ impl RowBlocks {
             sparse.for_each(&(0..self.cols).collect::<Vec<_>>(), |j, rows, values| {
                 squares[j] = rows.iter().zip(values).map(|(&i, x)| weights[i as usize] * x * x).sum()
             });
+        }
+        for (first, x) in self.compressed_blocks(0..self.blocks.len()) {
+            x.add_squares(&mut squares, &weights[first..]);
         }
         for (first, x) in self.strips(0..self.blocks.len()) {
             let mut weighted = Matrix::zeros(x.rows, 1);

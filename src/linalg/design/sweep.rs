@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::row_blocks::{RowBlock, RowBlocks};
+use super::row_blocks::{RowBlock, RowBlocks, Storage};
 use crate::linalg::dense::multi_vector::{MOST_VECTORS, Strip, add_combinations};
 use crate::linalg::{axpy, even_group_size};
 
@@ -37,7 +37,8 @@ impl RowBlocks {
             few.iter().flatten().for_each(|&j| slots[j] = 0);
             let columns: Vec<usize> = (0..slots.len()).filter(|&j| slots[j] == 0).collect();
             let (vectors, entries) = (first..first + few.len(), columns.len() * few.len());
-            if few.len() < 2 || entries > 3 * few.iter().map(Vec::len).sum::<usize>() {
+            let is_wasteful = entries > 3 * few.iter().map(Vec::len).sum::<usize>();
+            if few.len() < 2 || (is_wasteful && self.storage() == Storage::Dense) {
                 groups.extend(vectors.map(lone));
                 continue;
             }
@@ -100,6 +101,9 @@ impl RowBlocks {
                     match block {
                         RowBlock::Dense(x) if vectors.len() > 1 => {
                             add_combinations(out, Strip::whole(x), columns, values)
+                        }
+                        RowBlock::Compressed(x) if vectors.len() > 1 => {
+                            x.add_combinations(out, columns, values)
                         }
                         _ => block.subtract(out, columns, values),
                     }

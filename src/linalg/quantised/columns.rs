@@ -58,6 +58,20 @@ impl Quantised {
         &self.pairs[j * stride..][..stride]
     }
 
+    /// The products with the front of `v`, and beside them how far each may be off.
+    pub fn correlate(&self, columns: &[usize], v: &[f64]) -> Matrix {
+        let right = Self::new(self.rows, 1, |_, out| {
+            out.copy_from_slice(&v[..self.rows]);
+            1.0
+        });
+        let mut products = Matrix::zeros(columns.len(), 2);
+        with_shorts!(multiply(&mut products, self, columns, &right));
+        // Rounding moves either vector by at most half the root of the rows.
+        let error = (self.rows as f64).sqrt() * (LONGEST_SHORTS + self.rows as f64) * right.units[0];
+        products.col_mut(1).iter_mut().zip(columns).for_each(|(out, &j)| *out = error * self.units[j]);
+        products
+    }
+
     /// Its part of the products. It holds the rows from the `first` on.
     pub fn cross(&self, first: usize, left: &[usize], right: &[Weighted<'_>]) -> Matrix {
         let right = vectorised!({
@@ -154,6 +168,15 @@ mod tests {
                 [0.9, -1e-9].map(|size| (0..rows).map(|i| size * (i % 7) as f64).collect::<Vec<_>>());
             let left = [10, 0, 3, 4, 7];
             let right: Vec<Weighted<'_>> = (0..7).map(|j| (j, &weights[j % 2][..])).collect();
+            let (bounded, exact) =
+                (x.quantised_correlate(&left, &weights[0]), x.correlate(&left, &weights[0]));
+            let lengths = x.lengths(&vec![crate::linalg::dot(&weights[0], &weights[0]); rows]);
+            for (a, &j) in left.iter().enumerate() {
+                assert!(
+                    (bounded[(a, 0)] - exact[a]).abs() <= bounded[(a, 1)]
+                        && bounded[(a, 1)] < 2e-3 * lengths[j]
+                );
+            }
             let products = x.quantised_cross(&left, &right);
             for (a, &j) in left.iter().enumerate() {
                 for (b, &(k, weights)) in right.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! Products of 16-bit integers, two to a lane. They are exact, and twice as fast as single precision.
 
-use bytemuck::cast;
+use bytemuck::{cast, cast_slice, cast_slice_mut};
 use pulp::Simd;
 
 use crate::linalg::scalar::elementary::SHIFTER;
@@ -27,6 +27,19 @@ pub fn unpair(pair: i32) -> [f64; 2] {
 pub trait Shorts: Simd {
     /// Each lane's two products, added.
     fn multiply_pairs(self, a: Self::i32s, b: Self::i32s) -> Self::i32s;
+
+    /// Each lane as it is, and its low half moved up to the high one.
+    #[inline(always)]
+    fn split_pairs(self, pairs: Self::i32s) -> [Self::f32s; 2] {
+        let mut halves = [self.splat_f32s(0.0); 2];
+        for (half, shift) in halves.iter_mut().zip([0, 16]) {
+            let lanes = cast_slice_mut::<_, f32>(std::slice::from_mut(half)).iter_mut();
+            for (lane, pair) in lanes.zip(cast_slice::<_, i32>(std::slice::from_ref(&pairs))) {
+                *lane = (pair << shift) as f32;
+            }
+        }
+        halves
+    }
 }
 
 impl Shorts for pulp::Scalar128b {

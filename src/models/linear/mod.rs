@@ -105,6 +105,7 @@ impl Linear {
             terms: shape.width(),
             density: shape.expansion.density(&shape.data.cells),
             form: self.loss.blank().form(),
+            is_row_wise: self.loss.blank().is_row_wise(),
             outputs,
             is_elastic_net: self.penalty.kind.is_elastic_net() && !self.penalty.is_bounded(),
             is_bounded: self.penalty.is_bounded(),

@@ -2,7 +2,7 @@
 
 use super::{Link, Loss, Rows, gap_by_chi_squared};
 use crate::data::Observed;
-use crate::linalg::{dot, sum, times};
+use crate::linalg::{dot, sum, times, vectorised};
 use crate::survival::RiskSets;
 
 pub struct Cox(pub RiskSets);
@@ -15,11 +15,14 @@ impl Loss for Cox {
         let sums = sets.sums(&risks);
         losses.fill(sets.half_deviance_from(scores, highest, &sums) / total);
         extras.fill(sets.odds(&risks, &sums) / total);
-        let hazards: Vec<f64> =
-            sets.mean_weights.iter().zip(&sums).map(|(weight, sum)| weight / sum).collect();
-        curvature[0].copy_from_slice(&times(&risks, &sets.spread(&hazards)));
+        vectorised!(curvature[2].iter_mut().zip(&sums).for_each(|(kept, sum)| *kept = 1.0 / sum));
+        let hazards = sets.spread(&times(&sets.mean_weights, curvature[2]));
+        curvature[0]
+            .iter_mut()
+            .zip(&risks)
+            .zip(hazards)
+            .for_each(|((kept, risk), hazard)| *kept = risk * hazard);
         curvature[1].copy_from_slice(&risks);
-        curvature[2].iter_mut().zip(&sums).for_each(|(kept, sum)| *kept = 1.0 / sum);
         let expected = sets.event_weights.iter().zip(&*curvature[0]);
         scores.iter_mut().zip(expected).for_each(|(score, (seen, expected))| *score = seen - expected);
     }

@@ -15,8 +15,9 @@ impl Loss for Huber {
     fn evaluate(&self, rows: Rows<'_, '_>) {
         let delta = self.delta;
         rows.fill(
+            None,
             #[inline(always)]
-            |y, score| {
+            |y, _, score| {
                 let size = (y - score).abs();
                 let (capped, second) =
                     if size <= delta { (size, 1.0) } else { (delta, OUTLIER_CURVATURE * delta / size) };

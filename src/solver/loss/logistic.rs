@@ -8,7 +8,7 @@ pub struct Logistic;
 
 impl Loss for Logistic {
     /// The extras are the odds against each row's own class.
-    fn evaluate(&self, Rows { targets, weights, scores, losses, extras, curvature }: Rows<'_, '_>) {
+    fn evaluate(&self, Rows { targets, weights, scores, losses, extras, curvature, .. }: Rows<'_, '_>) {
         vectorised!({
             let count = scores.len();
             let (targets, weights) = (&targets[..count], &weights[..count]);

@@ -56,6 +56,8 @@ impl Link {
 
 /// A few hundred rows, for a loss to work on at once.
 pub struct Rows<'a, 'c> {
+    /// Where they start among the rows that the loss was made for.
+    pub first: usize,
     pub targets: &'a [f64],
     pub weights: &'a [f64],
     /// Output after output. Each becomes its row's weight times the loss's negative derivative.
@@ -69,16 +71,17 @@ pub struct Rows<'a, 'c> {
 }
 
 impl Rows<'_, '_> {
-    /// `of_row(target, score)` gives a row's loss, its negative derivative and its second derivative. The
-    /// extras become the parts of Pearson's χ².
+    /// `of_row(target, known, score)` gives a row's loss, its negative derivative and its second derivative,
+    /// where `known` is anything that the loss keeps by row. The extras become the parts of Pearson's χ².
     #[inline(always)]
-    fn fill(self, of_row: impl Fn(f64, f64) -> [f64; 3]) {
+    fn fill(self, known: Option<&[f64]>, of_row: impl Fn(f64, f64, f64) -> [f64; 3]) {
         let count = self.scores.len();
+        let known = &known.map_or(self.targets, |all| &all[self.first..])[..count];
         let (targets, weights, scores) = (&self.targets[..count], &self.weights[..count], self.scores);
         let (losses, extras, curvature) =
             (&mut self.losses[..count], &mut self.extras[..count], &mut self.curvature[0][..count]);
         vectorised!(for i in 0..count {
-            let [loss, residual, second] = of_row(targets[i], scores[i]);
+            let [loss, residual, second] = of_row(targets[i], known[i], scores[i]);
             // A held-out row has no weight, and perhaps a loss that is not finite.
             let kept = |value: f64| if weights[i] > 0.0 { value } else { 0.0 };
             (losses[i], extras[i]) =

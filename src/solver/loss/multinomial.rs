@@ -12,7 +12,7 @@ pub struct Multinomial {
 
 impl Loss for Multinomial {
     /// It keeps the probabilities as the curvature, and the extras are as for two classes.
-    fn evaluate(&self, Rows { targets, weights, scores, losses, extras, curvature }: Rows<'_, '_>) {
+    fn evaluate(&self, Rows { targets, weights, scores, losses, extras, curvature, .. }: Rows<'_, '_>) {
         vectorised!({
             let count = targets.len();
             // The other classes' part is summed apart, so that a tiny one keeps its digits.

@@ -12,8 +12,9 @@ impl Loss for NegativeBinomial {
     fn evaluate(&self, rows: Rows<'_, '_>) {
         let theta = self.theta;
         rows.fill(
+            None,
             #[inline(always)]
-            |y, score| {
+            |y, _, score| {
                 let mean = exp(score);
                 let inverse = 1.0 / (mean + theta);
                 let (ratio, excess) = ((y + theta) * inverse, (y - mean) * inverse);

@@ -3,10 +3,25 @@
 
 use super::{Link, Loss, Rows, gap_by_chi_squared};
 use crate::data::Observed;
-use crate::linalg::{dot, exp, ln, sum};
+use crate::linalg::{dot, exp, ln, sum, vectorised};
 
 pub struct Tweedie {
-    pub power: f64,
+    power: f64,
+    /// By row, the costly part of the loss that depends on the target alone.
+    saturated: Vec<f64>,
+}
+
+impl Tweedie {
+    pub fn new(power: f64, targets: &[f64]) -> Self {
+        let (rise, fall, mut saturated) = (2.0 - power, power - 1.0, targets.to_vec());
+        vectorised!(saturated.iter_mut().for_each(|y| *y = ln(*y)));
+        if rise * fall > 0.0 {
+            for (log, &y) in saturated.iter_mut().zip(targets) {
+                *log = if y > 0.0 { exp(rise * *log) / (rise * fall) } else { 0.0 };
+            }
+        }
+        Self { power, saturated }
+    }
 }
 
 impl Loss for Tweedie {
@@ -14,27 +29,30 @@ impl Loss for Tweedie {
         let (rise, fall) = (2.0 - self.power, self.power - 1.0);
         if fall == 0.0 {
             rows.fill(
+                Some(&self.saturated),
                 #[inline(always)]
-                |y, score| {
+                |y, saturated, score| {
                     let mean = exp(score);
-                    [mean - y + y * (ln(y) - score), y - mean, mean]
+                    [mean - y + y * (saturated - score), y - mean, mean]
                 },
             )
         } else if rise == 0.0 {
             rows.fill(
+                Some(&self.saturated),
                 #[inline(always)]
-                |y, score| {
+                |y, saturated, score| {
                     let ratio = y * exp(-score);
-                    [ratio - 1.0 - (ln(y) - score), ratio - 1.0, ratio]
+                    [ratio - 1.0 - (saturated - score), ratio - 1.0, ratio]
                 },
             )
         } else {
             rows.fill(
+                Some(&self.saturated),
                 #[inline(always)]
-                |y, score| {
+                |y, saturated, score| {
                     let (fitted, seen) = (exp(rise * score), y * exp(-fall * score));
-                    let saturated = if y > 0.0 { exp(rise * ln(y)) } else { 0.0 };
-                    let loss = fitted / rise + seen / fall - saturated / (rise * fall);
+
+                    let loss = fitted / rise + seen / fall - saturated;
                     [loss, seen - fitted, rise * fitted + fall * seen]
                 },
             )

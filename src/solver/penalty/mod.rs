@@ -68,8 +68,15 @@ pub fn with_values<T>(
     value: impl Fn(usize) -> f64,
     use_them: impl FnOnce(&mut [f64]) -> T,
 ) -> T {
+    const FEW: usize = 8;
+    let mut few;
     let values: &mut [f64] = match group {
         &[only] => &mut [value(only)],
+        _ if group.len() <= FEW => {
+            few = [0.0; FEW];
+            few.iter_mut().zip(group).for_each(|(out, &unknown)| *out = value(unknown));
+            &mut few[..group.len()]
+        }
         _ => &mut group.iter().map(|&unknown| value(unknown)).collect::<Vec<_>>(),
     };
     use_them(values)

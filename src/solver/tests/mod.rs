@@ -1,5 +1,7 @@
 //! Forces each method on the same problems, and checks them by code that shares nothing with the solvers.
 
+mod losses;
+mod penalties;
 mod problems;
 
 use self::problems::Case;

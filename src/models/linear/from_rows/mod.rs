@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use self::problem::FoldProblem;
 use super::{Linear, Setup};
-use crate::linalg::even_group_size;
+use crate::linalg::{Storage, even_group_size};
 use crate::models::automatic::AutomaticGrid;
 use crate::models::job::{Job, Outcome, TrainingSet, Work};
 use crate::pool::map_few_at_once;
@@ -29,6 +29,11 @@ pub(super) fn bytes(model: &Linear, profile: &Profile, fits: usize) -> usize {
     let method = model.method(profile).unwrap_or(Method::Newton);
     let (terms, factored) = match method {
         _ if !profile.is_penalised => (32 * cells, unknowns),
+        _ if profile.storage() == Storage::CompressedRows => (
+            // An automatic ridge grid, or an alpha of 0, takes a dense copy for a while.
+            if has_l1 { (20.0 * profile.density * cells as f64) as usize + 10 * rows } else { 8 * cells },
+            unknowns,
+        ),
         // Coordinate descent keeps half a Hessian, and may factor it.
         _ if !profile.is_elastic_net => {
             let terms = if profile.stays_sparse() {

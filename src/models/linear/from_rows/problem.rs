@@ -50,8 +50,8 @@ pub(super) struct FoldProblem<'a> {
 
 impl<'a> FoldProblem<'a> {
     pub fn new(model: &'a Linear, setup: &'a Setup, work: &'a Work<'a>, set: TrainingSet) -> Self {
-        let (training, is_sparse) = (TrainingRows::new(work, set), setup.profile.stays_sparse());
-        let terms = ScaledTerms::learn(work.design, &training.rows, model.scale, model.intercept, is_sparse);
+        let (training, storage) = (TrainingRows::new(work, set), setup.profile.storage());
+        let terms = ScaledTerms::learn(work.design, &training.rows, model.scale, model.intercept, storage);
         let mut response = training.response();
         let (scores, outputs) = match work.shape.data.classes() {
             Some(classes) => {
@@ -128,7 +128,8 @@ impl<'a> FoldProblem<'a> {
                 .zip(inverse_scales)
                 .map(|(&j, inverse)| (self.terms.spreads[j] * inverse).powi(2));
             // Weights count as copies of rows, unless they are so small that they must be shares.
-let per_row = squares.sum::<f64>() / terms.len() as f64 * (self.total_weight() / x.rows() as f64).min(1.0);
+            let per_row =
+                squares.sum::<f64>() / terms.len() as f64 * (self.total_weight() / x.rows() as f64).min(1.0);
             let curvature = self.loss.typical_curvature(&self.response) * per_row;
             let weights =
                 adaptive::weights(self.on(&x, &self.columns.factors), &self.columns.groups, power, curvature);
@@ -197,7 +198,9 @@ let per_row = squares.sum::<f64>() / terms.len() as f64 * (self.total_weight() /
             |positions, found| self.predict(solutions, positions, found),
             || solutions.iter().map(|solution| self.fitted(solution)).collect(),
         );
-        let diverging = solutions.iter().find(|solution| *is_separated && !solution.status.converged);
+        let diverging = solutions
+            .iter()
+            .find(|Solution { status, .. }| status.diverges || (*is_separated && !status.converged));
         Outcome {
             statuses: solutions.iter().map(|solution| solution.status).collect(),
             failure: diverging

@@ -49,8 +49,12 @@ impl FoldProblem<'_> {
     /// Names the terms along which the loss falls without end.
     fn separators(&self, diverging: &Solution) -> String {
         let (shape, terms) = (&self.training.work.shape, &self.terms.standardiser.terms);
-        let is_free =
-            |&k: &usize| self.columns.factors[k] == 0.0 || diverging.strength == Strength::default();
+        let is_used = |k: usize| diverging.columns.iter().any(|unknown| unknown % self.terms.columns() == k);
+        let is_free = |&k: &usize| {
+            self.columns.factors[k] == 0.0
+                || diverging.strength == Strength::default()
+                || (diverging.status.diverges && is_used(k))
+        };
         let free: Vec<usize> = (0..terms.len()).filter(is_free).collect();
         let (spans, names) = (self.spans(&free), shape.expansion.names(&shape.data.columns));
         let named = |columns: &[usize]| columns.iter().map(|&k| names[terms[k]].clone()).collect::<Vec<_>>();

@@ -5,7 +5,8 @@ use super::Newton;
 use super::factored::Factored;
 use super::hessian::Hessian;
 use super::lbfgs::Secant;
-use crate::linalg::{delete, indices_where, scale};
+use super::proximal::Root;
+use crate::linalg::{Storage, delete, indices_where, scale};
 use crate::solver::Strength;
 use crate::solver::loss::Form;
 use crate::solver::screening::worst_violators;
@@ -17,6 +18,9 @@ pub(super) struct Stale {
     pub factored: Option<Factored>,
     /// For coordinate descent, which needs no factor.
     pub whole: Option<Hessian>,
+    /// Its stand-in, until that proves too slow.
+    pub root: Option<Root>,
+    pub may_use_root: bool,
     /// Whether it is from the current point.
     pub is_fresh: bool,
     pub wasted_passes: usize,
@@ -162,6 +166,9 @@ impl Newton<'_> {
     /// What a new Hessian costs, in passes over the rows.
     pub(super) fn hessian_cost(&self, unknowns: usize) -> usize {
         let is_shared = self.problem.units.is_some();
+        if self.problem.x.storage() == Storage::CompressedRows && self.problem.loss.is_row_wise() {
+            return 6;
+        }
         // A pass that serves several classes or folds is cheaper for each, so the Hessian is renewed less often.
         let per_pass = match (self.problem.x.is_sparse(), self.problem.loss.outputs(), is_shared) {
             (true, ..) => 4,
@@ -169,6 +176,7 @@ impl Newton<'_> {
             (.., true) => 10,
             _ => 16,
         };
+
         let cost =
             unknowns / (per_pass << usize::from(self.quantises(unknowns))) + if is_shared { 4 } else { 2 };
         // The other folds wait for the fit that is polished, so its passes count for more.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::linalg::{Matrix, Weighted, sum};
+use crate::linalg::{Matrix, Storage, Weighted, sum};
 use crate::solver::Problem;
 
 /// New unknowns that share a reading of the known ones' columns.
@@ -18,6 +18,8 @@ pub(super) struct Hessian {
     pub total_curvature: f64,
     /// Whether it comes from quantised columns.
     pub is_quantised: bool,
+    /// Of all columns, for compressed rows, which give that as cheaply as any part of it.
+    whole: Option<Matrix>,
     /// By place.
     pub known: Vec<usize>,
     places: HashMap<usize, usize>,
@@ -30,6 +32,10 @@ pub(super) struct Hessian {
 impl Hessian {
     pub fn at(problem: &Problem<'_>, curvature: &Matrix, is_quantised: bool) -> Self {
         let total_curvature = sum(&problem.total_curvatures(curvature));
+        if problem.x.storage() == Storage::CompressedRows && problem.loss.is_row_wise() {
+            let whole = problem.x.gram(&(0..problem.x.cols()).collect::<Vec<_>>(), curvature.col(0));
+            return Self { whole: Some(whole), total_curvature, ..Self::default() };
+        }
         Self { is_quantised, curvature: curvature.clone(), total_curvature, ..Self::default() }
     }
 
@@ -60,7 +66,9 @@ impl Hessian {
             let start = first + index * size;
             let block = |(k, (columns, places)): (usize, &(Vec<usize>, Vec<usize>))| {
                 let earlier = &columns[..places.partition_point(|&place| place < start + few.len())];
-                if is_square {
+                if let Some(whole) = &self.whole {
+                    Matrix::from_fn(earlier.len(), few.len(), |i, k| whole[(earlier[i], few[k])])
+                } else if is_square {
                     problem.x.gram(columns, self.curvature.col(0))
                 } else {
                     self.block(problem, k, earlier, few)

@@ -87,9 +87,9 @@ impl Newton<'_> {
             match &self.stale.factored {
                 None => {
                     self.iterative.adapt(share < 1.0);
-                    self.stale.whole.take_if(|_| {
-                        share < 1.0 && !was_fresh && self.problem.loss.form() != Form::Quadratic
-                    });
+                    if share < 1.0 && !was_fresh && self.problem.loss.form() != Form::Quadratic {
+                        (self.stale.whole, self.stale.root) = (None, None);
+                    }
                     // Conjugate gradients fail on dependent unknowns, which a factor sorts out.
                     let most = if self.pooled.is_some() { MOST_POOLED_STEPS } else { MOST_ITERATIVE_STEPS };
                     if iteration >= most && !self.by_coordinates {
@@ -107,6 +107,7 @@ impl Newton<'_> {
             }
             if iteration == MOST_QUANTISED_STEPS && !is_exact {
                 self.stale.stop_quantising();
+                self.stale.may_use_root = false;
             }
         }
         now

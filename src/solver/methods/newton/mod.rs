@@ -5,6 +5,7 @@
 //! too many for that, or from the methods of `proximal`, which alone take any penalty and limits.
 
 mod direction;
+mod divergence;
 mod extrapolation;
 mod factored;
 mod hessian;
@@ -25,10 +26,11 @@ use self::pooled::Pooled;
 use self::state::State;
 use self::working_set::SlopeBounds;
 use super::RowSolver;
-use crate::linalg::{indices_where, largest_size, sum};
+use crate::linalg::{Storage, indices_where, largest_size, sum};
 use crate::solver::lockstep::{self, Mailbox};
 use crate::solver::loss::{Form, Link};
 use crate::solver::path::{Budget, PathMethod, follow};
+use crate::solver::penalty::groups;
 use crate::solver::strategy::{MOST_FACTORED, Method};
 use crate::solver::{PathRequest, Problem, Solution, Strength};
 
@@ -60,6 +62,8 @@ pub struct Newton<'a> {
     extrapolation: Extrapolation,
     unpenalised: Solution,
     is_separated: bool,
+    /// Unknowns that are known to have a finite optimum, even if none of them is penalised.
+    finite_without_penalty: Vec<usize>,
 }
 
 impl<'a> Newton<'a> {
@@ -90,7 +94,10 @@ impl<'a> Newton<'a> {
                 || !problem.bounds.is_empty(),
             most_factored: if method == Method::NewtonCg { 0 } else { MOST_FACTORED[usize::from(is_sparse)] },
             stale: Stale {
-                may_quantise: problem.loss.form() != Form::Quadratic && !is_sparse,
+                may_quantise: problem.loss.form() != Form::Quadratic && problem.x.storage() == Storage::Dense,
+                may_use_root: problem.x.storage() == Storage::Dense
+                    && outputs == 1
+                    && problem.loss.is_row_wise(),
                 ..Stale::default()
             },
             iterative: Iterative::default(),
@@ -98,11 +105,17 @@ impl<'a> Newton<'a> {
             extrapolation: Extrapolation::default(),
             unpenalised: Solution::default(),
             is_separated: false,
+            finite_without_penalty: Vec::new(),
             scales: lengths.clone(),
             factors,
             lengths,
             state,
         };
+        if newton.by_coordinates {
+            let penalised =
+                indices_where(newton.factors.len(), |unknown| newton.factors[unknown].is_normal());
+            newton.slope_bounds.groups = groups(problem.penalty, &penalised).map(<[_]>::to_vec).collect();
+        }
         lockstep::run([(newton.mailbox.share(), newton.fit_unpenalised())], Pass::make_all);
         newton
     }
@@ -116,10 +129,19 @@ impl<'a> Newton<'a> {
     }
 
     async fn own_path(mut self, request: PathRequest<'_>) -> Vec<Solution> {
-        if self.is_separated {
-            let diverging = |&strength| Solution { strength, ..self.unpenalised.clone() };
-            return request.strengths.iter().map(diverging).collect();
-        }
+        let mut solutions = match request.start.filter(|start| start.status.diverges) {
+            Some(start) => vec![start.clone()],
+            None if self.is_separated => vec![self.unpenalised.clone()],
+            None => self.follow_from_start(request).await,
+        };
+        // A weaker penalty cannot bring a diverging fit back.
+        let last = solutions.pop().unwrap_or_default();
+        let rest = request.strengths[solutions.len()..].iter();
+        solutions.extend(rest.map(|&strength| Solution { strength, ..last.clone() }));
+        solutions
+    }
+
+    async fn follow_from_start(&mut self, request: PathRequest<'_>) -> Vec<Solution> {
         if let Some(start) = request.start {
             (self.state.coefs, self.stale.factored) = (start.dense(self.factors.len()), None);
             self.choose_working(&(0..self.factors.len()).collect::<Vec<_>>()).await;
@@ -133,7 +155,7 @@ impl<'a> Newton<'a> {
             self.choose_working(&groups).await;
             self.evaluate().await;
         }
-        follow(&mut self, request).await
+        follow(self, request).await
     }
 
     /// As zero is, where an unknown's limits exclude it.
@@ -170,22 +192,15 @@ impl<'a> Newton<'a> {
         if self.problem.loss.link() != Link::Identity {
             // At a finite optimum Newton's steps vanish. On the way to infinity they never do.
             let step = self.direction(free, true, 0.0).await;
-            let mut moves: Vec<(usize, f64)> = step.unknowns.into_iter().zip(step.changes).collect();
-            moves.sort_unstable_by_key(|&(unknown, _)| unknown);
-            let farthest =
-                self.pass(Purpose::Reach, Solution::new(free, moves.into_iter()), Vec::new()).await.reach;
+            let moves_far = self.moves_far(step).await;
             self.is_separated =
-                self.fits_every_row() || (farthest > 0.1 && (budget.0 > 0 || limits.max_iter >= 200));
+                self.fits_every_row() || (moves_far && (budget.0 > 0 || limits.max_iter >= 200));
         }
         let certificate =
             self.minimise(free, 0.0, true, &mut Budget(if self.is_separated { 0 } else { budget.0 })).await;
         self.unpenalised = self.solution(free);
         self.unpenalised.status.converged = certificate.meets(limits.tol) && !self.is_separated;
         self.update_slopes(0.0).await;
-    }
-
-    fn fits_every_row(&self) -> bool {
-        self.problem.loss.proves_separation(self.state.sums.loss, &self.problem.response.weights)
     }
 
     fn solution(&self, strength: Strength) -> Solution {

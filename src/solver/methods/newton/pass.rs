@@ -182,11 +182,19 @@ impl<'s> Section<'s> {
         match self.purpose {
             Purpose::Evaluate => {
                 if let Some(offsets) = &response.offsets {
-                    axpy(&mut scores[..count], 1.0, &offsets[rows]);
+                    axpy(&mut scores[..count], 1.0, &offsets[rows.clone()]);
                 }
                 let mut zeros = vec![0.0; 2 * count];
                 let (losses, extras) = zeros.split_at_mut(count);
-                loss.evaluate(Rows { targets, weights, scores, losses, extras, curvature: &mut curvature });
+                loss.evaluate(Rows {
+                    first: rows.start,
+                    targets,
+                    weights,
+                    scores,
+                    losses,
+                    extras,
+                    curvature: &mut curvature,
+                });
                 let (loss, extras) = (dot(losses, weights), dot(extras, weights));
                 self.sums.add(Sums { loss, squares: squares(scores, weights), extras });
                 scores.chunks(count).zip(residuals).for_each(|(new, kept)| kept.copy_from_slice(new));

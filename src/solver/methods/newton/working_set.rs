@@ -6,10 +6,11 @@
 use super::pass::Purpose;
 use super::state::{State, squares};
 use super::{Extrapolation, Newton};
-use crate::linalg::{Matrix, axpy, dot, indices_where, times, vectorised};
+use crate::linalg::{Matrix, Storage, axpy, dot, indices_where, times, vectorised};
 use crate::solver::path::{Budget, PathMethod};
-use crate::solver::penalty::{groups, with_values};
+use crate::solver::penalty::with_values;
 use crate::solver::screening::Slopes;
+use crate::solver::strategy::FEWEST_QUANTISED_VALUES;
 use crate::solver::{Solution, Strength};
 
 /// A slope is kept exact while it might pass this share of `l1`.
@@ -21,6 +22,8 @@ pub(super) struct SlopeBounds {
     slopes: Vec<f64>,
     /// Under coordinate descent, what is screened in their place: the threshold of each one's group.
     thresholds: Vec<f64>,
+    /// The penalised groups, for that.
+    pub groups: Vec<Vec<usize>>,
     /// How far each slope may be off.
     errors: Vec<f64>,
     /// The residuals for which that holds.
@@ -37,6 +40,7 @@ impl SlopeBounds {
         Self {
             slopes: vec![0.0; factors.len()],
             thresholds: Vec::new(),
+            groups: Vec::new(),
             errors: factors.iter().map(|own| if own.is_normal() { f64::INFINITY } else { 0.0 }).collect(),
             residuals: state.residuals.clone(),
             sensitivities: times(lengths, &inverse_factors),
@@ -57,7 +61,7 @@ impl Newton<'_> {
     pub(super) async fn update_slopes(&mut self, l1: f64) {
         let SlopeBounds { slopes, errors, residuals, sensitivities, .. } = &mut self.slope_bounds;
         let (now, then) = (self.state.residuals.values(), residuals.values_mut());
-        if self.working.len() < slopes.len() {
+        if self.working.len() < self.factors.iter().filter(|factor| factor.is_finite()).count() {
             // Along a path the residuals mostly shrink, and every slope shrinks with them.
             let shrink =
                 Some(dot(now, then) / dot(then, then)).filter(|ratio| *ratio > 0.0 && ratio.is_finite());
@@ -72,26 +76,56 @@ impl Newton<'_> {
         }
         then.copy_from_slice(now);
         self.slope_bounds.make_exact(&self.working, &self.state.gradient);
-        let (SlopeBounds { slopes, errors, .. }, problem) = (&self.slope_bounds, self.problem);
-        if !self.by_coordinates {
-            let near = Slopes { values: slopes, margins: errors, error: 1.0 }.exceeding(NEAR * l1);
-            return self.compute_slopes(near).await;
+        let (problem, mut near) = (self.problem, self.near(l1));
+        let is_wide = problem.x.storage() == Storage::Dense && problem.x.cols() > 2 * problem.x.rows();
+        if is_wide
+            && l1 > 0.0
+            && near.len().saturating_sub(self.working.len()) * problem.x.rows() > FEWEST_QUANTISED_VALUES
+        {
+            self.narrow_bounds(near);
+            near = self.near(l1);
         }
-        let penalised = indices_where(slopes.len(), |unknown| self.factors[unknown].is_normal());
-        let threshold = |group: &[usize], slope: &dyn Fn(usize) -> f64| {
-            with_values(group, slope, |own| problem.penalty.threshold(own))
-        };
+        self.compute_slopes(near).await;
+        if !self.by_coordinates {
+            return;
+        }
+        let SlopeBounds { slopes, thresholds, groups, .. } = &mut self.slope_bounds;
+        thresholds.resize(slopes.len(), 0.0);
+        for group in &*groups {
+            let slope = |unknown: usize| problem.unless_beyond(unknown, 0.0, slopes[unknown], 0.0);
+            let own = with_values(group, slope, |own| problem.penalty.threshold(own));
+            group.iter().for_each(|&unknown| thresholds[unknown] = own);
+        }
+    }
+
+    /// The unknowns whose slopes might be near `l1`, in rising order.
+    fn near(&self, l1: f64) -> Vec<usize> {
+        let SlopeBounds { slopes, errors, groups, .. } = &self.slope_bounds;
+        if !self.by_coordinates {
+            return Slopes { values: slopes, margins: errors, error: 1.0 }.exceeding(NEAR * l1);
+        }
         // An error that is not known yet is infinite.
         let largest = |unknown: usize| (slopes[unknown].abs() + errors[unknown]).min(1e150);
-        let near = groups(problem.penalty, &penalised).filter(|group| threshold(group, &largest) > NEAR * l1);
-        let mut near: Vec<usize> = near.flatten().copied().collect();
+        let is_near = |group: &&Vec<usize>| {
+            with_values(group, largest, |own| self.problem.penalty.threshold(own)) > NEAR * l1
+        };
+        let mut near: Vec<usize> = groups.iter().filter(is_near).flatten().copied().collect();
         near.sort_unstable();
-        self.compute_slopes(near).await;
-        let SlopeBounds { slopes, thresholds, .. } = &mut self.slope_bounds;
-        thresholds.resize(slopes.len(), 0.0);
-        for group in groups(problem.penalty, &penalised) {
-            let own = threshold(group, &|unknown| problem.unless_beyond(unknown, 0.0, slopes[unknown], 0.0));
-            group.iter().for_each(|&unknown| thresholds[unknown] = own);
+        near
+    }
+
+    /// From quantised columns, which take a quarter of the reading.
+    fn narrow_bounds(&mut self, mut unknowns: Vec<usize>) {
+        let SlopeBounds { slopes, errors, inverse_factors, .. } = &mut self.slope_bounds;
+        unknowns.retain(|&unknown| errors[unknown] > 0.0);
+        for output in 0..self.problem.loss.outputs() {
+            let (places, columns) = self.problem.part(&unknowns, output);
+            let found = self.problem.x.quantised_correlate(&columns, self.state.residuals.col(output));
+            for (k, (&unknown, &j)) in unknowns[places].iter().zip(&columns).enumerate() {
+                let factor = self.problem.unit(j) * inverse_factors[unknown];
+                (slopes[unknown], errors[unknown]) =
+                    (found[(k, 0)] * factor, (found[(k, 1)] * factor).max(1e-300));
+            }
         }
     }
 
@@ -113,8 +147,8 @@ impl Newton<'_> {
         let mut working: Vec<usize> = wanted.iter().chain(kept).copied().collect();
         working.sort();
         working.dedup();
-        // With nearly all of them in, the bounds would cost more than they save.
-        if 5 * working.len() > 4 * self.factors.len() {
+        // With nearly all of them in, the bounds would cost more than they save. Compressed rows are read whole anyway.
+        if 5 * working.len() > 4 * self.factors.len() || self.problem.x.storage() == Storage::CompressedRows {
             working = indices_where(self.factors.len(), |_| true);
         }
         working.retain(|&unknown| self.factors[unknown].is_finite());
@@ -161,7 +195,11 @@ impl PathMethod for Newton<'_> {
         let aim = if is_goal { limits.certified() } else { ROUGH };
         let certificate = self.minimise(strength, aim, false, budget).await;
         self.expected = None;
-        Some(Solution { status: certificate.status(aim.max(limits.tol)), ..self.solution(strength) })
+        let mut status = certificate.status(aim.max(limits.tol));
+        if is_goal && self.outruns_penalty(strength).await {
+            (status.converged, status.diverges) = (false, true);
+        }
+        Some(Solution { status, ..self.solution(strength) })
     }
 
     async fn admit(&mut self, violators: &[usize]) -> bool {

@@ -36,6 +36,9 @@ impl Anderson {
         for ((earlier, _), share) in sweeps.iter().zip(shares).skip(1) {
             add(&mut mix.coefs, share / total, &earlier.coefs, &point.coefs);
             add(&mut mix.partial_slopes, share / total, &earlier.partial_slopes, &point.partial_slopes);
+            let (entries, share) =
+                (mix.image.iter_mut().zip(&earlier.image).zip(&point.image), (share / total) as f32);
+            vectorised!(entries.for_each(|((mix, earlier), latest)| *mix += share * (earlier - latest)));
         }
         Some(mix)
     }

@@ -5,19 +5,24 @@ mod accelerated_gradient;
 mod anderson;
 mod coordinate_descent;
 mod model;
+mod root;
 mod support;
 
-use self::model::Model;
+use self::model::{Curvature, Model};
+pub(super) use self::root::Root;
 use super::Newton;
 use super::direction::Step;
 use super::hessian::Hessian;
 use crate::solver::Strength;
 use crate::solver::loss::Form;
 use crate::solver::penalty::groups;
-use crate::solver::strategy::MOST_DESCENDED;
+use crate::solver::strategy::{FEWEST_ON_ROOT, MOST_DESCENDED};
 
 /// A model from a stale Hessian is not worth solving any closer.
 const CLOSEST_ON_STALE: f64 = 1e-2;
+
+/// Nor is one from a rough root.
+const CLOSEST_ON_ROOT: f64 = 1e-4;
 
 impl Newton<'_> {
     /// Shrinking the error to the share `enough` would finish the fit.
@@ -30,6 +35,11 @@ impl Newton<'_> {
         let (problem, size) = (self.problem, self.working.len());
         let is_quadratic = problem.loss.form() == Form::Quadratic;
         let accuracy = enough.max(if is_quadratic || is_exact { 1e-10 } else { CLOSEST_ON_STALE }).min(0.1);
+        let is_square =
+            (size >= FEWEST_ON_ROOT && 4 * problem.x.cols() >= problem.x.rows()) || size > MOST_DESCENDED;
+        if self.stale.may_use_root && is_square && !is_exact && problem.penalty.is_norm_like() {
+            return self.on_root(strength, accuracy.max(CLOSEST_ON_ROOT));
+        }
         if size > MOST_DESCENDED {
             self.stale.whole = None;
             return self.by_accelerated_gradient(strength, accuracy.max(CLOSEST_ON_STALE)).await;
@@ -44,14 +54,34 @@ impl Newton<'_> {
         // In this order, a group's members get neighbouring places.
         let by_group: Vec<usize> = groups(problem.penalty, &self.working).flatten().copied().collect();
         hessian.extend(&problem, &by_group);
-        let model = Model::new(self, &hessian, strength);
-        let found = model.minimise(accuracy);
-        let changes = self
-            .working
-            .iter()
-            .map(|&unknown| found[hessian.place(unknown)] - self.state.coefs[unknown])
-            .collect();
+        let step = self.descend(Curvature::Whole(&hessian), strength, accuracy).0;
         self.stale.whole = Some(hessian);
-        Step { unknowns: self.working.clone(), signs: vec![0.0; size], changes }
+        step
+    }
+
+    fn on_root(&mut self, strength: Strength, accuracy: f64) -> Step {
+        let is_due = self.problem.loss.form() != Form::Quadratic && self.stale.wasted_passes > 0;
+        let mut root = self.stale.root.take().filter(|_| !is_due).unwrap_or_else(|| {
+            (self.stale.wasted_passes, self.stale.is_fresh) = (0, true);
+            Root::at(self.state.curvature.col(0))
+        });
+        root.hold(&self.problem, groups(self.problem.penalty, &self.working));
+        let (step, has_settled) = self.descend(Curvature::Root(&root), strength, accuracy);
+        self.stale.may_use_root = has_settled || self.working.len() > MOST_DESCENDED;
+        (self.stale.whole, self.stale.root) = (None, self.stale.may_use_root.then_some(root));
+        step
+    }
+
+    /// The step to the model's minimiser, and whether it has reached the `accuracy`.
+    fn descend(&self, curvature: Curvature<'_>, strength: Strength, accuracy: f64) -> (Step, bool) {
+        let model = Model::new(self, curvature, strength);
+        let (point, has_settled) = model.minimise(accuracy);
+        let (changes, mut step) = (model.changes(&point), Step::default());
+        for place in model.blocks.iter().flat_map(|block| block.places.clone()) {
+            step.unknowns.push(model.unknowns[place]);
+            step.changes.push(changes[place]);
+            step.signs.push(0.0);
+        }
+        (step, has_settled)
     }
 }

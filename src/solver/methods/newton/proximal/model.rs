@@ -1,12 +1,20 @@
-//! The quadratic model of the loss with the penalty, by the Hessian's places.
+//! The quadratic model of the loss with the penalty, in which each unknown has a place.
 
 use std::ops::Range;
 
-use crate::linalg::{Matrix, dot, pick, subtract_combination};
+use super::root::Root;
+use crate::linalg::{FewColumns, Matrix, dot, dots, pick, subtract_combination};
 use crate::solver::methods::newton::Newton;
 use crate::solver::methods::newton::hessian::Hessian;
 use crate::solver::penalty::groups;
 use crate::solver::{Problem, Strength};
+
+/// What the model knows of the second derivatives.
+#[derive(Clone, Copy)]
+pub(super) enum Curvature<'a> {
+    Whole(&'a Hessian),
+    Root(&'a Root),
+}
 
 /// One group of the working set.
 pub(super) struct Block<'a> {
@@ -18,45 +26,75 @@ pub(super) struct Block<'a> {
     pub hessian: Matrix,
     /// At least the largest eigenvalue of that with the ridge part, by Gershgorin's theorem.
     pub curvature: f64,
+    /// Its part of a [`Root`].
+    columns: Option<&'a FewColumns>,
 }
 
 pub(super) struct Model<'a> {
     pub problem: Problem<'a>,
-    pub hessian: &'a Hessian,
+    pub curvature: Curvature<'a>,
     /// In the order of their places.
     pub blocks: Vec<Block<'a>>,
+    /// By place.
+    pub unknowns: Vec<usize>,
     /// Each place as its own index, for the kernels that take lists.
-    pub places: Vec<usize>,
-    /// The point that the model is taken at.
+    places: Vec<usize>,
+    /// The point that the model is taken at, and its negative gradient there.
     pub start: Point,
+    gradient: Vec<f64>,
+    /// What 1 stands for in a point's `image`, which keeps that within single precision's range.
+    unit: f64,
 }
 
 #[derive(Clone)]
 pub(super) struct Point {
     pub coefs: Vec<f64>,
-    /// The model's negative gradient, but for the changes of the place's own block and of earlier ones.
-    /// Those can be read off its row, so a sweep needs only the Hessian's lower triangle.
+    /// With a whole Hessian: the model's negative gradient, but for the changes of the place's own block and
+    /// of earlier ones. Those can be read off its row, so a sweep needs only the lower triangle.
     pub partial_slopes: Vec<f64>,
+    /// With a root: its product with the changes.
+    pub image: Vec<f32>,
 }
 
 impl<'a> Model<'a> {
-    pub fn new(newton: &'a Newton<'_>, hessian: &'a Hessian, strength: Strength) -> Self {
+    pub fn new(newton: &'a Newton<'_>, curvature: Curvature<'a>, strength: Strength) -> Self {
+        let (problem, mut end) = (newton.problem, 0);
         let block = |unknowns: &'a [usize]| {
-            let (first, size, factor) =
-                (hessian.place(unknowns[0]), unknowns.len(), newton.factors[unknowns[0]]);
-            let damping = |i: usize, j: usize| if i == j { 1.0 + newton.iterative.damping } else { 1.0 };
-            let own = Matrix::from_fn(size, size, |i, j| hessian.entry(first + i, first + j) * damping(i, j));
-            let sums = (0..size).map(|j| own.col(j).iter().map(|entry| entry.abs()).sum());
+            let (size, factor) = (unknowns.len(), newton.factors[unknowns[0]]);
+            end += size;
+            let (first, columns, hessian) = match curvature {
+                Curvature::Whole(hessian) => {
+                    let first = hessian.place(unknowns[0]);
+                    let mut own = Matrix::from_fn(size, size, |i, j| hessian.entry(first + i, first + j));
+                    (0..size).for_each(|i| own[(i, i)] *= 1.0 + newton.iterative.damping);
+                    (first, None, own)
+                }
+                Curvature::Root(root) => {
+                    let (columns, own) = root.group(unknowns[0]);
+                    (end - size, Some(columns), own.clone())
+                }
+            };
+            let sums = (0..size).map(|j| hessian.col(j).iter().map(|entry| entry.abs()).sum());
             let (l1, l2) = (strength.l1 * factor, strength.l2 * factor);
             let curvature = sums.fold(1e-280, f64::max) + l2;
-            Block { unknowns, places: first..first + size, l1, l2, hessian: own, curvature }
+            Block { unknowns, places: first..first + size, l1, l2, hessian, curvature, columns }
         };
-        let mut blocks: Vec<Block<'_>> = groups(newton.problem.penalty, &newton.working).map(block).collect();
+        let mut blocks: Vec<Block<'_>> = groups(problem.penalty, &newton.working).map(block).collect();
         blocks.sort_unstable_by_key(|block| block.places.start);
-        let [coefs, partial_slopes] =
-            [&newton.state.coefs, &newton.state.gradient].map(|values| pick(values, &hessian.known));
-        let (start, places) = (Point { coefs, partial_slopes }, (0..hessian.size()).collect());
-        Self { problem: newton.problem, hessian, blocks, places, start }
+
+        let (unknowns, height) = match curvature {
+            Curvature::Whole(hessian) => (hessian.known.clone(), 0),
+            Curvature::Root(root) => {
+                (blocks.iter().flat_map(|block| block.unknowns).copied().collect(), root.height())
+            }
+        };
+        let [coefs, gradient] =
+            [&newton.state.coefs, &newton.state.gradient].map(|values| pick(values, &unknowns));
+        let partial_slopes = if height == 0 { gradient.clone() } else { Vec::new() };
+        let (start, places) =
+            (Point { coefs, partial_slopes, image: vec![0.0; height] }, (0..unknowns.len()).collect());
+        let unit = newton.state.sums.loss.sqrt().max(1e-150) * 1e-9;
+        Self { problem, curvature, blocks, unknowns, places, start, gradient, unit }
     }
 
     /// How far each coefficient is from the start.
@@ -64,55 +102,78 @@ impl<'a> Model<'a> {
         point.coefs.iter().zip(&self.start.coefs).map(|(now, then)| now - then).collect()
     }
 
-    /// Writes the negative gradient of a block's smooth part.
-    #[inline(always)]
-    pub fn slopes(&self, block: &Block<'_>, point: &Point, changes: &[f64], slopes: &mut Vec<f64>) {
-        let (first, own) = (block.places.start, &changes[block.places.clone()]);
-        slopes.clear();
-        let found = |place: usize, earlier: f64| {
-            let within: f64 =
-                block.hessian.col(place - first).iter().zip(own).map(|(entry, change)| entry * change).sum();
-            slopes.push(point.partial_slopes[place] - earlier - within - block.l2 * point.coefs[place]);
-        };
-        crate::linalg::dots(
-            |place| self.hessian.row(place),
-            &self.places[block.places.clone()],
-            &changes[..first],
-            found,
-        );
-    }
-
-    /// Gives a block new coefficients, and leaves their changes in `b`.
+    /// Gives a block new coefficients, and leaves their changes in `b`. With a root, the point is not whole
+    /// again until [`Self::update_image`] has heard of them.
     #[inline(always)]
     pub fn set(&self, block: &Block<'_>, point: &mut Point, b: &mut [f64]) {
         for (b, old) in b.iter_mut().zip(&mut point.coefs[block.places.clone()]) {
             (*old, *b) = (*b, *b - *old);
         }
-        if b.iter().any(|&change| change != 0.0) {
+        if let Curvature::Whole(hessian) = self.curvature
+            && b.iter().any(|&change| change != 0.0)
+        {
             let earlier = &mut point.partial_slopes[..block.places.start];
-            subtract_combination(
-                earlier,
-                |place| self.hessian.row(place),
-                &self.places[block.places.clone()],
-                b,
-            );
+            subtract_combination(earlier, |place| hessian.row(place), &self.places[block.places.clone()], b);
         }
+    }
+
+    /// Brings the point's image up to date with the `last` block's changes, and then writes the `next`
+    /// one's products with it.
+    #[inline(always)]
+    pub fn update_image(
+        &self,
+        point: &mut Point,
+        (last, changes): (&Block<'_>, &[f64]),
+        next: &Block<'_>,
+        products: &mut [f64],
+    ) {
+        if let (Some(columns), Some(next)) = (last.columns, next.columns) {
+            let changes = if changes.iter().all(|&change| change == 0.0) { &[] } else { changes };
+            columns.add_and_correlate(&mut point.image, changes, 1.0 / self.unit, next, products);
+        }
+    }
+
+    /// Makes `slopes` the negative gradient of a block's smooth part. With a root, they must be the block's
+    /// products with the image.
+    #[inline(always)]
+    pub fn slopes(&self, block: &Block<'_>, point: &Point, changes: &[f64], slopes: &mut [f64]) {
+        let (first, own) = (block.places.start, &changes[block.places.clone()]);
+        let Curvature::Whole(hessian) = self.curvature else {
+            for (slope, place) in slopes.iter_mut().zip(first..) {
+                *slope = self.gradient[place] - self.unit * *slope - block.l2 * point.coefs[place];
+            }
+            return;
+        };
+        let found = |place: usize, earlier: f64| {
+            let within: f64 =
+                block.hessian.col(place - first).iter().zip(own).map(|(entry, change)| entry * change).sum();
+            slopes[place - first] =
+                point.partial_slopes[place] - earlier - within - block.l2 * point.coefs[place];
+        };
+        dots(|place| hessian.row(place), &self.places[block.places.clone()], &changes[..first], found);
     }
 
     /// The objective up to a constant, and about how far round-off may move it. Infinite beyond the limits.
     pub fn value(&self, point: &Point) -> [f64; 2] {
         let (changes, mut smooth, mut penalty) = (self.changes(point), 0.0, 0.0);
-        for Block { unknowns, places, l1, l2, hessian, .. } in &self.blocks {
+        for Block { unknowns, places, l1, l2, hessian, columns, .. } in &self.blocks {
             let (b, own) = (&point.coefs[places.clone()], &changes[places.clone()]);
-            for (i, &unknown) in unknowns.iter().enumerate() {
+            for (i, &unknown) in unknowns.iter().enumerate().take_while(|_| !self.problem.bounds.is_empty()) {
                 let [low, high] = self.problem.range(unknown);
-                let within: f64 = hessian.col(i).iter().zip(own).map(|(entry, change)| entry * change).sum();
-                smooth += if (low..=high).contains(&b[i]) { 0.5 * own[i] * within } else { f64::INFINITY };
-                penalty += 0.5 * l2 * b[i] * b[i];
+                smooth += if (low..=high).contains(&b[i]) { 0.0 } else { f64::INFINITY };
             }
+            for i in (0..own.len()).take_while(|_| columns.is_none()) {
+                smooth += 0.5
+                    * own[i]
+                    * hessian.col(i).iter().zip(own).map(|(entry, change)| entry * change).sum::<f64>();
+            }
+            penalty += if *l2 > 0.0 { 0.5 * l2 * dot(b, b) } else { 0.0 };
             penalty += if *l1 > 0.0 { self.problem.penalty.value(*l1, b) } else { 0.0 };
         }
-        [smooth - dot(&changes, &point.partial_slopes) + penalty, 16.0 * f64::EPSILON * penalty]
+        let image: Vec<f64> = point.image.iter().map(|&entry| f64::from(entry) * self.unit).collect();
+        let rough = 0.5 * dot(&image, &image);
+        let slopes = if image.is_empty() { &point.partial_slopes } else { &self.gradient };
+        [smooth + rough - dot(&changes, slopes) + penalty, 16.0 * f64::EPSILON * penalty + 1e-6 * rough]
     }
 
     /// Moves the `point` to the `trial`, unless that is worse by more than round-off.

@@ -3,15 +3,16 @@
 
 use super::model::{Model, Point};
 use crate::linalg::{Cholesky, Matrix};
+use crate::solver::methods::newton::hessian::Hessian;
 
 /// Each step that ends early takes one coefficient out.
 const MOST_STEPS: usize = 12;
 
 impl Model<'_> {
-    pub(super) fn solve_on_support(&self, point: &mut Point) {
+    pub(super) fn solve_on_support(&self, hessian: &Hessian, point: &mut Point) {
         for _ in 0..MOST_STEPS {
             crate::cancel::checkpoint();
-            let Some(direction) = self.newton_direction(point) else { return };
+            let Some(direction) = self.newton_direction(hessian, point) else { return };
             if self.accept(point, self.moved(point, &direction, 1.0, false)) {
                 return;
             }
@@ -25,7 +26,7 @@ impl Model<'_> {
     }
 
     /// By place. Where the penalty makes the Hessian indefinite, its concave part is left out.
-    fn newton_direction(&self, point: &Point) -> Option<Vec<f64>> {
+    fn newton_direction(&self, hessian: &Hessian, point: &Point) -> Option<Vec<f64>> {
         let (changes, penalty) = (self.changes(point), self.problem.penalty);
         let (mut free, mut rhs, mut slopes, mut own_parts) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for block in &self.blocks {
@@ -33,6 +34,7 @@ impl Model<'_> {
             if block.l1 > 0.0 && b.iter().all(|&b| b == 0.0) {
                 continue;
             }
+            slopes.resize(b.len(), 0.0);
             self.slopes(block, point, &changes, &mut slopes);
             let pulls = if block.l1 > 0.0 { penalty.gradient(block.l1, b) } else { vec![0.0; b.len()] };
             for (i, place) in block.places.clone().enumerate() {
@@ -48,14 +50,18 @@ impl Model<'_> {
                 });
             }
         }
-        let entry = |i: usize, j: usize| match i.cmp(&j) {
-            std::cmp::Ordering::Less => 0.0,
-            std::cmp::Ordering::Equal => free[i].1,
-            std::cmp::Ordering::Greater => self.hessian.row(free[i].0)[free[j].0],
-        };
-        let (mut matrix, mut factor, mut fallen) =
-            (Matrix::from_fn(free.len(), free.len(), entry), Cholesky::default(), vec![0.0; free.len()]);
+        // From the last place to the first, so that each column is read from one row of the Hessian.
+        free.reverse();
+        rhs.reverse();
+        let (count, mut factor) = (free.len(), Cholesky::default());
+        let (mut matrix, mut fallen) = (Matrix::zeros(count, count), vec![0.0; count]);
+        for (j, &(place, diagonal)) in free.iter().enumerate() {
+            let (column, row) = (&mut matrix.col_mut(j)[j..], hessian.row(place));
+            column.iter_mut().zip(&free[j..]).for_each(|(entry, &(other, _))| *entry = row[other]);
+            column[0] = diagonal;
+        }
         for ((i, j), value) in own_parts {
+            let [i, j] = [i, j].map(|at| count - 1 - at);
             matrix[(i, j)] += value;
             fallen[i] += if i == j { (-value).max(0.0) } else { 0.0 };
         }
