@@ -85,8 +85,9 @@ fn many_rows_of_categories_give_what_their_indicators_give() {
 
 #[test]
 fn a_category_is_kept_or_dropped_whole() {
-    let run = policies(500, |_, _, row| row)
-        .run(&format!("{DATA}exposure = 'years'\n[report]\npaths = true\n{POISSON}penalty = 'group'"));
+    let project = policies(500, |_, _, row| row);
+    let run =
+        project.run(&format!("{DATA}exposure = 'years'\n[report]\npaths = true\n{POISSON}penalty = 'group'"));
     let (paths, mut seen) = (run.table("paths"), std::collections::BTreeSet::new());
     for alpha in run.table("grid").texts("alpha") {
         let own = paths.only("alpha", alpha);
@@ -104,8 +105,8 @@ fn a_fold_learns_its_adaptive_weights_and_delta_from_its_own_rows() {
     for keys in ["adaptive = 1", "loss = 'huber'", "loss = 'huber'\nadaptive = 2"] {
         let model =
             format!("metrics = ['mse']\n{DATA}[[model]]\nname = 'm'\npenalty = 'l1'\nalpha = 0.02\n{keys}\n");
-        let folds = Project::with_data(data.csv_with_folds(3))
-            .run(&format!("{model}[cv]\nscheme = 'column'\ncolumn = 'fold'"));
+        let project = Project::with_data(data.csv_with_folds(3));
+        let folds = project.run(&format!("{model}[cv]\nscheme = 'column'\ncolumn = 'fold'"));
         let alone = Project::with_data(data.rows(|i| i % 3 != 1).csv()).run(&model).coefficients("m");
         assert_close(
             folds.table("folds").only("fold", 1).number("mse"),
@@ -133,7 +134,8 @@ fn counts_are_stored_checked_and_predicted_for_new_exposures() {
 #[test]
 fn each_quantile_is_a_model_that_has_its_share_of_rows_below_it() {
     let data = Data::draw(5, 400, 3, 0.0);
-    let run = Project::with_data(data.csv()).run(&format!(
+    let project = Project::with_data(data.csv());
+    let run = project.run(&format!(
         "{DATA}[[model]]\nname = 'q'\nloss = 'quantile'\nquantile = [0.1, 0.75]\npenalty = 'none'"
     ));
     for quantile in [0.1, 0.75] {
@@ -149,7 +151,8 @@ fn simulated_counts_and_times_follow_their_coefficients() {
     for (dataset, model) in
         [("distribution = 'poisson'", "loss = 'poisson'"), ("task = 'survival'", "kind = 'cox'")]
     {
-        let run = Project::new().run(&format!(
+        let project = Project::new();
+        let run = project.run(&format!(
             "[[dataset]]\ngenerator = 'linear'\ncoefficients = [0.6, 0, -0.3]\nrows = 20000\n{dataset}\n[cv]\nscheme = 'none'\n[[model]]\nname = 'm'\n{model}\npenalty = 'none'"
         ));
         assert_all_close(run.coefficients("m").last_chunk::<3>().unwrap(), &[0.6, 0.0, -0.3], 0.05);

@@ -28,7 +28,10 @@ fn assert_groups_optimal(case: Case<'_>, size: usize, l1_share: f64, strengths: 
                 _ => slope - each.copysign(b) - whole * b / own,
             }));
             let violation = misses - if own == 0.0 { whole } else { 0.0 };
-            assert!(solution.status.converged && violation < 1e-6 * l1, "{violation} at {l1}");
+            assert!(
+                solution.status.converged && violation < 1e-6 * l1,
+                "{violation} at {l1}, in groups of {size}"
+            );
         }
     }
 }

@@ -128,10 +128,12 @@ impl Newton<'_> {
         }
         if self.stale.is_fresh {
             let totals = self.problem.total_curvatures(&self.state.curvature);
+            // Where rows depend on each other the Hessian is a difference, which cannot show so flat a column.
+            let least = if self.problem.loss.is_row_wise() { 1e-15 } else { 1e-2 };
             for (&unknown, diagonal) in factored.unknowns.iter().zip(factored.diagonal()) {
                 let (typical, length) =
                     (totals[unknown / self.problem.x.cols()] / self.total_weight, self.lengths[unknown]);
-                self.scales[unknown] = (diagonal / typical).sqrt().min(length).max(1e-15 * length);
+                self.scales[unknown] = (diagonal / typical).sqrt().min(length).max(least * length);
             }
         }
         self.stale.factored = Some(factored);

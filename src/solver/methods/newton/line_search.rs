@@ -87,7 +87,9 @@ impl Newton<'_> {
             match &self.stale.factored {
                 None => {
                     self.iterative.adapt(share < 1.0);
-                    if share < 1.0 && !was_fresh && self.problem.loss.form() != Form::Quadratic {
+                    // Coordinate descent has no L-BFGS to make up for a Hessian that is far off.
+                    let is_slow = share < 1.0 || (iteration > 0 && now.distance() > 0.3 * nearest);
+                    if is_slow && !was_fresh && self.problem.loss.form() != Form::Quadratic {
                         (self.stale.whole, self.stale.root) = (None, None);
                     }
                     // Conjugate gradients fail on dependent unknowns, which a factor sorts out.
@@ -117,7 +119,10 @@ impl Newton<'_> {
     async fn advance(&mut self, step: &Step, strength: Strength, objective: f64) -> (f64, Certificate) {
         let (before, start, mut share) = (self.point(), pick(&self.state.coefs, &step.unknowns), 1.0);
         // The objective cannot show a gain that is smaller than its own round-off.
-        let highest = objective + 64.0 * f64::EPSILON * objective + self.noise * self.state.sums.loss.sqrt();
+        // A deviance is a difference, so it has some even where it is 0.
+        let is_deviance = matches!(self.problem.loss.link(), Link::Log | Link::LogHazard);
+        let size = objective + if is_deviance { self.total_weight * self.typical_curvature } else { 0.0 };
+        let highest = objective + 64.0 * f64::EPSILON * size + self.noise * self.state.sums.loss.sqrt();
         let certificate = loop {
             for (i, &unknown) in step.unknowns.iter().enumerate() {
                 let b = if share > 0.0 { start[i] + share * step.changes[i] } else { start[i] };
