@@ -66,14 +66,20 @@ impl Shorts for pulp::x86::V4 {
     }
 }
 
+/// A closure of any other kind is called through a shim, which may be compiled without the CPU's features.
+#[inline(always)]
+pub fn once<R, F: FnOnce() -> R>(body: F) -> F {
+    body
+}
+
 /// Calls a kernel, whose first argument is the best [`Shorts`] that the CPU has.
 macro_rules! with_shorts {
     ($kernel:ident($($argument:expr),*)) => {
         match pulp::Arch::new() {
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V4(simd) => simd.vectorize(#[inline(always)] || $kernel(simd, $($argument),*)),
+            pulp::Arch::V4(simd) => simd.vectorize($crate::linalg::quantised::shorts::once(#[inline(always)] || $kernel(simd, $($argument),*))),
             #[cfg(target_arch = "x86_64")]
-            pulp::Arch::V3(simd) => simd.vectorize(#[inline(always)] || $kernel(simd, $($argument),*)),
+            pulp::Arch::V3(simd) => simd.vectorize($crate::linalg::quantised::shorts::once(#[inline(always)] || $kernel(simd, $($argument),*))),
             _ => $kernel(pulp::Scalar128b, $($argument),*),
         }
     };
