@@ -204,6 +204,9 @@ pub struct InitArguments {
     /// The 0/1 column that says which of the target's times end in an event
     #[arg(long, value_name = "COLUMN", conflicts_with = "task")]
     pub event: Option<String>,
+    /// The value of that column which means an event, if it is not 1 or true
+    #[arg(long, value_name = "VALUE", requires = "event")]
+    pub event_value: Option<String>,
     /// The column of exposures, such as years insured, that the target's counts or costs arose over
     #[arg(long, value_name = "COLUMN", conflicts_with_all = ["event", "task"])]
     pub exposure: Option<String>,
@@ -250,6 +253,7 @@ impl From<FormatArguments> for FileFormat {
 pub enum Task {
     Regression,
     Classification,
+    Survival,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -76,11 +76,17 @@ impl FileSource {
             false => target::task_of_numbers(table.column(target)),
         });
         for (column, &role) in roles.iter().enumerate() {
-            if matches!(role, Role::Offset(_) | Role::Event)
-                || (role == Role::Target && task == Task::Survival)
-            {
-                response::settle(&mut table, column, role).map_err(|mistake| mistake.at(role.key()))?;
+            match role {
+                Role::Event => {
+                    response::settle_events(&mut table, column, self.event_value.as_ref(), "`event_value`")
+                }
+                Role::Offset(kind) => response::settle(&mut table, column, |cell| kind.read(cell)),
+                Role::Target if task == Task::Survival => {
+                    response::settle(&mut table, column, response::time)
+                }
+                _ => Ok(()),
             }
+            .map_err(|mistake| mistake.at(role.key()))?;
         }
         let has_levels = |column: usize| match roles[column] {
             Role::Feature => has_text(column),
@@ -115,6 +121,11 @@ impl FileSource {
                         && notes::repeats_target(&table, column, target, by_labels)
                     {
                         data.notes.push(notes::on_repeated_target(name, &data.response.name));
+                    }
+                    if let Some(event) = roles.iter().position(|&role| role == Role::Event)
+                        && notes::repeats_target(&table, column, event, true)
+                    {
+                        data.notes.push(notes::on_repeated_target(name, &table.names[event]));
                     }
                     data.columns.push(Column { levels, ..Column::numeric(name.clone()) });
                 }
@@ -166,6 +177,7 @@ mod tests {
             weights: None,
             offset: None,
             event: None,
+            event_value: None,
         };
         source
             .load(0, &[], Allowance(memory_limit))

@@ -47,6 +47,7 @@ pub struct FileSource {
     pub weights: Option<String>,
     pub offset: Option<(OffsetKind, String)>,
     pub event: Option<String>,
+    pub event_value: Option<Label>,
 }
 
 /// A column that the splits refer to, and the table and key of the spec that name it.

@@ -27,6 +27,7 @@ impl<'a> Fitter<'a> {
             sample.data(),
             Some(&sample.rows),
         );
+        let scorer = if sample.id.is_final { scorer } else { scorer.only_to_tune() };
         Self { sample, scorer, folds: sample.cv.folds().collect(), kept: HashMap::new() }
     }
 

@@ -43,6 +43,7 @@ pub fn write(page: &mut Page, given: &raw::Dataset, survey: &Survey) {
     given.skip_rows.iter().for_each(|rows| page.key("skip_rows", rows));
     given.header.iter().for_each(|header| page.key("header", header));
     task(page, survey);
+    given.event_value.iter().for_each(|value| page.text("event_value", &value.to_string()));
     columns(page, survey);
     missing(page, survey);
 }
@@ -56,7 +57,7 @@ fn task(page: &mut Page, survey: &Survey) {
         survey.survival_hint.as_ref().map(|pair| pair.each_ref().map(|name| excerpt(name)))
     {
         page.comment(format!(
-            "`{time}` and `{status}` look like survival data, in which some times are cut short. If so, these models would mislead: run `init` with --target {time} --event {status}, where 1 is an event and 0 a censored time."
+            "`{time}` and `{status}` look like survival data, in which some times are cut short. If so, these models would mislead: run `init` with --target {time} --event {status}, and with --event-value unless 1 is an event and 0 a censored time."
         ));
     }
     let classes: Vec<String> = survey.classes.iter().map(|(class, _)| class.to_string()).collect();
@@ -103,10 +104,11 @@ fn missing(page: &mut Page, survey: &Survey) {
         .filter(|feature| feature.has_gaps)
         .map(|feature| feature.name.as_str())
         .collect();
+    let lacking = survey.companion.as_ref().map_or("target".into(), |(key, _)| format!("target or no {key}"));
     match survey.rows_without_target {
         0 => {}
-        1 => page.comment("One more row has no target, and is left out."),
-        rows => page.comment(format!("{rows} more rows have no target, and are left out.")),
+        1 => page.comment(format!("One more row has no {lacking}, and is left out.")),
+        rows => page.comment(format!("{rows} more rows have no {lacking}, and are left out.")),
     }
     if survey.rows_without_split > 0 {
         page.comment(format!(

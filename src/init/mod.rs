@@ -11,7 +11,7 @@ use std::path::Path;
 use self::page::Page;
 use self::splits::Splitting;
 pub use crate::data::Companion;
-use crate::data::{Allowance, Survey, TargetShape, Task};
+use crate::data::{Allowance, Label, Survey, TargetShape, Task};
 use crate::error::{Mistake, Result};
 use crate::spec::{self, FileFormat, raw};
 
@@ -46,7 +46,7 @@ pub fn first_spec_with(
     format: &FileFormat,
     memory: usize,
 ) -> Result<String> {
-    let task = if let Companion::Event(_) = companion { Task::Survival } else { Task::Regression };
+    let task = if let Companion::Event { .. } = companion { Task::Survival } else { Task::Regression };
     write(Some(task), Some(companion), data, target, format, memory)
 }
 
@@ -61,7 +61,9 @@ fn write(
     let path = data.to_str().ok_or_else(|| {
         Mistake::new(format!("a spec cannot name {}, which is not UTF-8", data.display()), "rename the file")
     })?;
-    let given = raw::Dataset { path: Some(path.into()), ..format.keys() };
+    let event_value =
+        if let Some(Companion::Event { value, .. }) = companion { value.map(Label::read) } else { None };
+    let given = raw::Dataset { path: Some(path.into()), event_value, ..format.keys() };
     let survey = Survey::of(data, &spec::format(&given)?, target, task, companion, Allowance(memory))?;
     if survey.rows < FEWEST_ROWS {
         let message = format!("{path} has only {} rows with a target", survey.rows);

@@ -39,6 +39,7 @@ pub struct Scorer<'a> {
     pub settings: MetricSettings,
     /// How the model's survival curves are estimated.
     estimator: Estimator,
+    only_tunes: bool,
     data: &'a Dataset,
     /// The rows of `data` that `splits` divides, unless it divides them all.
     rows: Option<&'a [u32]>,
@@ -61,6 +62,7 @@ impl<'a> Scorer<'a> {
             metrics,
             settings,
             estimator: Estimator::KaplanMeier,
+            only_tunes: false,
             data,
             rows,
             splits,
@@ -74,6 +76,11 @@ impl<'a> Scorer<'a> {
             (scorer.spread, scorer.deviations) = (spread, deviations);
         }
         scorer
+    }
+
+    /// For folds whose other scores nothing reads. Those of survival are costly, and are left undefined.
+    pub fn only_to_tune(self) -> Self {
+        Self { only_tunes: true, ..self }
     }
 
     pub fn for_model(&self, scoring: Scoring, estimator: Estimator) -> Self {
@@ -100,7 +107,7 @@ impl<'a> Scorer<'a> {
             true => Truth::Survival(Box::new(SurvivalSplit::new(
                 observed,
                 training.len(),
-                self.metrics,
+                if self.only_tunes { &self.metrics[..1] } else { self.metrics },
                 self.settings.ties,
                 self.estimator,
             ))),

@@ -12,6 +12,8 @@ pub struct Scoring {
     pub has_own_loss: bool,
     /// The metric that is nearest to the loss, which joins the default ones.
     pub metric: Option<Metric>,
+    /// Whether a deviance can always judge it.
+    pub stays_positive: bool,
     pub power: Option<f64>,
     pub quantile: Option<f64>,
     pub ties: Option<Ties>,

@@ -11,6 +11,7 @@ use crate::error::Mistake;
 use crate::features::Design;
 use crate::keys::table;
 use crate::linalg::{dot, normalise, sum};
+use crate::metrics::Scoring;
 use crate::solver::loss::Link;
 
 table! { BaselineKeys {} }
@@ -40,6 +41,10 @@ fn is_plain_mean(data: &Dataset) -> bool {
 impl Family for Baseline {
     fn suits(&self, _: Task) -> bool {
         true
+    }
+
+    fn scoring(&self) -> Scoring {
+        Scoring { stays_positive: true, ..Scoring::default() }
     }
 
     fn takes_offsets(&self, _: OffsetKind) -> bool {

@@ -24,6 +24,15 @@ pub(super) fn check(plan: &DatasetPlan, experiment: &Experiment) -> Result<Vec<N
                 format!("the training rows of fold {fold} of [{table}], counting from 0, have no events");
             return Err(Mistake::new(message, remedy).at(table));
         }
+        if splits.pooled && plan.metrics.contains(&Metric::CIndex) {
+            let message =
+                format!("`c_index` compares held-out rows, so it is undefined under `loo` in [{table}]");
+            if plan.metrics[0] == Metric::CIndex {
+                return Err(Mistake::new(message, "use `kfold`, or put another metric first").at(table));
+            }
+            notes.push(Note { message, remedy: "use `kfold`, or leave it out of `metrics`".into() });
+            continue;
+        }
         let empty = splits.folds().position(|fold| events(splits.held_out(fold)) == 0);
         notes.extend(empty.filter(|_| plan.metrics.contains(&Metric::CIndex)).map(|fold| Note {
             message: format!(

@@ -13,6 +13,11 @@ use crate::metrics::Metric;
 use crate::models::{DEGREE, Failure, Model, Rank};
 use crate::value::Value;
 
+const ALL_DIVERGE: &str =
+    "penalise every term, as with `penalty = \"l2\"`, or merge a rare level with another";
+const SOME_DIVERGE: &str =
+    "use a larger `alpha`, or a penalty that keeps growing, as the lasso's does and MCP's and SCAD's do not";
+
 /// The sorts of [`Warning`].
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -185,14 +190,14 @@ fn of_model(
                 &format!(
                     ": there is separation of the classes by {terms} on some training rows, so the coefficients grow without end"
                 )[..],
-                "penalise every term, as with `penalty = \"l2\"`, or merge a rare level with another",
+                if result.converged() { SOME_DIVERGE } else { ALL_DIVERGE },
             ),
             Some(Failure::Unbounded(terms)) => (
                 WarningKind::Separation,
                 &format!(
                     ": on some training rows the loss falls without end along {terms}, as when a level has no counts or no events"
                 )[..],
-                "penalise every term, as with `penalty = \"l2\"`, or merge a rare level with another",
+                if result.converged() { SOME_DIVERGE } else { ALL_DIVERGE },
             ),
             Some(Failure::NoEvents) => (
                 WarningKind::NotConverged,

@@ -111,8 +111,12 @@ pub(super) struct Standings<'a> {
 impl<'a> Standings<'a> {
     fn judge(&mut self, pairs: &[Row<'a>]) {
         let metric = self.metric;
+        // Losses at two quantiles measure different things, so neither is the better.
+        let quantiles: Vec<f64> =
+            self.models.iter().filter_map(|model| model.row.number("quantile")).collect();
+        let is_mixed = metric == Metric::Pinball && quantiles.iter().any(|&own| own != quantiles[0]);
         self.best = best(metric, self.models.iter().map(|model| model.test_score(metric)))
-            .filter(|_| self.models.len() > 1);
+            .filter(|_| self.models.len() > 1 && !is_mixed);
         let Some(best) = self.best.map(|best| &self.models[best]) else { return };
         let (name, score) = (best.name(), best.test_score(metric));
         let rival = |pair: &Row<'a>| match [pair.text("model_a"), pair.text("model_b")] {

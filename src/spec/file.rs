@@ -44,6 +44,10 @@ pub(super) fn file(
         }
         (None, task) => task,
     };
+    if given.event_value.is_some() && given.event.is_none() {
+        return Err(Mistake::new("`event_value` has no effect without `event`", "name the column of events")
+            .at("event_value"));
+    }
     let format = format(given)?;
     let missing = given.missing.unwrap_or_default();
     let resolved = raw::Dataset {
@@ -58,6 +62,7 @@ pub(super) fn file(
         exposure: given.exposure.clone(),
         offset: given.offset.clone(),
         event: given.event.clone(),
+        event_value: given.event_value.clone(),
         sheet: given.sheet.clone(),
         delimiter: given.delimiter.clone(),
         decimal: given.decimal.clone(),
@@ -78,6 +83,7 @@ pub(super) fn file(
         weights: given.weights.clone(),
         offset,
         event: given.event.clone(),
+        event_value: given.event_value.clone(),
     };
     Ok((source, resolved))
 }

@@ -72,6 +72,8 @@ table! {
         offset: String,
         /// A 0/1 or boolean column that says which times end in an event. The target is then a survival time.
         event: String,
+        /// The value of the `event` column that means an event; any other means censoring. Default: 1 or true.
+        event_value: Label,
         /// The worksheet of a workbook. Default: the only one.
         sheet: String,
         /// The character between fields. Default: detected.

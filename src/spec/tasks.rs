@@ -26,7 +26,12 @@ impl Experiment {
         }
         // Losses at several quantiles cannot rank the models.
         let is_mixed = shared(scorings().filter_map(|scoring| scoring.quantile)).is_none();
-        metrics.sort_by_key(|&metric| is_mixed && metric == Metric::Pinball);
+        // Nor can a deviance, if some may predict 0 or less.
+        let may_reach_zero =
+            self.models.iter().any(|model| model.suits(task) && !model.scoring().stays_positive);
+        metrics.sort_by_key(|&metric| {
+            (is_mixed && metric == Metric::Pinball) || (may_reach_zero && metric.needs_positive_predictions())
+        });
         metrics
     }
 

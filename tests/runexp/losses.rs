@@ -182,3 +182,18 @@ fn init_offers_the_loss_that_suits_the_target() {
         );
     }
 }
+
+#[test]
+fn models_are_ranked_only_on_what_can_judge_them_all() {
+    let (project, test) = (policies(200, |_, _, row| row), "[cv]\nscheme = 'none'\n[test]\nfolds = 4\n");
+    let poisson =
+        format!("{DATA}columns = ['x']\n{test}[[model]]\nkind = 'baseline'\n{POISSON}penalty = 'none'\n");
+    project.attempt(&poisson).expect(0, &["* best test_poisson_deviance"]);
+    project
+        .attempt(&format!("{poisson}[[model]]\npenalty = 'none'"))
+        .expect(0, &["* best test_mse", "test_poisson_deviance"]);
+    let quantiles = format!(
+        "metrics = ['pinball']\n{DATA}{test}[[model]]\nloss = 'quantile'\nquantile = [0.5, 0.9]\npenalty = 'none'"
+    );
+    assert!(!project.attempt(&quantiles).expect(0, &["test_pinball"]).stdout.contains('*'));
+}

@@ -57,3 +57,47 @@ fn init_notices_a_time_and_a_status() {
     let spec = project.runexp(&[&init[..], &["--event", "arrest"]].concat()).expect(0, &[]).stdout;
     assert!(project.run(&spec).table("summary").only("model", "cox-ridge").number("test_c_index") > 0.58);
 }
+
+#[test]
+fn other_codes_need_the_events_value() {
+    let (plain, model) = (trial(|i, _| i % 4 != 0), "[[model]]\nname = 'm'\nkind = 'cox'\npenalty = 'none'");
+    let expected = plain.run(&format!("{DATA}{COX}penalty = 'none'")).coefficients("m");
+    for (name, codes, value) in
+        [("died", ["1", "2"], "2"), ("died", ["alive", "dead"], "'dead'"), ("censored", ["1", "0"], "0")]
+    {
+        let csv = plain.read("data.csv").replace(",0\n", ",?\n").replace(",1\n", &format!(",{}\n", codes[1]));
+        let project = Project::with_data(csv.replace('?', codes[0]).replace("died", name));
+        project.attempt(&format!("{DATA}event = '{name}'\n{model}")).expect(2, &["`event_value`"]);
+        assert_eq!(
+            project.run(&format!("{DATA}event = '{name}'\nevent_value = {value}\n{model}")).coefficients("m"),
+            expected
+        );
+        let init = ["init", "data.csv", "--target", "y", "--event", name];
+        project.runexp(&init).expect(2, &["--event-value"]);
+        let spec = project.runexp(&[&init[..], &["--event-value", codes[1]]].concat()).expect(0, &[]).stdout;
+        assert!(project.run(&spec).coefficients("cox-ridge")[0] > 0.5);
+    }
+}
+
+#[test]
+fn init_drops_what_gives_the_event_or_the_rate_away() {
+    let project = Project::with_data(Random::new(2).csv("age,cause,rate,years,y,died", 200, |random, i| {
+        let (died, years, y) = (usize::from(i % 3 != 0), 1.0 + random.normal().abs(), random.below(30));
+        format!(
+            "{},{},{:.3},{years},{y},{died}",
+            random.normal(),
+            ["", "heart", "lung"][died * (1 + i % 2)],
+            y as f64 / years
+        )
+    }));
+    let init = |flag, column| project.runexp(&["init", "data.csv", "--target", "y", flag, column]);
+    init("--event", "died").expect(0, &["drop = [\"cause\"]"]);
+    init("--exposure", "years").expect(0, &["drop = [\"rate\"]"]);
+}
+
+#[test]
+fn concordance_cannot_tune_on_single_rows() {
+    trial(|i, _| i % 4 != 0)
+        .attempt(&format!("metrics = ['c_index']\n{DATA}{COX}penalty = 'l1'\n[cv]\nscheme = 'loo'"))
+        .expect(2, &["undefined under `loo`"]);
+}

@@ -108,6 +108,7 @@ impl LossChoice {
         };
         Scoring {
             has_own_loss: self.own(1.0).is_some(),
+            stays_positive: self.link() == Link::Log,
             metric,
             power: self.setting.filter(|_| self.kind == LossKind::Tweedie),
             quantile: self.setting.filter(|_| self.kind == LossKind::Quantile),

@@ -22,7 +22,7 @@ use super::automatic::AutomaticGrid;
 use super::family::{Family, Needs, Shape};
 use super::job::{Job, Work};
 use super::statistics::Layout;
-use crate::data::{OffsetKind, Task};
+use crate::data::{OffsetKind, TargetRange, Task};
 use crate::error::{Mistake, list};
 use crate::features::Scale;
 use crate::keys::spelling;
@@ -190,10 +190,14 @@ impl Family for Linear {
     }
 
     fn check(&self, shape: &Shape<'_>, _: &[f64]) -> Result<(), Mistake> {
+        let remedy = match self.loss.targets() {
+            TargetRange::Positive => "choose another loss, such as \"tweedie\", which takes zeros",
+            _ => "choose another loss",
+        };
         let user = format!("`loss = \"{}\"`", spelling(&self.loss.kind));
         shape
             .data
-            .ensure_targets(self.loss.targets(), &user, "choose another loss")
+            .ensure_targets(self.loss.targets(), &user, remedy)
             .map_err(|mistake| mistake.at("loss"))?;
         self.penalty.by_term(shape)?;
         let needs_one_score = [

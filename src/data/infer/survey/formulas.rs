@@ -132,6 +132,14 @@ pub(super) fn is_cut_into_classes(table: &Table, column: usize, target: usize) -
         && runs.array_windows().all(touch)
 }
 
+/// Whether the first of the `columns` is the third over the second, perhaps in other units or rounded.
+pub(super) fn is_rate(table: &Table, columns: [usize; 3]) -> bool {
+    let rows = complete_rows(table, &columns);
+    let [x, exposures, targets] = columns.map(|column| values_at(table, &rows, column));
+    let rates: Vec<f64> = targets.iter().zip(exposures).map(|(target, exposure)| target / exposure).collect();
+    rows.len() >= ROWS_PER_PART && is_rounded_from(&x, &rates)
+}
+
 /// Whether a column is the target in other units or on a log scale, and perhaps rounded.
 pub(super) fn is_rounded_copy(table: &Table, column: usize, target: usize) -> bool {
     let rows = complete_rows(table, &[column, target]);

@@ -57,19 +57,24 @@ pub struct Survey {
 #[derive(Clone, Copy, Debug)]
 pub enum Companion<'a> {
     /// It says which of the target's times end in an event.
-    Event(&'a str),
+    Event {
+        /// Its name.
+        column: &'a str,
+        /// What it has for an event, if that is not 1 or true.
+        value: Option<&'a str>,
+    },
     /// It has the exposures that the target's counts or costs arose over.
     Exposure(&'a str),
 }
 
 impl<'a> Companion<'a> {
     fn name(self) -> &'a str {
-        let (Self::Event(name) | Self::Exposure(name)) = self;
+        let (Self::Event { column: name, .. } | Self::Exposure(name)) = self;
         name
     }
 
     fn role(self) -> Role<'static> {
-        if let Self::Event(_) = self { Role::Event } else { Role::Offset(OffsetKind::Exposure) }
+        if let Self::Event { .. } = self { Role::Event } else { Role::Offset(OffsetKind::Exposure) }
     }
 }
 
@@ -180,6 +185,7 @@ impl Survey {
     ) -> Result<Self, Mistake> {
         let header = reader.header();
         let (mut wanted, mut unfit, mut has_nameless) = (Vec::new(), Vec::new(), false);
+        let asked = companion;
         let (target, companion) = {
             let find = find_column(&header.names);
             let target = find(target)?;
@@ -210,8 +216,8 @@ impl Survey {
         wanted.push(Wanted { index: target, reading: Role::Target.reading(task) });
         let (mut table, target) = (Table::gather(reader, &wanted, allowance)?, wanted.len() - 1);
         let companion = companion.map(|(_, role)| (target - 1, role));
-        if let Some((column, role)) = companion {
-            outcome::check_companion(&mut table, column, role)?;
+        if let Some(asked) = asked {
+            outcome::check_companion(&mut table, target - 1, asked)?;
         }
         let profiles = Profile::of_all(&table);
         match task {
@@ -219,7 +225,7 @@ impl Survey {
             Some(Task::Regression) => ensure_numbers(&table, target, "use --task classification")?,
             Some(Task::Survival) => {
                 ensure_numbers(&table, target, "name the column of times with --target")?;
-                super::response::settle(&mut table, target, Role::Target)?
+                super::response::settle(&mut table, target, super::response::time)?
             }
             Some(Task::Classification) => {}
         }
@@ -229,7 +235,7 @@ impl Survey {
             has_nameless,
             ..Self::of_target(&table, target, profiles[target].content == Content::Text, task)?
         };
-        Review::new(&table, &profiles, !survey.classes.is_empty()).conclude(&mut survey);
+        Review::new(&table, &profiles, !survey.classes.is_empty(), companion).conclude(&mut survey);
         match companion {
             Some((column, role)) => {
                 let name = &table.names[column];

@@ -1,10 +1,11 @@
 //! What a numeric target's values, and the columns beside it, say about the loss that suits it.
 
+use super::Companion;
 use super::names::Name;
-use crate::data::Label;
 use crate::data::formats::block::is_gap;
 use crate::data::infer::response;
-use crate::data::infer::roles::Role;
+use crate::data::{Label, OffsetKind};
+
 use crate::data::infer::typing::ensure_numbers;
 use crate::data::table::{Counts, Table};
 use crate::error::Mistake;
@@ -55,15 +56,21 @@ impl TargetShape {
 }
 
 /// Fails as loading the spec would.
-pub(super) fn check_companion(table: &mut Table, column: usize, role: Role) -> Result<(), Mistake> {
-    let Role::Offset(kind) = role else { return response::settle(table, column, role) };
+pub(super) fn check_companion(
+    table: &mut Table,
+    column: usize,
+    companion: Companion<'_>,
+) -> Result<(), Mistake> {
+    if let Companion::Event { value, .. } = companion {
+        return response::settle_events(table, column, value.map(Label::read).as_ref(), "--event-value");
+    }
     if table.first_word(column).is_some() {
         ensure_numbers(table, column, "name another column with --exposure")?;
     }
-    table.check(column, |cell| kind.read(cell).err().filter(|_| !is_gap(cell)))
+    table.check(column, |cell| OffsetKind::Exposure.read(cell).err().filter(|_| !is_gap(cell)))
 }
 
-/// A column of durations and one with two values that is named like a status. The target is one of them.
+/// A column of durations and one with up to three values that is named like a status. The target is one of them.
 pub(super) fn survival_columns(table: &Table) -> Option<[String; 2]> {
     let (target, name) = (table.width() - 1, |column: usize| Name::new(&table.names[column]));
     let values = |column: usize| table.column(column).filter(|&cell| !is_gap(cell));
@@ -73,9 +80,8 @@ pub(super) fn survival_columns(table: &Table) -> Option<[String; 2]> {
             && table.distinct(&[column])[0].len() > 5
     };
     let is_status = |&column: &usize| {
-        let is_code =
-            |cell: f64| matches!(table.label(cell), Label::Boolean(_) | Label::Number(0.0 | 1.0 | 2.0));
-        name(column).says_status() && values(column).all(is_code)
+        name(column).says_status()
+            && table.distinct(&[column])[0].iter().filter(|(cell, _)| !is_gap(*cell)).count() <= 3
     };
     let pair = match () {
         () if is_time(&target) => [target, (0..target).find(is_status)?],

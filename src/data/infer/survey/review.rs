@@ -8,6 +8,7 @@ use super::names::Name;
 use super::subjects::Grouping;
 use super::{Dependence, Feature, Survey, duplicates, formulas, series};
 use crate::data::infer::notes::repeats_target;
+use crate::data::infer::roles::Role;
 use crate::data::infer::typing::{Content, Profile};
 use crate::data::table::Table;
 use crate::error::{excerpt, list};
@@ -33,6 +34,8 @@ pub(super) struct Review<'a> {
     table: &'a Table,
     profiles: &'a [Profile],
     has_classes: bool,
+    /// Its column of events or exposures.
+    companion: Option<(usize, Role<'static>)>,
     /// By column.
     flaws: Vec<Option<Flaw>>,
     /// By column, how many levels it has if they are written as numbers.
@@ -40,8 +43,14 @@ pub(super) struct Review<'a> {
 }
 
 impl<'a> Review<'a> {
-    pub fn new(table: &'a Table, profiles: &'a [Profile], has_classes: bool) -> Self {
-        let mut review = Self { table, profiles, has_classes, flaws: Vec::new(), codes: Vec::new() };
+    pub fn new(
+        table: &'a Table,
+        profiles: &'a [Profile],
+        has_classes: bool,
+        companion: Option<(usize, Role<'static>)>,
+    ) -> Self {
+        let mut review =
+            Self { table, profiles, has_classes, companion, flaws: Vec::new(), codes: Vec::new() };
         review.codes = (0..table.width()).map(|column| review.levels_among_numbers(column)).collect();
         review.flaws = (0..review.target()).into_par_iter().map(|column| review.flaw(column)).collect();
         review
@@ -186,7 +195,7 @@ impl<'a> Review<'a> {
                 false if is_measured && formulas::is_rounded_copy(table, column, target) => {
                     "but for rounding, units or a log"
                 }
-                _ => return None,
+                _ => return Some((column, self.reveals_with_companion(column, is_measured)?.into())),
             };
             Some((column, format!("duplicates the target, {how}")))
         };
@@ -206,6 +215,17 @@ impl<'a> Review<'a> {
                 format!("is part of the target, which is a sum or other formula of {}", list(&names));
             parts.iter().for_each(|&column| self.flaws[column] = Some(Flaw::RevealsTarget(reason.clone())));
         }
+    }
+
+    fn reveals_with_companion(&self, column: usize, is_measured: bool) -> Option<&'static str> {
+        let (companion, role) = self.companion.filter(|&(own, _)| own != column)?;
+        if role == Role::Event {
+            let reveals = formulas::decides_class(self.table, column, companion)
+                || repeats_target(self.table, column, companion, true);
+            return reveals.then_some("gives away which rows have an event, by its levels or its gaps");
+        }
+        (is_measured && formulas::is_rate(self.table, [column, companion, self.target()]))
+            .then_some("is the target over the exposure")
     }
 
     /// Subjects or time, whichever makes the targets more alike. A split cannot honour both.

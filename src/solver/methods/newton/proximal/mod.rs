@@ -32,6 +32,8 @@ impl Newton<'_> {
         is_exact: bool,
         enough: f64,
     ) -> Step {
+        // The unpenalised fit may have left one, which would be taken for this step's.
+        self.stale.factored = None;
         let (problem, size) = (self.problem, self.working.len());
         let is_quadratic = problem.loss.form() == Form::Quadratic;
         let accuracy = enough.max(if is_quadratic || is_exact { 1e-10 } else { CLOSEST_ON_STALE }).min(0.1);
