@@ -34,7 +34,7 @@ pub fn ln(x: f64) -> f64 {
     const FRACTION: u64 = (1 << 52) - 1;
     // Counting from √½ leaves a fraction near 0 for an `x` near 1, which keeps the digits of a small result.
     const START: u64 = std::f64::consts::FRAC_1_SQRT_2.to_bits();
-    let bits = x.to_bits() + (1f64.to_bits() - START);
+    let bits = x.to_bits().wrapping_add(1f64.to_bits() - START);
     let exponent = f64::from_bits(SHIFTER.to_bits() | bits >> 52) - (SHIFTER + 1023.0);
     exponent * std::f64::consts::LN_2 + ln_1p_of_fraction(f64::from_bits((bits & FRACTION) + START) - 1.0)
 }
