@@ -168,6 +168,7 @@ impl Newton<'_> {
     /// What a new Hessian costs, in passes over the rows.
     pub(super) fn hessian_cost(&self, unknowns: usize) -> usize {
         let is_shared = self.problem.units.is_some();
+        // It goes by the entries of a row, which are few whatever the unknowns.
         if self.problem.x.storage() == Storage::CompressedRows && self.problem.loss.is_row_wise() {
             return 6;
         }
