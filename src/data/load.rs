@@ -110,6 +110,7 @@ impl FileSource {
             notes: std::mem::take(&mut table.notes),
             ..Dataset::default()
         };
+        let event = roles.iter().position(|&role| role == Role::Event);
         for (column, (levels, name)) in levels.into_iter().zip(&table.names).enumerate() {
             if !matches!(roles[column], Role::Label { is_order: true, .. }) {
                 data.notes.extend(notes::on_levels(name, &levels));
@@ -122,7 +123,7 @@ impl FileSource {
                     {
                         data.notes.push(notes::on_repeated_target(name, &data.response.name));
                     }
-                    if let Some(event) = roles.iter().position(|&role| role == Role::Event)
+                    if let Some(event) = event
                         && notes::repeats_target(&table, column, event, true)
                     {
                         data.notes.push(notes::on_repeated_target(name, &table.names[event]));
