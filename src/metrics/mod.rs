@@ -20,7 +20,7 @@ pub use self::metric::Metric;
 pub use self::row_loss::RowLoss;
 pub use self::score::Score;
 pub use self::scorer::{Average, DominantRow, Scorer};
-pub use self::settings::{MetricSettings, Scoring, shared};
+pub use self::settings::{MetricSettings, Scoring, USUAL_POWER, shared};
 pub use self::spread::Spread;
 pub use self::tally::Tally;
 pub use self::test_scores::{Judged, Statistic, TestShape};

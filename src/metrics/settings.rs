@@ -5,6 +5,9 @@ use serde::Serialize;
 use super::Metric;
 use crate::survival::Ties;
 
+/// Tweedie's default power, at which models of several powers are compared too.
+pub const USUAL_POWER: f64 = 1.5;
+
 /// What a model's loss means for its scores.
 #[derive(Clone, Copy, Default)]
 pub struct Scoring {
@@ -39,7 +42,7 @@ impl MetricSettings {
     /// Each is the value that all the `models` with such a setting share, or else its default.
     pub fn new(models: &[Scoring], tunes_on_own_loss: bool) -> Self {
         Self {
-            power: shared(models.iter().filter_map(|model| model.power)).unwrap_or(1.5),
+            power: shared(models.iter().filter_map(|model| model.power)).unwrap_or(USUAL_POWER),
             quantile: shared(models.iter().filter_map(|model| model.quantile)).unwrap_or(0.5),
             ties: shared(models.iter().filter_map(|model| model.ties)).unwrap_or_default(),
             tunes_on_own_loss,

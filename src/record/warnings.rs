@@ -184,20 +184,21 @@ fn of_model(
             true => format!("{unconverged} of the candidates did not converge and could not be chosen"),
             false => "no candidate converged".to_owned(),
         };
+        let against_divergence = if result.converged() { SOME_DIVERGE } else { ALL_DIVERGE };
         let (kind, cause, remedy) = match result.tunings().find_map(|tuning| tuning.failure.as_ref()) {
             Some(Failure::Separation(terms)) => (
                 WarningKind::Separation,
                 &format!(
                     ": there is separation of the classes by {terms} on some training rows, so the coefficients grow without end"
                 )[..],
-                if result.converged() { SOME_DIVERGE } else { ALL_DIVERGE },
+                against_divergence,
             ),
             Some(Failure::Unbounded(terms)) => (
                 WarningKind::Separation,
                 &format!(
                     ": on some training rows the loss falls without end along {terms}, as when a level has no counts or no events"
                 )[..],
-                if result.converged() { SOME_DIVERGE } else { ALL_DIVERGE },
+                against_divergence,
             ),
             Some(Failure::NoEvents) => (
                 WarningKind::NotConverged,

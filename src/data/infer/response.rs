@@ -30,7 +30,7 @@ pub fn time(cell: f64) -> Result<f64, Mistake> {
 }
 
 /// Whether a column's 1 may well mean that there was no event.
-pub fn is_named_for_survivors(name: &str) -> bool {
+fn is_named_for_survivors(name: &str) -> bool {
     ["censored", "alive", "survived"].iter().any(|word| name.to_lowercase().contains(word))
 }
 

@@ -171,9 +171,11 @@ impl RowBlocks {
     /// Not for sparse columns: the entries in some rising `rows`, each times its entry of `factors`, above `spare` rows of zeros.
     pub fn entries(&self, rows: &[usize], columns: &[usize], factors: &[f64], spare: usize) -> Matrix {
         let mut all = Matrix::zeros(rows.len() + spare, columns.len());
-        for (k, &j) in columns.iter().enumerate().take_while(|_| self.storage() == Storage::CompressedRows) {
-            let column = self.column(j);
-            all.col_mut(k).iter_mut().zip(rows).for_each(|(out, &i)| *out = column[i] * factors[i]);
+        if self.storage() == Storage::CompressedRows {
+            for (k, &j) in columns.iter().enumerate() {
+                let column = self.column(j);
+                all.col_mut(k).iter_mut().zip(rows).for_each(|(out, &i)| *out = column[i] * factors[i]);
+            }
         }
         for (first, x) in self.strips(0..self.blocks.len()) {
             let [start, end] = [first, first + x.rows].map(|row| rows.partition_point(|&i| i < row));

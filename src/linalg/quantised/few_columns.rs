@@ -3,7 +3,7 @@
 
 use pulp::Simd;
 
-use super::shorts::{Shorts, with_shorts};
+use super::shorts::{LONGEST_SHORTS, Shorts, pair, short, with_shorts};
 use crate::linalg::{even_group_size, largest_size, vectorised};
 
 /// The lanes of the widest vector.
@@ -42,11 +42,11 @@ impl FewColumns {
         let half = columns[0].len() / 2;
         let (mut pairs, mut units) = (vec![0; half * columns.len()], Vec::new());
         for (column, out) in columns.iter().zip(pairs.chunks_mut(half)) {
-            let factor = 32_000.0 / largest_size(column).max(1e-150);
+            let factor = LONGEST_SHORTS / largest_size(column).max(1e-150);
             vectorised!(for ((out, high), low) in out.iter_mut().zip(column).zip(&column[half..]) {
                 // The low bits are read as a fraction of the high ones too, so those make up for them.
-                let low = f64::from(super::shorts::short(low * factor) as u16);
-                *out = super::shorts::pair(low, high * factor - low / 65_536.0);
+                let low = f64::from(short(low * factor) as u16);
+                *out = pair(low, high * factor - low / 65_536.0);
             });
             units.push(1.0 / (factor * 65_536.0));
         }

@@ -2,7 +2,7 @@
 
 use crate::data::{Observed, TargetRange};
 use crate::keys::words;
-use crate::metrics::{Metric, RowLoss, Scoring};
+use crate::metrics::{Metric, RowLoss, Scoring, USUAL_POWER};
 use crate::solver::Loss;
 use crate::solver::loss::{self, Link};
 use crate::survival::Ties;
@@ -14,9 +14,6 @@ words! {
         #[serde(skip_deserializing)] Logistic, #[serde(skip_deserializing)] Cox
     }
 }
-
-/// Tweedie models of several powers are compared at this one.
-pub(super) const USUAL_POWER: f64 = 1.5;
 
 /// A loss with its settings.
 #[derive(Clone, Copy, Debug)]

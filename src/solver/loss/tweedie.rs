@@ -51,7 +51,6 @@ impl Loss for Tweedie {
                 #[inline(always)]
                 |y, saturated, score| {
                     let (fitted, seen) = (exp(rise * score), y * exp(-fall * score));
-
                     let loss = fitted / rise + seen / fall - saturated;
                     [loss, seen - fitted, rise * fitted + fall * seen]
                 },

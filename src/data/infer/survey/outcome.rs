@@ -4,10 +4,9 @@ use super::Companion;
 use super::names::Name;
 use crate::data::formats::block::is_gap;
 use crate::data::infer::response;
-use crate::data::{Label, OffsetKind};
-
 use crate::data::infer::typing::ensure_numbers;
 use crate::data::table::{Counts, Table};
+use crate::data::{Label, OffsetKind};
 use crate::error::Mistake;
 
 /// From this skewness on, squared errors are mostly those of the few largest targets.

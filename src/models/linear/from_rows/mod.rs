@@ -27,6 +27,7 @@ pub(super) fn bytes(model: &Linear, profile: &Profile, fits: usize) -> usize {
     let (unknowns, cells) = (outputs * profile.terms, rows * (profile.terms + 1));
     let dense = unknowns.min(MOST_FACTORED[0]);
     let method = model.method(profile).unwrap_or(Method::Newton);
+    let sparse = (12.0 * profile.density * cells as f64) as usize;
     let (terms, factored) = match method {
         _ if !profile.is_penalised => (32 * cells, unknowns),
         _ if profile.storage() == Storage::CompressedRows => (
@@ -36,14 +37,10 @@ pub(super) fn bytes(model: &Linear, profile: &Profile, fits: usize) -> usize {
         ),
         // Coordinate descent keeps half a Hessian, and may factor it.
         _ if !profile.is_elastic_net => {
-            let terms = if profile.stays_sparse() {
-                (12.0 * profile.density * cells as f64) as usize
-            } else {
-                8 * cells
-            };
+            let terms = if profile.stays_sparse() { sparse } else { 8 * cells };
             (terms, unknowns.min(MOST_DESCENDED).min(if has_l1 { 2 * rows } else { unknowns }))
         }
-        _ if profile.stays_sparse() => ((12.0 * profile.density * cells as f64) as usize, MOST_FACTORED[1]),
+        _ if profile.stays_sparse() => (sparse, MOST_FACTORED[1]),
         _ if profile.form == Form::Absolute || method == Method::NewtonInRowSpace => (24 * cells, dense),
         _ if !has_l1 && profile.terms <= MOST_POOLED => (8 * cells, dense.max(profile.terms)),
         _ => (8 * cells, dense),

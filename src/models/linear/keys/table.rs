@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::error::{Mistake, excerpt};
 use crate::keys::{Domain, Grid, count, either, number, table, words};
-use crate::models::linear::loss::USUAL_POWER;
+use crate::metrics::USUAL_POWER;
 use crate::models::linear::{Convention, LEAST_SQUARES, LossKind, PenaltyKind};
 use crate::solver::strategy::Method;
 use crate::survival::Ties;

@@ -6,7 +6,7 @@ use super::factored::Factored;
 use super::hessian::Hessian;
 use super::lbfgs::Secant;
 use super::proximal::Root;
-use crate::linalg::{Storage, delete, indices_where, scale};
+use crate::linalg::{delete, indices_where, scale};
 use crate::solver::Strength;
 use crate::solver::loss::Form;
 use crate::solver::screening::worst_violators;
@@ -169,7 +169,7 @@ impl Newton<'_> {
     pub(super) fn hessian_cost(&self, unknowns: usize) -> usize {
         let is_shared = self.problem.units.is_some();
         // It goes by the entries of a row, which are few whatever the unknowns.
-        if self.problem.x.storage() == Storage::CompressedRows && self.problem.loss.is_row_wise() {
+        if Hessian::comes_whole(&self.problem) {
             return 6;
         }
         // A pass that serves several classes or folds is cheaper for each, so the Hessian is renewed less often.
@@ -179,7 +179,6 @@ impl Newton<'_> {
             (.., true) => 10,
             _ => 16,
         };
-
         let cost =
             unknowns / (per_pass << usize::from(self.quantises(unknowns))) + if is_shared { 4 } else { 2 };
         // The other folds wait for the fit that is polished, so its passes count for more.

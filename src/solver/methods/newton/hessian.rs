@@ -30,9 +30,14 @@ pub(super) struct Hessian {
 }
 
 impl Hessian {
+    /// Whether it is computed for all columns at once.
+    pub fn comes_whole(problem: &Problem<'_>) -> bool {
+        problem.x.storage() == Storage::CompressedRows && problem.loss.is_row_wise()
+    }
+
     pub fn at(problem: &Problem<'_>, curvature: &Matrix, is_quantised: bool) -> Self {
         let total_curvature = sum(&problem.total_curvatures(curvature));
-        if problem.x.storage() == Storage::CompressedRows && problem.loss.is_row_wise() {
+        if Self::comes_whole(problem) {
             let whole = problem.x.gram(&(0..problem.x.cols()).collect::<Vec<_>>(), curvature.col(0));
             return Self { whole: Some(whole), total_curvature, ..Self::default() };
         }

@@ -34,6 +34,11 @@ impl Newton<'_> {
         self.pass(Purpose::Curve, used, unknowns.to_vec()).await.products
     }
 
+    /// The Hessian's diagonal entry if all rows had the mean curvature, given the `totals` by output.
+    pub(super) fn typical_diagonal(&self, totals: &[f64], unknown: usize) -> f64 {
+        totals[unknown / self.problem.x.cols()] / self.total_weight * self.lengths[unknown].powi(2)
+    }
+
     /// The Hessian on the copied columns, times a `direction`.
     fn multiply_on_copies(&mut self, mut direction: &[f64]) -> Vec<f64> {
         let (rows, copies) = (self.problem.x.rows(), &self.iterative.copies);
@@ -65,8 +70,7 @@ impl Newton<'_> {
         let totals = problem.total_curvatures(&self.state.curvature);
         // What is added to each diagonal entry, and the Jacobi preconditioner.
         let diagonal = |&unknown: &usize| {
-            let entry =
-                totals[unknown / problem.x.cols()] / self.total_weight * self.lengths[unknown].powi(2);
+            let entry = self.typical_diagonal(&totals, unknown);
             let added = strength.l2 * self.factors[unknown] + self.iterative.damping * entry;
             (added, 1.0 / (entry + added + 1e-280))
         };

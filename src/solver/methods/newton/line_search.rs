@@ -39,11 +39,11 @@ impl Newton<'_> {
         };
         self.noise = 16.0 * f64::EPSILON * (residual_norm + share * terms);
         let mut gradient = Cow::Borrowed(&state.gradient[..]);
-        for group in
-            groups(self.problem.penalty, &self.working).take_while(|_| !self.problem.bounds.is_empty())
-        {
-            let weights = [strength.l1, strength.l2].map(|weight| weight * self.factors[group[0]]);
-            self.problem.discount_limits(group, weights, &state.coefs, gradient.to_mut());
+        if !self.problem.bounds.is_empty() {
+            for group in groups(self.problem.penalty, &self.working) {
+                let weights = [strength.l1, strength.l2].map(|weight| weight * self.factors[group[0]]);
+                self.problem.discount_limits(group, weights, &state.coefs, gradient.to_mut());
+            }
         }
         let evidence = Evidence {
             unknowns: &self.working,

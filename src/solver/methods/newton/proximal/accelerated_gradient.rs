@@ -1,7 +1,7 @@
 //! FISTA (Beck and Teboulle 2009) on the model, with the restarts of O'Donoghue and Candès (2015). It takes
 //! a pass for each iteration, but no Hessian, so it serves working sets of any size.
 
-use crate::linalg::{pick, times};
+use crate::linalg::{dot, pick, times};
 use crate::solver::Strength;
 use crate::solver::methods::newton::Newton;
 use crate::solver::methods::newton::direction::Step;
@@ -18,9 +18,7 @@ impl Newton<'_> {
     pub(super) async fn by_accelerated_gradient(&mut self, strength: Strength, accuracy: f64) -> Step {
         let (problem, working, [start, gradient]) = (self.problem, self.working.clone(), self.point());
         let totals = problem.total_curvatures(&self.state.curvature);
-        let diagonal = |&unknown: &usize| {
-            totals[unknown / problem.x.cols()] / self.total_weight * self.lengths[unknown].powi(2)
-        };
+        let diagonal = |&unknown: &usize| self.typical_diagonal(&totals, unknown);
         let (mut metric, mut blocks) = (vec![0.0; working.len()], Vec::new());
         for group in groups(problem.penalty, &working) {
             let places: Vec<usize> =
@@ -29,7 +27,7 @@ impl Newton<'_> {
             places.iter().for_each(|&place| metric[place] = largest);
             blocks.push((group, places, self.factors[group[0]]));
         }
-        let size = |a: &[f64], b: &[f64]| crate::linalg::dot(&times(a, &metric), b);
+        let size = |a: &[f64], b: &[f64]| dot(&times(a, &metric), b);
         // The latest point and the one ahead of it, each with the Hessian times its change from the start.
         let mut latest = [start.clone(), vec![0.0; start.len()]];
         let (mut ahead, mut stiffness, mut since_restart, mut goal) = (latest.clone(), 1.0, 0.0, None);
@@ -49,7 +47,7 @@ impl Newton<'_> {
             let (image, step) =
                 (self.multiply(&working, less(&coefs, &start)).await, less(&coefs, &ahead[0]));
             let moved = size(&step, &step);
-            if crate::linalg::dot(&step, &less(&image, &ahead[1])) > stiffness * moved {
+            if dot(&step, &less(&image, &ahead[1])) > stiffness * moved {
                 stiffness *= 1.5;
                 continue;
             }

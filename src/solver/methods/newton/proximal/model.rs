@@ -158,14 +158,19 @@ impl<'a> Model<'a> {
         let (changes, mut smooth, mut penalty) = (self.changes(point), 0.0, 0.0);
         for Block { unknowns, places, l1, l2, hessian, columns, .. } in &self.blocks {
             let (b, own) = (&point.coefs[places.clone()], &changes[places.clone()]);
-            for (i, &unknown) in unknowns.iter().enumerate().take_while(|_| !self.problem.bounds.is_empty()) {
+            let is_beyond = |(&unknown, b): (&usize, &f64)| {
                 let [low, high] = self.problem.range(unknown);
-                smooth += if (low..=high).contains(&b[i]) { 0.0 } else { f64::INFINITY };
+                !(low..=high).contains(b)
+            };
+            if !self.problem.bounds.is_empty() && unknowns.iter().zip(b).any(is_beyond) {
+                smooth += f64::INFINITY;
             }
-            for i in (0..own.len()).take_while(|_| columns.is_none()) {
-                smooth += 0.5
-                    * own[i]
-                    * hessian.col(i).iter().zip(own).map(|(entry, change)| entry * change).sum::<f64>();
+            if columns.is_none() {
+                for (i, change) in own.iter().enumerate() {
+                    let within: f64 =
+                        hessian.col(i).iter().zip(own).map(|(entry, other)| entry * other).sum();
+                    smooth += 0.5 * change * within;
+                }
             }
             penalty += if *l2 > 0.0 { 0.5 * l2 * dot(b, b) } else { 0.0 };
             penalty += if *l1 > 0.0 { self.problem.penalty.value(*l1, b) } else { 0.0 };
