@@ -155,8 +155,11 @@ impl Observed {
         let zeros = vec![0.0; self.rows()];
         let offsets = self.offsets.as_ref().unwrap_or(&zeros);
         let highest = offsets.iter().copied().fold(f64::MIN, f64::max);
-        let exposure: f64 =
-            offsets.iter().zip(&self.weights).map(|(offset, weight)| weight * exp(offset - highest)).sum();
+        let mut exposures = offsets.clone();
+        crate::linalg::vectorised!(for own in &mut exposures {
+            *own = exp(*own - highest);
+        });
+        let exposure = dot(&exposures, &self.weights);
         libm::log((dot(&self.targets, &self.weights) / exposure).max(1e-300)) - highest
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Design, Scale, Scaling, Scratch, Standardiser};
 use crate::linalg::{
-    CompressedRows, Matrix, RowBlocks, SparseColumns, Storage, dot, eigenvalues, indices_where, norm, times,
+    Entry, Matrix, RowBlocks, SparseColumns, Storage, dot, eigenvalues, indices_where, norm, times,
 };
 
 pub struct ScaledTerms {
@@ -125,9 +125,7 @@ impl ScaledTerms {
                 RowBlocks::dense(count, |rows| self.standardiser.columns(design, &positions[rows], ones))
             }
             Storage::SparseColumns => RowBlocks::sparse(self.sparse_at(design, positions)),
-            Storage::CompressedRows => RowBlocks::compressed(count, self.columns(), |rows| {
-                self.compressed_at(design, &positions[rows])
-            }),
+            Storage::CompressedRows => self.compressed_at(design, positions),
         }
     }
 
@@ -180,7 +178,7 @@ impl ScaledTerms {
         Some([*values.iter().find(|&&value| value > 1e-9 * largest)?, largest])
     }
 
-    fn compressed_at(&self, design: &Design<'_>, positions: &[u32]) -> CompressedRows {
+    fn compressed_at(&self, design: &Design<'_>, positions: &[u32]) -> RowBlocks {
         let Standardiser { terms, centres, inverse_scales } = &self.standardiser;
         let mut places = vec![None; design.width()];
         terms.iter().enumerate().for_each(|(k, &j)| places[j] = Some(k));
@@ -188,24 +186,25 @@ impl ScaledTerms {
         let unit =
             |k: usize| inverse_scales.get(k).copied().filter(|own| (1e-9..1e9).contains(own)).unwrap_or(1.0);
         let factors: Vec<f64> = (0..terms.len()).map(|k| inverse_scales[k] / unit(k)).collect();
-        let mut rows = CompressedRows::new((0..self.columns()).map(unit).collect());
-        let (mut scratch, mut row) = (Scratch::default(), Vec::new());
         let centred = indices_where(terms.len(), |k| centres[k] != 0.0);
-        for &position in positions {
-            row.clear();
-            design.for_each_nonzero(position, &mut scratch, |j, value| {
-                row.extend(places[j].map(|k| (k, value)))
-            });
-            for &k in &centred {
-                if let Err(at) = row.binary_search_by_key(&k, |&(k, _)| k) {
-                    row.insert(at, (k, 0.0));
+        RowBlocks::compressed(positions.len(), (0..self.columns()).map(unit).collect(), |rows| {
+            let (mut scratch, mut own, mut entries) = (Scratch::default(), Vec::new(), Vec::new());
+            for (row, &i) in (0..).zip(rows) {
+                own.clear();
+                design.for_each_nonzero(positions[i], &mut scratch, |j, value| {
+                    own.extend(places[j].map(|k| (k, value)))
+                });
+                for &k in &centred {
+                    if let Err(at) = own.binary_search_by_key(&k, |&(k, _)| k) {
+                        own.insert(at, (k, 0.0));
+                    }
                 }
+                own.iter_mut().for_each(|(k, value)| *value = (*value - centres[*k]) * factors[*k]);
+                own.extend(self.intercept.then_some((terms.len(), 1.0)));
+                entries.extend(own.iter().map(|&(k, value)| Entry { row, column: k as u16, value }));
             }
-            row.iter_mut().for_each(|(k, value)| *value = (*value - centres[*k]) * factors[*k]);
-            row.extend(self.intercept.then_some((terms.len(), 1.0)));
-            rows.push_row(&row);
-        }
-        rows
+            entries
+        })
     }
 
     fn sparse_at(&self, design: &Design<'_>, positions: &[u32]) -> SparseColumns {

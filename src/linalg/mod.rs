@@ -15,14 +15,14 @@ pub use self::dense::kernels::{
     squared_distances, subtract_combination, sum,
 };
 pub use self::dense::matrix::{Matrix, View, add_outer_products, aligned, multiply, multiply_staircase};
-pub use self::design::compressed_rows::CompressedRows;
+pub use self::design::codebook::Entry;
 pub use self::design::row_blocks::{RowBlocks, Storage};
 pub use self::design::sliced_ell::SlicedEll;
 pub use self::design::sparse::SparseColumns;
 pub use self::factor::cholesky::{Cholesky, scaled_inverse_norm};
 pub use self::factor::conjugate_gradients::ConjugateGradients;
 pub use self::factor::householder::{PivotedQr, Triangle};
-pub use self::factor::spectral::{Svd, Tridiagonal, eigenvalues, solve_tridiagonal};
+pub use self::factor::spectral::{Svd, Tridiagonal, eigenpairs, eigenvalues, solve_tridiagonal};
 pub use self::quantised::few_columns::FewColumns;
 pub use self::quantised::nearest::{CELL, CELLS, QUERIES_AT_ONCE, cell_minima, member_of};
 pub use self::quantised::panel::{PANEL, RUN, correlate_panel};
@@ -31,7 +31,7 @@ pub use self::scalar::double_double::{DoubleDouble, TripleSum};
 pub use self::scalar::elementary::{exp, exp_of_negative, ln, ln_1p, ln_1p_of_fraction};
 pub use self::scalar::lists::{
     delete, even_group_size, first_largest, first_uses, indices_where, largest_size, normalise, pick,
-    softmax, times, weighted_median,
+    softmax, take_front, times, weighted_median,
 };
 pub(crate) use self::simd::vectorised;
 pub use self::simd::{dispatch, matching_bytes};

@@ -9,6 +9,9 @@ use std::task::{Context, Poll, Waker};
 
 use rayon::prelude::*;
 
+/// How many strengths a fold may be ahead of the slowest.
+const MOST_LEAD: usize = 1;
+
 /// Where a method leaves the pass that it wants made, and finds it again.
 pub struct Mailbox<P>(Arc<Mutex<Option<P>>>);
 
@@ -32,23 +35,32 @@ impl<P> Mailbox<P> {
     }
 }
 
-/// Runs tasks to their ends. Each must wait for nothing but its mailbox, which `make_all` serves.
+/// Runs tasks to their ends. Each must wait for nothing but its mailbox, which `make_all` serves. `progress` tells
+/// how far a pass's task has come. One that is well ahead waits, or the last task would end up working alone.
 pub fn run<P: Send, T: Send>(
     tasks: impl IntoIterator<Item = (Mailbox<P>, impl Future<Output = T> + Send)>,
+    progress: impl Fn(&P) -> usize,
     make_all: impl Fn(&mut [P]),
 ) -> Vec<T> {
     let mut tasks: Vec<_> =
-        tasks.into_iter().map(|(mailbox, task)| (mailbox, Box::pin(task), None)).collect();
+        tasks.into_iter().map(|(mailbox, task)| (mailbox, Box::pin(task), None, None)).collect();
     loop {
-        tasks.par_iter_mut().with_max_len(1).for_each(|(_, task, outcome)| {
-            if outcome.is_none()
-                && let Poll::Ready(value) = task.as_mut().poll(&mut Context::from_waker(Waker::noop()))
-            {
-                *outcome = Some(value);
+        tasks.par_iter_mut().with_max_len(1).for_each(|(mailbox, task, pass, outcome)| {
+            if outcome.is_none() && pass.is_none() {
+                match task.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                    Poll::Ready(value) => *outcome = Some(value),
+                    Poll::Pending => *pass = mailbox.swap(None),
+                }
             }
         });
-        let (mailboxes, mut passes): (Vec<_>, Vec<_>) =
-            tasks.iter().filter_map(|(mailbox, ..)| Some((mailbox, mailbox.swap(None)?))).unzip();
+        let slowest =
+            tasks.iter().filter_map(|(_, _, pass, _)| pass.as_ref()).map(&progress).min().unwrap_or(0);
+        let (mailboxes, mut passes): (Vec<_>, Vec<_>) = tasks
+            .iter_mut()
+            .filter_map(|(mailbox, _, pass, _)| {
+                Some((&*mailbox, pass.take_if(|own| progress(own) <= slowest + MOST_LEAD)?))
+            })
+            .unzip();
         if passes.is_empty() {
             return tasks.into_iter().filter_map(|(.., outcome)| outcome).collect();
         }
@@ -59,5 +71,5 @@ pub fn run<P: Send, T: Send>(
 
 /// Runs a task that never pauses.
 pub fn run_alone<T: Send>(task: impl Future<Output = T> + Send) -> T {
-    run([(Mailbox::<()>::new(), task)], |_| ()).remove(0)
+    run([(Mailbox::<()>::new(), task)], |_| 0, |_| ()).remove(0)
 }

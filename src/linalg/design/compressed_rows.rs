@@ -1,16 +1,23 @@
 //! Sparse rows of a narrow design, such as one of categories. Its coefficients and sums stay in the cache, so
 //! one reading of the rows serves several vectors.
 
-use crate::linalg::{Matrix, vectorised};
+use std::sync::Arc;
 
-/// Row after row. A row lists the columns of its `values`, and then those where it has a 1.
+use super::codebook::{CODES, Codebook, Entry, Place};
+use crate::linalg::dense::multi_vector::{MOST_VECTORS, Strip, add_combinations, add_correlations};
+use crate::linalg::{Matrix, axpy, dot, indices_where, times, vectorised};
+
+/// So many rows' sums stay in the nearest cache.
+const AT_ONCE: usize = 256;
+
 pub struct CompressedRows {
-    /// What 1 stands for, by column.
-    units: Vec<f64>,
-    /// Where each row starts in the next two, and where the last one ends.
-    starts: Vec<[u32; 2]>,
-    indices: Vec<u16>,
-    values: Vec<f64>,
+    book: Arc<Codebook>,
+    rows: usize,
+    /// The indicators: the rows' first bytes, then their second ones, and so on.
+    codes: Vec<u8>,
+    full: Matrix,
+    /// What those leave out, row after row.
+    others: Vec<Entry>,
 }
 
 /// A number for each vector.
@@ -30,145 +37,285 @@ impl<const N: usize> Lanes<N> {
 macro_rules! for_count {
     ($count:expr, $rows:ident.$kernel:ident $arguments:tt) => {
         match $count {
-            1 => $rows.$kernel::<1> $arguments,
-            2..=4 => $rows.$kernel::<4> $arguments,
-            _ => $rows.$kernel::<8> $arguments,
+            1 => $rows.$kernel::<1, 1> $arguments,
+            2 => $rows.$kernel::<4, 2> $arguments,
+            3 => $rows.$kernel::<4, 3> $arguments,
+            4 => $rows.$kernel::<4, 4> $arguments,
+            5 => $rows.$kernel::<8, 5> $arguments,
+            _ => $rows.$kernel::<8, 6> $arguments,
         }
     };
 }
 
 impl CompressedRows {
-    pub fn new(units: Vec<f64>) -> Self {
-        Self { units, starts: vec![[0; 2]], indices: Vec::new(), values: Vec::new() }
-    }
-
-    /// The entries are in their columns' units.
-    pub fn push_row(&mut self, entries: &[(usize, f64)]) {
-        let index = |&(j, _): &(usize, f64)| u16::try_from(j).expect("the design is narrow");
-        let others = entries.iter().filter(|(_, value)| *value != 1.0);
-        self.indices
-            .extend(others.clone().chain(entries.iter().filter(|(_, value)| *value == 1.0)).map(index));
-        self.values.extend(others.map(|(_, value)| value));
-        self.starts.push([self.indices.len() as u32, self.values.len() as u32]);
+    /// The `entries` go row by row, in their columns' units.
+    pub fn new(book: Arc<Codebook>, rows: usize, mut entries: Vec<Entry>) -> Self {
+        let (mut codes, mut last_digit) = (vec![0; book.patterns.len() * rows], None);
+        let mut full = Matrix::zeros(rows, book.full.len());
+        entries.retain(|&Entry { row, column, value }| match book.places[usize::from(column)] {
+            Place::Coded { byte, digit, amount }
+                if value == 1.0 && last_digit.replace((row, digit)) != Some((row, digit)) =>
+            {
+                codes[byte * rows + usize::from(row)] += amount;
+                false
+            }
+            Place::Full(k) => {
+                full[(usize::from(row), k)] = value;
+                false
+            }
+            _ => true,
+        });
+        Self { book, rows, codes, full, others: entries.to_vec() }
     }
 
     pub fn rows(&self) -> usize {
-        self.starts.len() - 1
+        self.rows
     }
 
     #[inline(always)]
-    fn each(&self) -> impl Iterator<Item = (&[u16], &[f64])> {
-        self.starts.array_windows().map(|[start, end]| {
-            (
-                &self.indices[start[0] as usize..end[0] as usize],
-                &self.values[start[1] as usize..end[1] as usize],
-            )
-        })
+    fn bytes(&self, byte: usize) -> &[u8] {
+        &self.codes[byte * self.rows..][..self.rows]
+    }
+
+    /// The first row of each few, and their other entries.
+    #[inline(always)]
+    fn runs(&self) -> impl Iterator<Item = (usize, &[Entry])> {
+        let place = |row: usize| self.others.partition_point(|entry| usize::from(entry.row) < row);
+        (0..self.rows)
+            .step_by(AT_ONCE)
+            .map(move |first| (first, &self.others[place(first)..place(first + AT_ONCE)]))
     }
 
     /// Adds a combination of `columns` to each of the vectors in `out`. `coefs` go column by column.
     pub fn add_combinations(&self, out: &mut [f64], columns: &[usize], coefs: &[f64]) {
         if !columns.is_empty() {
-            for_count!(out.len() / self.rows(), self.combine(out, columns, coefs))
+            for_count!(out.len() / self.rows, self.combine(out, columns, coefs))
         }
     }
 
     /// Adds each column's product with each of the `vectors` to `sums`, column by column.
     pub fn add_correlations(&self, sums: &mut [f64], columns: &[usize], vectors: &[f64]) {
         if !columns.is_empty() {
-            for_count!(vectors.len() / self.rows(), self.correlate(sums, columns, vectors))
+            for_count!(vectors.len() / self.rows, self.correlate(sums, columns, vectors))
         }
     }
 
-    fn combine<const N: usize>(&self, out: &mut [f64], columns: &[usize], coefs: &[f64]) {
-        let (mut table, rows) = (vec![Lanes::<N>::ZERO; self.units.len()], self.rows());
-        for (&j, own) in columns.iter().zip(coefs.chunks(out.len() / rows)) {
-            table[j].0.iter_mut().zip(own).for_each(|(entry, coef)| *entry = coef * self.units[j]);
-        }
-        let (mut totals, table) = (Vec::with_capacity(rows), &table[..]);
-        vectorised!(for (indices, values) in self.each() {
-            let (mut sums, (valued, ones)) = (Lanes::ZERO, indices.split_at(values.len()));
-            for (&j, &value) in valued.iter().zip(values) {
-                sums.add(value, &table[usize::from(j)]);
-            }
-            // Three at a time, or each addition would wait for the last.
-            let (threes, rest) = ones.as_chunks();
-            for &[a, b, c] in threes {
-                let mut part = table[usize::from(a)];
-                part.add(1.0, &table[usize::from(b)]);
-                part.add(1.0, &table[usize::from(c)]);
-                sums.add(1.0, &part);
-            }
-            for &j in rest {
-                sums.add(1.0, &table[usize::from(j)]);
-            }
-            totals.push(sums);
-        });
-        for (v, vector) in (0..N).zip(out.chunks_mut(rows)) {
-            vector.iter_mut().zip(&totals).for_each(|(out, total)| *out += total.0[v]);
-        }
-    }
-
-    fn correlate<const N: usize>(&self, sums: &mut [f64], columns: &[usize], vectors: &[f64]) {
-        let [mut table, mut by_row] =
-            [self.units.len(), self.rows()].map(|count| vec![Lanes::<N>::ZERO; count]);
-        for (v, vector) in (0..N).zip(vectors.chunks(self.rows())) {
-            by_row.iter_mut().zip(vector).for_each(|(own, &entry)| own.0[v] = entry);
-        }
+    fn combine<const N: usize, const V: usize>(&self, out: &mut [f64], columns: &[usize], coefs: &[f64]) {
+        let Codebook { units, full, patterns, .. } = &*self.book;
         vectorised!({
-            let table = &mut table[..];
-            for (&own, (indices, values)) in by_row.iter().zip(self.each()) {
-                let (valued, ones) = indices.split_at(values.len());
-                for (&j, &value) in valued.iter().zip(values) {
-                    table[usize::from(j)].add(value, &own);
-                }
-                for &j in ones {
-                    table[usize::from(j)].add(1.0, &own);
+            let mut by_column = vec![Lanes::<N>::ZERO; units.len()];
+            for (&j, own) in columns.iter().zip(coefs.as_chunks::<V>().0) {
+                by_column[j].0[..V].copy_from_slice(&own.map(|coef| coef * units[j]));
+            }
+            let coefs: Vec<f64> = full.iter().flat_map(|&j| by_column[j].0.into_iter().take(V)).collect();
+            add_combinations(out, Strip::whole(&self.full), &indices_where(full.len(), |_| true), &coefs);
+            let mut tables = vec![[Lanes::ZERO; CODES]; patterns.len()];
+            for (table, pattern) in tables.iter_mut().zip(patterns) {
+                for entry in pattern {
+                    table[usize::from(entry.row)].add(1.0, &by_column[usize::from(entry.column)]);
                 }
             }
-        });
-        for (sums, &j) in sums.chunks_mut(vectors.len() / self.rows()).zip(columns) {
-            sums.iter_mut().zip(table[j].0).for_each(|(sum, total)| *sum += total * self.units[j]);
-        }
+            for (first, others) in self.runs() {
+                let mut totals = [Lanes::ZERO; AT_ONCE];
+                for (byte, table) in tables.iter().enumerate() {
+                    for (total, &code) in totals.iter_mut().zip(&self.bytes(byte)[first..]) {
+                        total.add(1.0, &table[usize::from(code)]);
+                    }
+                }
+                for &Entry { row, column, value } in others {
+                    totals[usize::from(row) % AT_ONCE].add(value, &by_column[usize::from(column)]);
+                }
+                for (v, vector) in (0..V).zip(out.chunks_mut(self.rows)) {
+                    for (out, total) in vector[first..].iter_mut().zip(&totals) {
+                        *out += total.0[v];
+                    }
+                }
+            }
+        })
+    }
+
+    fn correlate<const N: usize, const V: usize>(
+        &self,
+        sums: &mut [f64],
+        columns: &[usize],
+        vectors: &[f64],
+    ) {
+        let Codebook { units, full, patterns, .. } = &*self.book;
+        vectorised!({
+            let mut by_column = vec![Lanes::<N>::ZERO; units.len()];
+            let (mut tables, mut by_row) =
+                (vec![[Lanes::ZERO; CODES]; patterns.len()], [Lanes::ZERO; AT_ONCE]);
+            for (first, others) in self.runs() {
+                let count = AT_ONCE.min(self.rows - first);
+                let own: [&[f64]; V] = std::array::from_fn(|v| &vectors[v * self.rows + first..][..count]);
+                for (i, row) in by_row[..count].iter_mut().enumerate() {
+                    *row = Lanes(std::array::from_fn(|v| if v < V { own[v][i] } else { 0.0 }));
+                }
+                for (byte, table) in tables.iter_mut().enumerate() {
+                    for (row, &code) in by_row.iter().zip(&self.bytes(byte)[first..]) {
+                        table[usize::from(code)].add(1.0, row);
+                    }
+                }
+                for &Entry { row, column, value } in others {
+                    by_column[usize::from(column)].add(value, &by_row[usize::from(row) % AT_ONCE]);
+                }
+            }
+            for (table, pattern) in tables.iter().zip(patterns) {
+                for entry in pattern {
+                    by_column[usize::from(entry.column)].add(1.0, &table[usize::from(entry.row)]);
+                }
+            }
+            let mut products = vec![[0.0; V]; full.len()];
+            add_correlations(
+                products.as_flattened_mut(),
+                Strip::whole(&self.full),
+                &indices_where(full.len(), |_| true),
+                vectors,
+            );
+            full.iter().zip(products).for_each(|(&j, own)| by_column[j].0[..V].copy_from_slice(&own));
+            for (sums, &j) in sums.as_chunks_mut::<V>().0.iter_mut().zip(columns) {
+                (0..V).for_each(|v| sums[v] += by_column[j].0[v] * units[j]);
+            }
+        })
     }
 
     /// Adds each column's weighted sum of squares.
     pub fn add_squares(&self, squares: &mut [f64], weights: &[f64]) {
-        for ((indices, values), weight) in self.each().zip(weights) {
-            for (k, j) in indices.iter().map(|&j| usize::from(j)).enumerate() {
-                squares[j] += weight * (values.get(k).unwrap_or(&1.0) * self.units[j]).powi(2);
-            }
+        let mut add = |Entry { column, value, .. }: Entry, weight: f64| {
+            squares[usize::from(column)] += weight * (value * self.book.units[usize::from(column)]).powi(2)
+        };
+        for (byte, pattern) in self.book.patterns.iter().enumerate() {
+            let mut totals = [0.0; CODES];
+            self.bytes(byte)
+                .iter()
+                .zip(weights)
+                .for_each(|(&code, weight)| totals[usize::from(code)] += weight);
+            pattern.iter().for_each(|&entry| add(entry, totals[usize::from(entry.row)]));
+        }
+        self.others.iter().for_each(|&entry| add(entry, weights[usize::from(entry.row)]));
+        for (k, &j) in self.book.full.iter().enumerate() {
+            squares[j] +=
+                dot(&times(self.full.col(k), weights), self.full.col(k)) * self.book.units[j].powi(2);
         }
     }
 
     /// The weighted products of all columns, over some blocks that each come after their first row.
-    pub fn gram<'a>(blocks: impl Iterator<Item = (usize, &'a Self)>, weights: &[f64]) -> Matrix {
-        let mut blocks = blocks.peekable();
-        let units = &blocks.peek().expect("there are rows").1.units;
-        // Each pair of columns is summed on one side of the diagonal or the other.
-        let mut sums = Matrix::zeros(units.len(), units.len());
-        for (first, block) in blocks {
-            for ((indices, values), &weight) in
-                block.each().zip(&weights[first..]).filter(|(_, weight)| **weight != 0.0)
-            {
-                let (valued, ones) = indices.split_at(values.len());
-                for (k, (&j, value)) in valued.iter().zip(values).enumerate() {
-                    let (column, factor) = (sums.col_mut(j.into()), weight * value);
-                    valued[k..]
+    pub fn gram(blocks: &[(usize, &Self)], weights: &[f64]) -> Matrix {
+        let (Codebook { units, full, .. }, mut gram) =
+            (&*blocks[0].1.book, Self::sparse_gram(blocks, weights));
+        let all = indices_where(units.len(), |_| true);
+        for (start, few) in (0..).step_by(MOST_VECTORS).zip(full.chunks(MOST_VECTORS)) {
+            let mut sums = vec![0.0; few.len() * units.len()];
+            for &(first, block) in blocks {
+                let weighted = |k: usize| times(block.full.col(start + k), &weights[first..]);
+                block.add_correlations(
+                    &mut sums,
+                    &all,
+                    &(0..few.len()).map(weighted).collect::<Vec<_>>().concat(),
+                );
+            }
+            for (i, sums) in sums.chunks(few.len()).enumerate() {
+                few.iter().zip(sums).for_each(|(&j, sum)| [gram[(i, j)], gram[(j, i)]] = [sum * units[j]; 2]);
+            }
+        }
+        gram
+    }
+
+    /// The same, but for the full columns.
+    fn sparse_gram(blocks: &[(usize, &Self)], weights: &[f64]) -> Matrix {
+        let Codebook { units, patterns, .. } = &*blocks[0].1.book;
+        // The products are this plus its transpose.
+        let mut half = Matrix::zeros(units.len(), units.len());
+        for &(first, block) in blocks {
+            for row in block.others.chunk_by(|a, b| a.row == b.row) {
+                for (k, own) in row.iter().enumerate() {
+                    let factor = weights[first + usize::from(own.row)] * own.value;
+                    let column = half.col_mut(own.column.into());
+                    row[..k]
                         .iter()
-                        .zip(&values[k..])
-                        .for_each(|(&i, x)| column[usize::from(i)] += factor * x);
-                    ones.iter().for_each(|&i| column[usize::from(i)] += factor);
-                }
-                for (k, &j) in ones.iter().enumerate() {
-                    let column = sums.col_mut(j.into());
-                    ones[k..].iter().for_each(|&i| column[usize::from(i)] += weight);
+                        .for_each(|other| column[usize::from(other.column)] += factor * other.value);
+                    column[usize::from(own.column)] += 0.5 * factor * own.value;
                 }
             }
         }
-        let entry = |i: usize, j: usize| {
-            (sums[(i, j)] + if i == j { 0.0 } else { sums[(j, i)] }) * units[i] * units[j]
-        };
-        Matrix::from_fn(units.len(), units.len(), entry)
+        // Columns that are a power of two apart would compete for the same lines of the cache.
+        let mut by_pair = Matrix::zeros(CODES + 8, CODES);
+        for (byte, pattern) in patterns.iter().enumerate() {
+            // By this byte's code, the sums of the other entries and of this and the earlier bytes' columns.
+            let mut by_code = Matrix::zeros(CODES, units.len());
+            for &(first, block) in blocks {
+                let (codes, sums) = (block.bytes(byte), by_code.values_mut().as_chunks_mut::<CODES>().0);
+                for &Entry { row, column, value } in &block.others {
+                    let row = usize::from(row);
+                    sums[usize::from(column)][usize::from(codes[row])] += weights[first + row] * value;
+                }
+            }
+            for (other, theirs) in patterns[..=byte].iter().enumerate() {
+                by_pair.values_mut().fill(0.0);
+                let sums = by_pair.values_mut().as_chunks_mut::<{ CODES + 8 }>().0;
+                for &(first, block) in blocks {
+                    for ((&i, &j), weight) in
+                        block.bytes(byte).iter().zip(block.bytes(other)).zip(&weights[first..])
+                    {
+                        sums[usize::from(j)][usize::from(i)] += weight;
+                    }
+                }
+                let share = if other == byte { 0.5 } else { 1.0 };
+                for entry in theirs {
+                    axpy(
+                        by_code.col_mut(entry.column.into()),
+                        share,
+                        &by_pair.col(entry.row.into())[..CODES],
+                    );
+                }
+            }
+            for j in 0..units.len() {
+                let (column, sums) = (half.col_mut(j), by_code.col(j));
+                pattern
+                    .iter()
+                    .for_each(|entry| column[usize::from(entry.column)] += sums[usize::from(entry.row)]);
+            }
+        }
+        Matrix::from_fn(units.len(), units.len(), |i, j| {
+            (half[(i, j)] + half[(j, i)]) * (units[i] * units[j])
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::linalg::{Entry, Matrix, RowBlocks, dot, times};
+
+    /// Categories of 3, 300 and 7 levels, two numbers, a rare flag and ones. Later rows break the pattern.
+    fn entry(i: usize, j: usize) -> f64 {
+        match j {
+            0..3 => f64::from(i % 3 == j || i == 4999),
+            3..303 => f64::from(i * i % 307 + 3 == j),
+            303..305 => ((i * j) as f64).sin(),
+            305..312 => f64::from(i / 2 % 7 + 305 == j) * if i == 5003 { 2.5 } else { 1.0 },
+            312 => f64::from(i.is_multiple_of(50)),
+            _ => 1.0,
+        }
+    }
+
+    #[test]
+    fn products_are_those_of_the_plain_columns() {
+        let (rows, all, unit) = (9001, (0..314).collect::<Vec<_>>(), |j: usize| 1.0 + j as f64 / 100.0);
+        let x = RowBlocks::compressed(rows, all.iter().map(|&j| unit(j)).collect(), |own| {
+            let cells = (0..).zip(own).flat_map(|(row, &i)| (0..314).map(move |column| (row, column, i)));
+            let entries = cells.map(|(row, column, i)| Entry { row, column, value: entry(i, column.into()) });
+            entries.filter(|entry| entry.value != 0.0).collect()
+        });
+        let plain = Matrix::from_fn(rows, all.len(), |i, j| entry(i, j) * unit(j));
+        let weights: Vec<f64> = (0..rows).map(|i| (i % 5) as f64 * 0.3).collect();
+        let (gram, lengths) = (x.gram(&all, &weights), x.lengths(&weights));
+        let correlations = x.correlate(&all, &weights);
+        for j in (0..20).chain(250..314) {
+            assert_eq!(x.column(j), plain.col(j));
+            let weighted = times(plain.col(j), &weights);
+            assert!((correlations[j] - dot(plain.col(j), &weights)).abs() < 1e-8);
+            assert!((lengths[j].powi(2) - dot(plain.col(j), &weighted)).abs() < 1e-7);
+            assert!(all.iter().all(|&k| (gram[(k, j)] - dot(plain.col(k), &weighted)).abs() < 1e-7));
+        }
     }
 }

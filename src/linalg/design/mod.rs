@@ -1,5 +1,6 @@
 //! A dense or sparse design, as the Newton and interior-point methods use it.
 
+pub mod codebook;
 pub mod compressed_rows;
 pub mod products;
 pub mod row_blocks;

@@ -5,11 +5,12 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::compressed_rows::CompressedRows;
 use super::row_blocks::{MOST_QUANTISED, RowBlock, RowBlocks, Storage};
 use crate::linalg::dense::cross::{oblong, square};
 use crate::linalg::dense::multi_vector::MOST_VECTORS;
 use crate::linalg::quantised::columns::Quantised;
-use crate::linalg::{CompressedRows, Matrix, Weighted, axpy, even_group_size, times};
+use crate::linalg::{Matrix, Weighted, axpy, even_group_size, times};
 
 impl RowBlocks {
     /// The products of the `left` columns with the `right` ones.
@@ -58,7 +59,7 @@ impl RowBlocks {
     pub fn gram(&self, columns: &[usize], weights: &[f64]) -> Matrix {
         if self.storage() == Storage::CompressedRows {
             let all = self.in_halves(self.cols(), |blocks| {
-                CompressedRows::gram(self.compressed_blocks(blocks), weights)
+                CompressedRows::gram(&self.compressed_blocks(blocks).collect::<Vec<_>>(), weights)
             });
             return Matrix::from_fn(columns.len(), columns.len(), |i, j| all[(columns[i], columns[j])]);
         }

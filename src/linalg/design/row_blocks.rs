@@ -1,14 +1,16 @@
 //! A dense or sparse design, as a few operations on its columns.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::codebook::{Codebook, Entry};
+use super::compressed_rows::CompressedRows;
 use crate::linalg::dense::cross::gather;
 use crate::linalg::dense::multi_vector::{Strip, add_correlations};
 use crate::linalg::quantised::columns::Quantised;
-use crate::linalg::{CompressedRows, Matrix, SparseColumns, dot, even_group_size, subtract_combination};
+use crate::linalg::{Matrix, SparseColumns, dot, even_group_size, subtract_combination};
 
 /// Blocks in one quantised part. More rows would leave each entry fewer bits.
 pub const MOST_QUANTISED: usize = 8;
@@ -81,13 +83,20 @@ impl RowBlocks {
         Self { cols: blocks[0].cols(), quantised, blocks: blocks.into_iter().map(RowBlock::Dense).collect() }
     }
 
+    /// `entries(rows)` gives those rows' entries in order, in their columns' `units`.
     pub fn compressed(
         count: usize,
-        cols: usize,
-        rows: impl Fn(Range<usize>) -> CompressedRows + Sync,
+        units: Vec<f64>,
+        entries: impl Fn(&[usize]) -> Vec<Entry> + Sync,
     ) -> Self {
-        const HEIGHT: usize = 512;
-        let block = |first: usize| RowBlock::Compressed(rows(first..count.min(first + HEIGHT)));
+        // Enough to repay the tables that a pass makes for each block.
+        const HEIGHT: usize = 8192;
+        let sample: Vec<usize> = (0..count).step_by(count.div_ceil(2048)).collect();
+        let (cols, book) = (units.len(), Arc::new(Codebook::new(units, &entries(&sample), sample.len())));
+        let block = |first: usize| {
+            let rows: Vec<usize> = (first..count.min(first + HEIGHT)).collect();
+            RowBlock::Compressed(CompressedRows::new(book.clone(), rows.len(), entries(&rows)))
+        };
         Self {
             cols,
             blocks: (0..count).into_par_iter().step_by(HEIGHT).map(block).collect(),

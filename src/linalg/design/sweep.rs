@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::row_blocks::{RowBlock, RowBlocks, Storage};
 use crate::linalg::dense::multi_vector::{MOST_VECTORS, Strip, add_combinations};
-use crate::linalg::{axpy, even_group_size};
+use crate::linalg::{axpy, even_group_size, take_front};
 
 /// With fewer rows, finding the columns that vectors share costs more than it saves.
-const FEWEST_JOINT_ROWS: usize = 512;
+const FEWEST_JOINT_ROWS: usize = 128;
 
 /// Neighbouring vectors, and the columns that any of them uses.
 struct Group {
@@ -57,14 +57,14 @@ impl RowBlocks {
 
     /// Combinations of columns, as [`Self::sweep`] takes them.
     pub fn combinations(&self, used: &[Vec<usize>], coefs: &[f64]) -> Vec<Vec<f64>> {
-        let room = |rows: Range<usize>| used.iter().map(|_| Vec::with_capacity(rows.len())).collect();
-        let mut sections: Vec<Vec<Vec<f64>>> = self.sections().map(room).collect();
-        self.sweep(used, coefs, &[], &mut sections, |vectors, rows, values| {
-            vectors.iter_mut().zip(values.chunks(rows.len())).for_each(|(all, own)| all.extend(own));
+        let mut vectors = vec![vec![0.0; self.rows()]; used.len()];
+        let mut rests: Vec<&mut [f64]> = vectors.iter_mut().map(Vec::as_mut_slice).collect();
+        let mut sections: Vec<_> = self.sections().map(|rows| take_front(&mut rests, rows.len())).collect();
+        self.sweep(used, coefs, &[], &mut sections, |rests, rows, values| {
+            let places = take_front(rests, rows.len()).into_iter();
+            places.zip(values.chunks(rows.len())).for_each(|(place, own)| place.copy_from_slice(own));
         });
-        (0..used.len())
-            .map(|v| sections.iter().map(|vectors| &vectors[v][..]).collect::<Vec<_>>().concat())
-            .collect()
+        vectors
     }
 
     /// Each vector is a combination of its `used` columns, whose `coefs` come vector by vector.

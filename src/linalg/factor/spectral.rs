@@ -12,6 +12,12 @@ pub fn eigenvalues(symmetric: &Matrix) -> Option<Vec<f64>> {
     symmetric.view().self_adjoint_eigenvalues(Side::Lower).ok()
 }
 
+/// Of a small symmetric matrix: its eigenvalues in rising order, and a column for each one's vector.
+pub fn eigenpairs(matrix: &Matrix) -> Option<(Vec<f64>, Matrix)> {
+    let (found, size) = (matrix.view().self_adjoint_eigen(faer::Side::Lower).ok()?, matrix.rows());
+    Some(((0..size).map(|k| found.S()[k]).collect(), Matrix::from_fn(size, size, |i, k| found.U()[(i, k)])))
+}
+
 /// A thin singular value decomposition, `left · diag(values) · rightᵀ`, largest value first.
 pub struct Svd {
     pub left: Matrix,

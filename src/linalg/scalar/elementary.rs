@@ -16,8 +16,8 @@ pub fn exp_of_negative(x: f64) -> f64 {
         }
         terms
     };
-    let shifted = x * std::f64::consts::LOG2_E + SHIFTER;
-    let rest = x - (shifted - SHIFTER) * LN_2[0] - (shifted - SHIFTER) * LN_2[1];
+    let shifted = x.mul_add(std::f64::consts::LOG2_E, SHIFTER);
+    let rest = (shifted - SHIFTER).mul_add(-LN_2[1], (shifted - SHIFTER).mul_add(-LN_2[0], x));
     let power = f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52);
     if x < -690.0 { 0.0 } else { power * polynomial(&INVERSE_FACTORIALS, rest) }
 }
@@ -70,9 +70,9 @@ pub fn ln_1p(x: f64) -> f64 {
 fn polynomial<const N: usize>(coefs: &[f64; N], x: f64) -> f64 {
     let (square, mut even, mut odd) = (x * x, coefs[N - 2], coefs[N - 1]);
     for k in (0..N / 2 - 1).rev() {
-        (even, odd) = (even * square + coefs[2 * k], odd * square + coefs[2 * k + 1]);
+        (even, odd) = (even.mul_add(square, coefs[2 * k]), odd.mul_add(square, coefs[2 * k + 1]));
     }
-    even + x * odd
+    odd.mul_add(x, even)
 }
 
 #[cfg(test)]

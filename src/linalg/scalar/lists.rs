@@ -30,7 +30,9 @@ pub fn normalise(weights: &mut [f64]) {
 /// Turns scores into probabilities in proportion to their exponentials.
 pub fn softmax(scores: &mut [f64]) {
     let highest = scores.iter().copied().fold(f64::MIN, f64::max);
-    scores.iter_mut().for_each(|score| *score = exp_of_negative(*score - highest));
+    crate::linalg::vectorised!(for score in &mut *scores {
+        *score = exp_of_negative(*score - highest);
+    });
     normalise(scores);
 }
 
@@ -82,4 +84,9 @@ pub fn first_uses<'a>(indices: impl Iterator<Item = &'a usize>, count: usize) ->
         }
     }
     (distinct, places)
+}
+
+/// Takes the first `count` entries off each slice.
+pub fn take_front<'s>(slices: &mut [&'s mut [f64]], count: usize) -> Vec<&'s mut [f64]> {
+    slices.iter_mut().filter_map(|rest| rest.split_off_mut(..count)).collect()
 }

@@ -2,7 +2,7 @@
 
 use super::{Link, Loss, Rows, gap_by_chi_squared};
 use crate::data::Observed;
-use crate::linalg::{dot, sum, times, vectorised};
+use crate::linalg::{Matrix, dot, sum, times, vectorised};
 use crate::survival::RiskSets;
 
 pub struct Cox(pub RiskSets);
@@ -45,6 +45,20 @@ impl Loss for Cox {
 
     fn gap(&self, cut: f64, loss: f64, odds: f64) -> f64 {
         gap_by_chi_squared(cut, loss, odds)
+    }
+
+    /// The mean of a risk set changes slowly as the set grows, so a run of events can share one.
+    fn couplings(&self, curvature: &Matrix) -> Vec<Vec<f64>> {
+        let (sets, [risks, inverses]) = (&self.0, [1, 2].map(|k| curvature.col(k)));
+        let (weights, mut start, mut vectors) = (&sets.mean_weights, 0, Vec::new());
+        while start < weights.len() {
+            let run = start..weights.len().min(start + 1 + start / 2);
+            let (root, mut shares) = (sum(&weights[run.clone()]).sqrt(), vec![0.0; weights.len()]);
+            run.clone().for_each(|k| shares[k] = weights[k] * inverses[k] / root);
+            vectors.push(times(risks, &sets.spread(&shares)));
+            start = run.end;
+        }
+        vectors
     }
 
     /// The Hessian is the sum over the events of the covariance within their risk sets.

@@ -17,7 +17,7 @@ impl Loss for Huber {
         rows.fill(
             None,
             #[inline(always)]
-            |y, _, score| {
+            |y, _, score, _| {
                 let size = (y - score).abs();
                 let (capped, second) =
                     if size <= delta { (size, 1.0) } else { (delta, OUTLIER_CURVATURE * delta / size) };

@@ -71,17 +71,26 @@ pub struct Rows<'a, 'c> {
 }
 
 impl Rows<'_, '_> {
-    /// `of_row(target, known, score)` gives a row's loss, its negative derivative and its second derivative,
+    /// Writes `exp(factor · score)` for [`Self::fill`]. The CPU overlaps the rows of two short loops better than
+    /// those of one long one.
+    fn with_powers(self, factor: f64) -> Self {
+        vectorised!(for (power, score) in self.losses.iter_mut().zip(&*self.scores) {
+            *power = exp(factor * score);
+        });
+        self
+    }
+
+    /// `of_row(target, known, score, power)` gives a row's loss, its negative derivative and its second derivative,
     /// where `known` is anything that the loss keeps by row. The extras become the parts of Pearson's χ².
     #[inline(always)]
-    fn fill(self, known: Option<&[f64]>, of_row: impl Fn(f64, f64, f64) -> [f64; 3]) {
+    fn fill(self, known: Option<&[f64]>, of_row: impl Fn(f64, f64, f64, f64) -> [f64; 3]) {
         let count = self.scores.len();
         let known = &known.map_or(self.targets, |all| &all[self.first..])[..count];
         let (targets, weights, scores) = (&self.targets[..count], &self.weights[..count], self.scores);
         let (losses, extras, curvature) =
             (&mut self.losses[..count], &mut self.extras[..count], &mut self.curvature[0][..count]);
         vectorised!(for i in 0..count {
-            let [loss, residual, second] = of_row(targets[i], known[i], scores[i]);
+            let [loss, residual, second] = of_row(targets[i], known[i], scores[i], losses[i]);
             // A held-out row has no weight, and perhaps a loss that is not finite.
             let kept = |value: f64| if weights[i] > 0.0 { value } else { 0.0 };
             (losses[i], extras[i]) =
@@ -144,6 +153,12 @@ pub trait Loss: Send + Sync {
         _: [usize; 2],
     ) -> Cow<'c, [f64]> {
         curvature.col(0).into()
+    }
+
+    /// For a loss that is not row-wise, a few vectors by row. The Hessian by the scores is roughly the diagonal
+    /// of [`Self::second_derivatives`] less their outer products.
+    fn couplings(&self, _curvature: &Matrix) -> Vec<Vec<f64>> {
+        Vec::new()
     }
 
     /// Multiplies some rows' `scores` by their weighted second derivatives.

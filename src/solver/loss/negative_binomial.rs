@@ -2,7 +2,7 @@
 
 use super::{Link, Loss, Rows, gap_by_chi_squared};
 use crate::data::Observed;
-use crate::linalg::{dot, exp, ln, sum};
+use crate::linalg::{dot, ln, sum};
 
 pub struct NegativeBinomial {
     pub theta: f64,
@@ -11,11 +11,10 @@ pub struct NegativeBinomial {
 impl Loss for NegativeBinomial {
     fn evaluate(&self, rows: Rows<'_, '_>) {
         let theta = self.theta;
-        rows.fill(
+        rows.with_powers(1.0).fill(
             None,
             #[inline(always)]
-            |y, _, score| {
-                let mean = exp(score);
+            |y, _, score, mean| {
                 let inverse = 1.0 / (mean + theta);
                 let (ratio, excess) = ((y + theta) * inverse, (y - mean) * inverse);
                 // A large θ would magnify what rounding has taken off a ratio near 1.

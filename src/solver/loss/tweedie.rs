@@ -28,29 +28,26 @@ impl Loss for Tweedie {
     fn evaluate(&self, rows: Rows<'_, '_>) {
         let (rise, fall) = (2.0 - self.power, self.power - 1.0);
         if fall == 0.0 {
-            rows.fill(
+            rows.with_powers(1.0).fill(
                 Some(&self.saturated),
                 #[inline(always)]
-                |y, saturated, score| {
-                    let mean = exp(score);
-                    [mean - y + y * (saturated - score), y - mean, mean]
-                },
+                |y, saturated, score, mean| [mean - y + y * (saturated - score), y - mean, mean],
             )
         } else if rise == 0.0 {
-            rows.fill(
+            rows.with_powers(-1.0).fill(
                 Some(&self.saturated),
                 #[inline(always)]
-                |y, saturated, score| {
-                    let ratio = y * exp(-score);
+                |y, saturated, score, inverse| {
+                    let ratio = y * inverse;
                     [ratio - 1.0 - (saturated - score), ratio - 1.0, ratio]
                 },
             )
         } else {
-            rows.fill(
+            rows.with_powers(rise).fill(
                 Some(&self.saturated),
                 #[inline(always)]
-                |y, saturated, score| {
-                    let (fitted, seen) = (exp(rise * score), y * exp(-fall * score));
+                |y, saturated, score, fitted| {
+                    let seen = y * exp(-fall * score);
                     let loss = fitted / rise + seen / fall - saturated;
                     [loss, seen - fitted, rise * fitted + fall * seen]
                 },

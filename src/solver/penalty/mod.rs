@@ -36,6 +36,11 @@ pub trait Penalty: Send + Sync {
     /// The smallest `l1` at which these slopes leave the group at zero. Of a norm, the dual norm.
     fn threshold(&self, slopes: &[f64]) -> f64;
 
+    /// What multiplies the length of `b`, if the penalty is no more than that.
+    fn weight_of_length(&self, _l1: f64, _members: usize) -> Option<f64> {
+        None
+    }
+
     /// The unknowns of a group in increasing order, given any of them.
     fn group<'a>(&'a self, unknown: &'a usize) -> &'a [usize] {
         std::slice::from_ref(unknown)

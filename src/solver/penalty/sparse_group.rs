@@ -90,6 +90,10 @@ impl Penalty for SparseGroup {
         }
     }
 
+    fn weight_of_length(&self, l1: f64, members: usize) -> Option<f64> {
+        (self.l1_share == 0.0).then(|| l1 * (members as f64).sqrt())
+    }
+
     fn group<'a>(&'a self, unknown: &'a usize) -> &'a [usize] {
         &self.members[self.ranges[*unknown].clone()]
     }

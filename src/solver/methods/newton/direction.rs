@@ -111,7 +111,7 @@ impl Newton<'_> {
         if is_new {
             (self.stale.wasted_passes, self.stale.is_fresh, self.stale.history) = (0, true, Vec::new());
             factored.hessian =
-                Hessian::at(&self.problem, &self.state.curvature, self.quantises(active.len()) && !is_exact);
+                Hessian::at(&self.problem, &self.state, self.quantises(active.len()) && !is_exact);
         }
         factored.hessian.extend(&self.problem, active);
         if is_new {
@@ -127,7 +127,7 @@ impl Newton<'_> {
             return self.update_factor(active, staying, strength, is_exact);
         }
         if self.stale.is_fresh {
-            let totals = self.problem.total_curvatures(&self.state.curvature);
+            let totals = self.problem.total_curvatures(&self.state);
             // Where rows depend on each other the Hessian is a difference, which cannot show so flat a column.
             let least = if self.problem.loss.is_row_wise() { 1e-15 } else { 1e-2 };
             for (&unknown, diagonal) in factored.unknowns.iter().zip(factored.diagonal()) {
@@ -237,7 +237,7 @@ impl Newton<'_> {
         let ((mut step, mut slopes), coefs) =
             (self.start(factored.unknowns.clone(), strength), &self.state.coefs);
         let mut secants = self.secants(&step.unknowns, strength);
-        let flattening = factored.flattening(&self.problem, &self.state.curvature, strength.l2);
+        let flattening = factored.flattening(&self.problem, &self.state, strength.l2);
         let mut places: Vec<usize> = (0..slopes.len()).collect();
         loop {
             let changes = factored.solve(&slopes, &secants, flattening);

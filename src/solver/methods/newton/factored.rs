@@ -2,6 +2,7 @@
 
 use super::hessian::Hessian;
 use super::lbfgs::{self, Secant};
+use super::state::State;
 use crate::linalg::{Cholesky, Matrix, delete, dot, indices_where, pick, scale, sum};
 use crate::solver::Problem;
 
@@ -125,9 +126,9 @@ impl Factored {
     }
 
     /// How many times flatter the objective has become, on the whole, since the Hessian was formed.
-    pub fn flattening(&self, problem: &Problem<'_>, curvature: &Matrix, l2: f64) -> f64 {
+    pub fn flattening(&self, problem: &Problem<'_>, state: &State, l2: f64) -> f64 {
         let (trace, count) = (self.diagonal().iter().sum::<f64>(), self.unknowns.len() as f64);
-        let share = sum(&problem.total_curvatures(curvature)) / self.hessian.total_curvature;
+        let share = sum(&problem.total_curvatures(state)) / self.hessian.total_curvature;
         Some((trace + count * self.l2) / (share * trace + count * l2))
             .filter(|ratio| ratio.is_normal())
             .unwrap_or(1.0)

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::linalg::{Matrix, Storage, Weighted, sum};
+use super::state::State;
+use crate::linalg::{Matrix, Storage, Weighted, dot, sum};
 use crate::solver::Problem;
 
 /// New unknowns that share a reading of the known ones' columns.
@@ -20,6 +21,9 @@ pub(super) struct Hessian {
     pub is_quantised: bool,
     /// Of all columns, for compressed rows, which give that as cheaply as any part of it.
     whole: Option<Matrix>,
+    /// The loss's couplings, if it is quantised, and by column its products with them.
+    couplings: Vec<Vec<f64>>,
+    coupled: HashMap<usize, Vec<f64>>,
     /// By place.
     pub known: Vec<usize>,
     places: HashMap<usize, usize>,
@@ -35,13 +39,14 @@ impl Hessian {
         problem.x.storage() == Storage::CompressedRows && problem.loss.is_row_wise()
     }
 
-    pub fn at(problem: &Problem<'_>, curvature: &Matrix, is_quantised: bool) -> Self {
-        let total_curvature = sum(&problem.total_curvatures(curvature));
+    pub fn at(problem: &Problem<'_>, state: &State, is_quantised: bool) -> Self {
+        let (curvature, total_curvature) = (&state.curvature, sum(&problem.total_curvatures(state)));
         if Self::comes_whole(problem) {
             let whole = problem.x.gram(&(0..problem.x.cols()).collect::<Vec<_>>(), curvature.col(0));
             return Self { whole: Some(whole), total_curvature, ..Self::default() };
         }
-        Self { is_quantised, curvature: curvature.clone(), total_curvature, ..Self::default() }
+        let couplings = if is_quantised { problem.loss.couplings(curvature) } else { Vec::new() };
+        Self { is_quantised, couplings, curvature: curvature.clone(), total_curvature, ..Self::default() }
     }
 
     pub fn size(&self) -> usize {
@@ -57,6 +62,12 @@ impl Hessian {
         let (first, width) = (self.known.len(), problem.x.cols());
         self.known.extend(&unknowns);
         self.places.extend(unknowns.iter().copied().zip(first..));
+        if !self.couplings.is_empty() {
+            let right: Vec<Weighted<'_>> = self.couplings.iter().map(|own| (width - 1, &own[..])).collect();
+            let products = problem.x.quantised_cross(&unknowns, &right);
+            let row = |i: usize| (0..right.len()).map(|k| products[(i, k)]).collect();
+            self.coupled.extend(unknowns.iter().copied().zip((0..).map(row)));
+        }
         // By output, the known unknowns' columns and places.
         let mut parts = vec![(Vec::new(), Vec::new()); problem.loss.outputs()];
         for (place, &unknown) in self.known.iter().enumerate() {
@@ -104,7 +115,7 @@ impl Hessian {
             return Matrix::zeros(0, few.len());
         }
         let (width, mut weights) = (problem.x.cols(), HashMap::<usize, Cow<'_, [f64]>>::default());
-        let right: Vec<Weighted<'_>> = if problem.loss.is_row_wise() {
+        let right: Vec<Weighted<'_>> = if problem.loss.is_row_wise() || self.is_quantised {
             for other in few.iter().map(|unknown| unknown / width) {
                 let compute = || problem.second_derivatives(&self.curvature, output, other);
                 weights.entry(other).or_insert_with(compute);
@@ -120,11 +131,16 @@ impl Hessian {
             }
             few.iter().map(|j| (width - 1, &weights[j][..])).collect()
         };
-        if self.is_quantised {
-            problem.x.quantised_cross(columns, &right)
-        } else {
-            problem.x.cross(columns, &right)
+        if !self.is_quantised {
+            return problem.x.cross(columns, &right);
         }
+        let mut block = problem.x.quantised_cross(columns, &right);
+        if !self.couplings.is_empty() {
+            for (i, own) in columns.iter().map(|j| &self.coupled[j]).enumerate() {
+                few.iter().enumerate().for_each(|(k, j)| block[(i, k)] -= dot(own, &self.coupled[j]));
+            }
+        }
+        block
     }
 
     pub fn knows(&self, unknown: usize) -> bool {

@@ -67,7 +67,7 @@ impl Newton<'_> {
             let columns = problem.part(&step.unknowns, k).1;
             copy.refill(sparse, &columns, |j| problem.unit(j), &problem.response.weights);
         }
-        let totals = problem.total_curvatures(&self.state.curvature);
+        let totals = problem.total_curvatures(&self.state);
         // What is added to each diagonal entry, and the Jacobi preconditioner.
         let diagonal = |&unknown: &usize| {
             let entry = self.typical_diagonal(&totals, unknown);

@@ -51,6 +51,8 @@ pub struct Newton<'a> {
     slope_bounds: SlopeBounds,
     /// The slopes that are expected at the next optimum, until the first step has used them.
     expected: Option<Vec<f64>>,
+    /// The same for the coefficients, under coordinate descent.
+    guess: Option<Vec<f64>>,
     /// A gradient's round-off, per unit of its column's length.
     noise: f64,
     by_coordinates: bool,
@@ -60,6 +62,8 @@ pub struct Newton<'a> {
     iterative: Iterative,
     pooled: Option<Pooled>,
     extrapolation: Extrapolation,
+    /// How many strengths are behind it.
+    solved: usize,
     unpenalised: Solution,
     is_separated: bool,
     /// Unknowns that are known to have a finite optimum, even if none of them is penalised.
@@ -88,6 +92,7 @@ impl<'a> Newton<'a> {
             working: indices_where(factors.len(), |unknown| factors[unknown] == 0.0),
             slope_bounds: SlopeBounds::new(&state, &factors, &lengths),
             expected: None,
+            guess: None,
             noise: 0.0,
             by_coordinates: method == Method::CoordinateDescent
                 || !problem.penalty.is_elastic_net()
@@ -105,6 +110,7 @@ impl<'a> Newton<'a> {
             extrapolation: Extrapolation::default(),
             unpenalised: Solution::default(),
             is_separated: false,
+            solved: 0,
             finite_without_penalty: Vec::new(),
             scales: lengths.clone(),
             factors,
@@ -116,7 +122,11 @@ impl<'a> Newton<'a> {
                 indices_where(newton.factors.len(), |unknown| newton.factors[unknown].is_normal());
             newton.slope_bounds.groups = groups(problem.penalty, &penalised).map(<[_]>::to_vec).collect();
         }
-        lockstep::run([(newton.mailbox.share(), newton.fit_unpenalised())], Pass::make_all);
+        lockstep::run(
+            [(newton.mailbox.share(), newton.fit_unpenalised())],
+            |pass| pass.progress,
+            Pass::make_all,
+        );
         newton
     }
 
@@ -125,7 +135,7 @@ impl<'a> Newton<'a> {
         solvers: impl IntoIterator<Item = (Self, PathRequest<'r>)>,
     ) -> Vec<Vec<Solution>> {
         let task = |(solver, request): (Self, _)| (solver.mailbox.share(), solver.own_path(request));
-        lockstep::run(solvers.into_iter().map(task), Pass::make_all)
+        lockstep::run(solvers.into_iter().map(task), |pass| pass.progress, Pass::make_all)
     }
 
     async fn own_path(mut self, request: PathRequest<'_>) -> Vec<Solution> {
@@ -172,7 +182,16 @@ impl<'a> Newton<'a> {
 
     async fn pass(&mut self, purpose: Purpose, used: Solution, wanted: Vec<usize>) -> Pass<'a> {
         let (problem, state) = (self.problem, std::mem::take(&mut self.state));
-        let pass = Pass { problem, purpose, state, used, wanted, products: Vec::new(), reach: 0.0 };
+        let pass = Pass {
+            problem,
+            purpose,
+            state,
+            used,
+            wanted,
+            products: Vec::new(),
+            reach: 0.0,
+            progress: self.solved,
+        };
         let mut pass = self.mailbox.request(pass).await;
         self.state = std::mem::take(&mut pass.state);
         pass

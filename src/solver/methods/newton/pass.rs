@@ -5,7 +5,7 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::state::{State, Sums, squares};
-use crate::linalg::{axpy, dot};
+use crate::linalg::{axpy, dot, sum, take_front};
 use crate::solver::loss::Rows;
 use crate::solver::{Problem, Solution};
 
@@ -31,6 +31,8 @@ pub(super) struct Pass<'a> {
     pub wanted: Vec<usize>,
     pub products: Vec<f64>,
     pub reach: f64,
+    /// How many strengths its method has solved.
+    pub progress: usize,
 }
 
 type Findings = (Vec<f64>, Vec<(Sums, f64)>);
@@ -138,11 +140,6 @@ pub(super) struct Section<'s> {
     reach: f64,
 }
 
-/// Takes the first `count` entries off each slice.
-fn take_front<'s>(slices: &mut [&'s mut [f64]], count: usize) -> Vec<&'s mut [f64]> {
-    slices.iter_mut().filter_map(|rest| rest.split_off_mut(..count)).collect()
-}
-
 impl<'s> Section<'s> {
     fn split(
         problem: Problem<'s>,
@@ -196,7 +193,12 @@ impl<'s> Section<'s> {
                     curvature: &mut curvature,
                 });
                 let (loss, extras) = (dot(losses, weights), dot(extras, weights));
-                self.sums.add(Sums { loss, squares: squares(scores, weights), extras });
+                self.sums.add(Sums {
+                    loss,
+                    squares: squares(scores, weights),
+                    extras,
+                    curvature: sum(curvature[0]),
+                });
                 scores.chunks(count).zip(residuals).for_each(|(new, kept)| kept.copy_from_slice(new));
             }
             Purpose::Correlate => {

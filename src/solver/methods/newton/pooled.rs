@@ -51,7 +51,7 @@ impl Newton<'_> {
         let (step, mut changes) = self.start(self.working.clone(), strength);
         // A multinomial's loss is flat along one direction in each row.
         let directions = self.total_weight * (problem.loss.outputs() - 1).max(1) as f64;
-        let curvature = sum(&problem.total_curvatures(&self.state.curvature)) / directions;
+        let curvature = sum(&problem.total_curvatures(&self.state)) / directions;
         let pooled = self.pooled.get_or_insert_with(|| {
             let mut products = problem.x.gram(&(0..width).collect::<Vec<_>>(), &problem.response.weights);
             (0..width)

@@ -25,12 +25,16 @@ pub(super) struct Sums {
     pub squares: f64,
     /// For [`Loss::gap`](crate::solver::Loss::gap).
     pub extras: f64,
+    /// Of the first column of what the loss keeps.
+    pub curvature: f64,
 }
 
 impl Sums {
-    pub fn add(&mut self, Self { loss, squares, extras }: Self) {
-        *self =
-            Self { loss: self.loss + loss, squares: self.squares + squares, extras: self.extras + extras };
+    pub fn add(&mut self, more: Self) {
+        self.loss += more.loss;
+        self.squares += more.squares;
+        self.extras += more.extras;
+        self.curvature += more.curvature;
     }
 }
 
@@ -59,8 +63,11 @@ impl Problem<'_> {
     }
 
     /// By output, the sum of the rows' weighted second derivatives.
-    pub(super) fn total_curvatures(&self, curvature: &Matrix) -> Vec<f64> {
-        (0..self.loss.outputs()).map(|k| sum(&self.second_derivatives(curvature, k, k))).collect()
+    pub(super) fn total_curvatures(&self, state: &State) -> Vec<f64> {
+        match self.loss.outputs() {
+            1 => vec![state.sums.curvature],
+            outputs => (0..outputs).map(|k| sum(&self.second_derivatives(&state.curvature, k, k))).collect(),
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use super::pass::Purpose;
 use super::state::{State, squares};
 use super::{Extrapolation, Newton};
 use crate::linalg::{Matrix, Storage, axpy, dot, indices_where, times, vectorised};
+use crate::solver::loss::Form;
 use crate::solver::path::{Budget, PathMethod};
 use crate::solver::penalty::with_values;
 use crate::solver::screening::Slopes;
@@ -74,7 +75,10 @@ impl Newton<'_> {
                 (*slope, *error) = (shrink * *slope, shrink * *error + drift * sensitivity);
             });
         }
-        then.copy_from_slice(now);
+        // Compressed rows keep all unknowns in the working set.
+        if self.problem.x.storage() != Storage::CompressedRows {
+            then.copy_from_slice(now);
+        }
         self.slope_bounds.make_exact(&self.working, &self.state.gradient);
         let (problem, mut near) = (self.problem, self.near(l1));
         let is_wide = problem.x.storage() == Storage::Dense && problem.x.cols() > 2 * problem.x.rows();
@@ -179,14 +183,21 @@ impl PathMethod for Newton<'_> {
             self.expected = Some(expected.to_vec());
             return;
         };
+        let mut coefs = self.state.coefs.clone();
         for &unknown in &self.working {
-            let (b, ahead) = (&mut self.state.coefs[unknown], guess[unknown]);
-            *b = if strength.l1 * self.factors[unknown] > 0.0 && ahead * *b <= 0.0 {
-                0.0
-            } else {
-                self.problem.clamped(unknown, ahead, 0.0)
-            };
+            let (b, ahead) = (coefs[unknown], guess[unknown]);
+            // A member of a group passes through zero without stopping.
+            let stops =
+                if self.problem.penalty.group(&unknown).len() > 1 { b == 0.0 } else { ahead * b <= 0.0 };
+            let is_kinked = strength.l1 * self.factors[unknown] > 0.0;
+            coefs[unknown] = if is_kinked && stops { 0.0 } else { self.problem.clamped(unknown, ahead, 0.0) };
         }
+        // A quadratic loss has the same model everywhere, so descent can start there without a pass.
+        if self.by_coordinates && self.problem.loss.form() == Form::Quadratic {
+            self.guess = Some(coefs);
+            return;
+        }
+        self.state.coefs = coefs;
         self.evaluate().await;
     }
 
@@ -194,7 +205,7 @@ impl PathMethod for Newton<'_> {
         let limits = self.problem.limits;
         let aim = if is_goal { limits.certified() } else { ROUGH };
         let certificate = self.minimise(strength, aim, false, budget).await;
-        self.expected = None;
+        (self.expected, self.guess) = (None, None);
         let mut status = certificate.status(aim.max(limits.tol));
         if is_goal && self.outruns_penalty(strength).await {
             (status.converged, status.diverges) = (false, true);
@@ -214,6 +225,7 @@ impl PathMethod for Newton<'_> {
     }
 
     fn accept(&mut self, &Solution { strength, ref columns, status, .. }: &Solution) {
+        self.solved += 1;
         // Across the kinks of an L1 path, a factor's Newton step is the better guess. Where the problem is
         // not convex, a guess could lie in another valley.
         let is_factored = strength.l1 > 0.0 && columns.len() <= self.most_factored && !self.by_coordinates;

@@ -55,7 +55,7 @@ pub fn wide_paths(
                 follow(&mut Wide::new(design, training, request, mailbox), request).await
             })
         });
-        lockstep::run(tasks, correlate)
+        lockstep::run(tasks, |_| 0, correlate)
     });
     in_step.collect()
 }

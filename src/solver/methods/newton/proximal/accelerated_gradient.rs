@@ -17,7 +17,7 @@ impl Newton<'_> {
     /// Ends once an iteration moves by the share `accuracy` of what the first did.
     pub(super) async fn by_accelerated_gradient(&mut self, strength: Strength, accuracy: f64) -> Step {
         let (problem, working, [start, gradient]) = (self.problem, self.working.clone(), self.point());
-        let totals = problem.total_curvatures(&self.state.curvature);
+        let totals = problem.total_curvatures(&self.state);
         let diagonal = |&unknown: &usize| self.typical_diagonal(&totals, unknown);
         let (mut metric, mut blocks) = (vec![0.0; working.len()], Vec::new());
         for group in groups(problem.penalty, &working) {

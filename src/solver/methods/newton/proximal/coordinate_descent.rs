@@ -2,6 +2,7 @@
 
 use super::anderson::Anderson;
 use super::model::{Block, Curvature, Model, Point};
+use crate::linalg::vectorised;
 
 const MOST_SWEEPS: usize = 300;
 /// Proximal gradient steps on a group, each time that a sweep comes to it.
@@ -15,8 +16,8 @@ const SWEEPS_PER_VISIT: usize = 4;
 impl Model<'_> {
     /// Ends once a sweep moves the coefficients by the share `accuracy` of what the first did, and says
     /// whether it has come to that.
-    pub(super) fn minimise(&self, accuracy: f64) -> (Point, bool) {
-        let (mut point, mut anderson) = (self.start.clone(), Anderson::default());
+    pub(super) fn minimise(&self, mut point: Point, accuracy: f64) -> (Point, bool) {
+        let mut anderson = Anderson::default();
         let (mut goal, mut since_newton) = (None, 0);
         for sweep in 0..MOST_SWEEPS {
             crate::cancel::checkpoint();
@@ -76,9 +77,12 @@ impl Model<'_> {
         [moved, size]
     }
 
-    /// A few proximal gradient steps from `b`, where the smooth part has these `slopes`.
+    /// Moves `b` to the block's minimiser, or a few proximal gradient steps towards it. There the smooth part has these `slopes`.
     #[inline(always)]
     fn minimise_block(&self, block: &Block<'_>, b: &mut [f64], slopes: &mut [f64], present: &mut [f64]) {
+        if let Some((group, weight)) = block.exact {
+            return vectorised!(group.minimise(b, slopes, weight, block.l2));
+        }
         let (step, steps) = (1.0 / block.curvature, if b.len() > 1 { STEPS_PER_GROUP } else { 1 });
         for left in (0..steps).rev() {
             for ((b, present), slope) in b.iter_mut().zip(&mut *present).zip(&*slopes) {

@@ -6,6 +6,7 @@ mod anderson;
 mod coordinate_descent;
 mod model;
 mod root;
+mod small_group;
 mod support;
 
 use self::model::{Curvature, Model};
@@ -40,7 +41,9 @@ impl Newton<'_> {
         let is_square =
             (size >= FEWEST_ON_ROOT && 4 * problem.x.cols() >= problem.x.rows()) || size > MOST_DESCENDED;
         if self.stale.may_use_root && is_square && !is_exact && problem.penalty.is_norm_like() {
-            return self.on_root(strength, accuracy.max(CLOSEST_ON_ROOT));
+            // The root's error goes with the whole way from the last solution, of which a guess leaves a tenth.
+            let closest = CLOSEST_ON_ROOT * if self.guess.is_some() { 10.0 } else { 1.0 };
+            return self.on_root(strength, accuracy.max(closest));
         }
         if size > MOST_DESCENDED {
             self.stale.whole = None;
@@ -51,7 +54,7 @@ impl Newton<'_> {
             self.stale.whole.take().filter(|hessian| !is_due && hessian.size() <= size + size / 2 + 200);
         let mut hessian = kept.unwrap_or_else(|| {
             (self.stale.wasted_passes, self.stale.is_fresh) = (0, true);
-            Hessian::at(&problem, &self.state.curvature, false)
+            Hessian::at(&problem, &self.state, false)
         });
         // In this order, a group's members get neighbouring places.
         let by_group: Vec<usize> = groups(problem.penalty, &self.working).flatten().copied().collect();
@@ -75,9 +78,11 @@ impl Newton<'_> {
     }
 
     /// The step to the model's minimiser, and whether it has reached the `accuracy`.
-    fn descend(&self, curvature: Curvature<'_>, strength: Strength, accuracy: f64) -> (Step, bool) {
+    fn descend(&mut self, curvature: Curvature<'_>, strength: Strength, accuracy: f64) -> (Step, bool) {
+        let guess = self.guess.take();
         let model = Model::new(self, curvature, strength);
-        let (point, has_settled) = model.minimise(accuracy);
+        let start = guess.map_or_else(|| model.start.clone(), |coefs| model.point_at(&coefs));
+        let (point, has_settled) = model.minimise(start, accuracy);
         let (changes, mut step) = (model.changes(&point), Step::default());
         for place in model.blocks.iter().flat_map(|block| block.places.clone()) {
             step.unknowns.push(model.unknowns[place]);

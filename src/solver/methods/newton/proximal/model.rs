@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::root::Root;
+use super::small_group::SmallGroup;
 use crate::linalg::{FewColumns, Matrix, dot, dots, pick, subtract_combination};
 use crate::solver::methods::newton::Newton;
 use crate::solver::methods::newton::hessian::Hessian;
@@ -28,6 +29,8 @@ pub(super) struct Block<'a> {
     pub curvature: f64,
     /// Its part of a [`Root`].
     columns: Option<&'a FewColumns>,
+    /// If it can be minimised exactly, and the weight of its length.
+    pub exact: Option<(&'a SmallGroup, f64)>,
 }
 
 pub(super) struct Model<'a> {
@@ -62,7 +65,7 @@ impl<'a> Model<'a> {
         let block = |unknowns: &'a [usize]| {
             let (size, factor) = (unknowns.len(), newton.factors[unknowns[0]]);
             end += size;
-            let (first, columns, hessian) = match curvature {
+            let (first, part, hessian) = match curvature {
                 Curvature::Whole(hessian) => {
                     let first = hessian.place(unknowns[0]);
                     let mut own = Matrix::from_fn(size, size, |i, j| hessian.entry(first + i, first + j));
@@ -70,14 +73,18 @@ impl<'a> Model<'a> {
                     (first, None, own)
                 }
                 Curvature::Root(root) => {
-                    let (columns, own) = root.group(unknowns[0]);
-                    (end - size, Some(columns), own.clone())
+                    let part = root.group(unknowns[0]);
+                    (end - size, Some(part), part.hessian.clone())
                 }
             };
             let sums = (0..size).map(|j| hessian.col(j).iter().map(|entry| entry.abs()).sum());
             let (l1, l2) = (strength.l1 * factor, strength.l2 * factor);
             let curvature = sums.fold(1e-280, f64::max) + l2;
-            Block { unknowns, places: first..first + size, l1, l2, hessian, curvature, columns }
+            let weight =
+                problem.penalty.weight_of_length(l1, size).filter(|_| l1 > 0.0 && problem.bounds.is_empty());
+            let (columns, exact) =
+                (part.map(|part| &part.columns), part.and_then(|part| part.small.as_ref()).zip(weight));
+            Block { unknowns, places: first..first + size, l1, l2, hessian, curvature, columns, exact }
         };
         let mut blocks: Vec<Block<'_>> = groups(problem.penalty, &newton.working).map(block).collect();
         blocks.sort_unstable_by_key(|block| block.places.start);
@@ -95,6 +102,17 @@ impl<'a> Model<'a> {
             (Point { coefs, partial_slopes, image: vec![0.0; height] }, (0..unknowns.len()).collect());
         let unit = newton.state.sums.loss.sqrt().max(1e-150) * 1e-9;
         Self { problem, curvature, blocks, unknowns, places, start, gradient, unit }
+    }
+
+    /// The `coefs` go by unknown.
+    pub fn point_at(&self, coefs: &[f64]) -> Point {
+        let mut point = self.start.clone();
+        for block in &self.blocks {
+            let mut b = pick(coefs, block.unknowns);
+            self.set(block, &mut point, &mut b);
+            self.update_image(&mut point, (block, &b), block, &mut []);
+        }
+        point
     }
 
     /// How far each coefficient is from the start.

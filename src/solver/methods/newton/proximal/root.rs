@@ -4,6 +4,7 @@
 
 use foldhash::HashMap;
 
+use super::small_group::SmallGroup;
 use crate::linalg::{FewColumns, Matrix, dot, indices_where};
 use crate::solver::Problem;
 
@@ -11,8 +12,15 @@ pub(in crate::solver) struct Root {
     /// The rows that have any curvature, and its root there.
     rows: Vec<usize>,
     roots: Vec<f64>,
-    /// By a group's first unknown, its columns and their part of the Hessian.
-    groups: HashMap<usize, (FewColumns, Matrix)>,
+    /// By their first unknowns.
+    groups: HashMap<usize, RootGroup>,
+}
+
+pub(super) struct RootGroup {
+    pub columns: FewColumns,
+    /// Their part of the Hessian.
+    pub hessian: Matrix,
+    pub small: Option<SmallGroup>,
 }
 
 impl Root {
@@ -38,16 +46,14 @@ impl Root {
         };
         let make = |group: &[usize]| {
             let columns: Vec<Vec<f64>> = group.iter().map(column).collect();
-            (
-                FewColumns::new(&columns),
-                Matrix::from_fn(group.len(), group.len(), |i, j| dot(&columns[i], &columns[j])),
-            )
+            let hessian = Matrix::from_fn(group.len(), group.len(), |i, j| dot(&columns[i], &columns[j]));
+            RootGroup { columns: FewColumns::new(&columns), small: SmallGroup::new(&hessian), hessian }
         };
         self.groups =
             groups.map(|group| (group[0], known.remove(&group[0]).unwrap_or_else(|| make(group)))).collect();
     }
 
-    pub fn group(&self, first: usize) -> &(FewColumns, Matrix) {
+    pub(super) fn group(&self, first: usize) -> &RootGroup {
         &self.groups[&first]
     }
 }
