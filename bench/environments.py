@@ -24,6 +24,13 @@ PYTHON_PACKAGES = {
         "statsmodels==0.15.0",
         "pyarrow",
     ],
+    "boosting": [
+        "lightgbm==4.7.0",
+        "xgboost-cpu==3.2.0",
+        "scikit-learn==1.9.1",
+        "pandas",
+        "pyarrow",
+    ],
     # adelie needs NumPy below 2.
     "adelie": ["adelie==1.1.52", "numpy<2", "pandas<3", "pyarrow==17"],
 }
@@ -34,12 +41,14 @@ R_PACKAGES = {
     # grpreg is built only up to R 4.3, where glmnet is older and has no Efron ties.
     "r": ["r-glmnet=4.1_10", *R_COMMON, "r-grpreg=3.5.0"],
     "glmnet": ["r-glmnet=5.0", *R_COMMON],
+    "ranger": ["r-ranger=0.18.0", "r-pls=2.9_0", "r-glmnet", *R_COMMON],
 }
 # Each peer's environment. A peer in neither table uses "python".
-R_PEERS = {"grpreg": "r"} | dict.fromkeys(
+R_PEERS = {"grpreg": "r", "ranger": "ranger", "pls": "ranger"} | dict.fromkeys(
     ["glmnet", "glmnet-sparse", "leaps", "glmnet+leaps", "glmnet+leaps+own", "data.table"], "glmnet"
 )
 PYTHON_PEERS = {"adelie": "adelie", "glum": "glm", "skglm": "glm", "scikit-survival": "glm"}
+PYTHON_PEERS |= dict.fromkeys(["lightgbm", "xgboost"], "boosting")
 # Where they are set, these variables can hold a peer to older instructions than runexp uses.
 BEST_KERNEL = ["env", "-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"]
 

@@ -46,6 +46,11 @@ def target(random: np.random.Generator, x: Any, classes: int) -> Array:
     return (respond(random, x) > 0).astype(int) if classes else respond(random, x)
 
 
+def curved(x: Array) -> Array:
+    """Ten columns, five squares and five products."""
+    return np.hstack([x[:, :10], x[:, :5] ** 2, x[:, :5] * x[:, 5:10]])
+
+
 def describe(x: Any, y: Array, classes: int) -> dict[str, Any]:
     """The shape, and the smallest alphas that zero the lasso. A family's residuals can be `y`."""
     scales = StandardScaler(with_mean=False)
@@ -85,7 +90,7 @@ def gaussian(source: Gaussian, path: Path) -> dict[str, Any]:
         means = families.relative_risks(draw_signal(random, x))
         outcome, y = families.DRAWS[source.family](random, means)
     else:
-        y = target(random, x, source.classes)
+        y = target(random, curved(x) if source.is_curved else x, source.classes)
         outcome = {"y": y if source.classes else pa.array(y).cast(decimal)}
     folds = random.permutation(source.rows) % source.folds
     table = {f"x{j}": pa.array(column).cast(decimal) for j, column in enumerate(columns)}

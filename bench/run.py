@@ -11,6 +11,7 @@ from collections.abc import Callable
 from functools import partial
 
 import cluster
+import first_run
 import growth
 import overheads
 import workloads
@@ -31,6 +32,10 @@ GROUPS["cluster"] = {
     "replicates": cluster.replicates,
     "huge": partial(compare, workloads.WORKLOADS["huge"]),
     "estimates": cluster.estimates,
+}
+GROUPS["first-run"] = {
+    "reported-tables": partial(first_run.compare, first_run.REPORTED),
+    "tuning-tables": partial(first_run.compare, first_run.TUNING),
 }
 GROUPS["growth"] = {"fits": growth.fits, "formats": growth.formats, "commands": growth.commands}
 GROUPS["overheads"] = {

@@ -20,6 +20,8 @@ class Gaussian:
     family: str = ""
     # How many neighbouring columns make a group, for the group lasso.
     group_size: int = 0
+    # Whether the signal also has squares and products, which give trees something to find.
+    is_curved: bool = False
 
     @property
     def file(self) -> str:
@@ -27,6 +29,7 @@ class Gaussian:
         name += f"-{self.classes}classes" if self.classes else ""
         name += f"-{self.family}" if self.family else ""
         name += f"-by{self.group_size}" if self.group_size else ""
+        name += "-curved" if self.is_curved else ""
         return name + (f"-{self.texts}texts.csv" if self.texts else ".csv")
 
     @property

@@ -123,6 +123,11 @@ def models(workload: Workload, known: Keys) -> dict[str, Keys]:
         "forward": subset("forward", count),
         "knn": {"kind": "knn", "k": steps},
         "tree": {"kind": "tree", "max_depth": steps},
+        "pls": {"kind": "pls", "components": steps},
+        "forest": {"kind": "forest", "trees": count, "min_samples_leaf": 5}
+        | {"max_features": min(known["columns"] // 3, 50)},
+        "boosting": {"kind": "boosting", "trees": count, "learning_rate": 0.1}
+        | {"max_leaves": 31, "min_samples_leaf": 20},
         "mlp": {"kind": "mlp"} | network,
         "least-squares": {"penalty": "none"},
         "load": {"kind": "baseline"},

@@ -13,7 +13,7 @@ class Workload:
     data: Source | None
     peers: tuple[str, ...]
     method: str = "penalised"
-    # How many alphas, sizes, neighbours, depths, epochs or replicates.
+    # How many alphas, sizes, neighbours, depths, epochs, components, trees or replicates.
     count: int = 100
     # The weakest alpha over the strongest.
     span: float = 1e-3
@@ -59,6 +59,21 @@ def with_groups(name: str, data: Gaussian, span: float, *peers: str) -> Workload
 def with_mcp(name: str, data: Gaussian, span: float, *peers: str) -> Workload:
     # Solvers may settle in different local optima.
     return Workload(name, data, peers, "mcp", 50, span, ratio=3, tolerance=0.02)
+
+
+def with_pls(name: str, data: Gaussian) -> Workload:
+    return Workload(name, data, ("scikit-learn", "pls"), "pls", 30, ratio=3)
+
+
+def with_forest(name: str, rows: int, columns: int) -> Workload:
+    data = Gaussian(rows, columns, 0.5, 5, is_curved=True)
+    return Workload(name, data, ("scikit-learn", "ranger"), "forest", ratio=3, tolerance=0.03)
+
+
+def with_boosting(name: str, rows: int, columns: int) -> Workload:
+    data = Gaussian(rows, columns, 0.5, 5, is_curved=True)
+    peers = ("lightgbm", "scikit-learn", "xgboost")
+    return Workload(name, data, peers, "boosting", 200, tolerance=0.03)
 
 
 TALL = Gaussian(100_000, 200, 0.7, 10)
@@ -173,6 +188,19 @@ GROUPS = {
         with_groups("group-wide", Gaussian(400, 10_000, 0.5, 5), 5e-2, "adelie"),
         with_groups("group-logistic", Gaussian(5_000, 500, 0.5, 5, 2), 1e-2, "adelie"),
         with_mcp("mcp-tall", Gaussian(20_000, 300, 0.5, 5), 1e-2, "skglm", "grpreg"),
+    ],
+    "rivals": [
+        with_pls("pls", Gaussian(1_000, 3_000, 0.9, 10)),
+        with_forest("forest", 20_000, 20),
+        with_boosting("boosting", 100_000, 30),
+    ],
+    "rival-shapes": [
+        with_pls("pls-small", Gaussian(300, 100, 0.9, 10)),
+        with_pls("pls-tall", Gaussian(20_000, 200, 0.7, 10)),
+        with_forest("forest-small", 500, 12),
+        with_forest("forest-wide", 500, 2_000),
+        with_boosting("boosting-small", 1_000, 12),
+        with_boosting("boosting-wide", 500, 500),
     ],
     "loading": [
         Workload("load-tall", TALL, READERS, "load"),

@@ -9,11 +9,22 @@ pub fn stream(seed: u64, user: &str, index: usize) -> Stream {
     Stream::from_seed(*blake3::hash(format!("{seed}/{user}/{index}").as_bytes()).as_bytes())
 }
 
+/// A whole number from 0.
+#[inline]
+pub fn below(end: usize, stream: &mut Stream) -> usize {
+    ((u128::from(stream.next_u64()) * end as u128) >> 64) as usize
+}
+
+/// From 0 up to 1.
+#[inline]
+pub fn uniform(stream: &mut Stream) -> f64 {
+    (stream.next_u64() >> 11) as i64 as f64 / (1u64 << 53) as f64
+}
+
 /// Fisher–Yates, spelt out because a library's shuffle may change between releases.
 pub fn shuffle<T>(items: &mut [T], stream: &mut Stream) {
     for last in (1..items.len()).rev() {
-        let chosen = (u128::from(stream.next_u64()) * (last as u128 + 1)) >> 64;
-        items.swap(last, chosen as usize);
+        items.swap(last, below(last + 1, stream));
     }
 }
 

@@ -9,11 +9,11 @@ suppressPackageStartupMessages({
 })
 # Rscript spells a space in its own path as ~+~.
 script <- gsub("~+~", " ", sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)), fixed = TRUE)
-for (file in c("models.R", "studies.R", "losses.R")) source(file.path(dirname(script), file))
+for (file in c("models.R", "studies.R", "losses.R", "ensembles.R")) source(file.path(dirname(script), file))
 
 peer <- commandArgs(trailingOnly = TRUE)[1]
 task <- fromJSON(commandArgs(trailingOnly = TRUE)[2], simplifyDataFrame = FALSE, simplifyMatrix = FALSE)
-if (peer == "grpreg") library(grpreg)
+if (peer %in% c("grpreg", "pls", "ranger")) suppressPackageStartupMessages(library(peer, character.only = TRUE))
 cores <- length(mcaffinity())
 if (!is.null(task$glmnet_threshold)) glmnet.control(thresh = task$glmnet_threshold, maxit = 1e7)
 now <- function() as.numeric(Sys.time())
@@ -57,6 +57,7 @@ loaded <- now()
 study <- switch(task$method,
   load = baseline, nested = nested, sweep = simulate,
   poisson = , cox = , mcp = cross_validate_loss,
+  pls = , forest = cross_validate_rival,
   cross_validate
 )
 losses <- unname(study(task, encode(data)))

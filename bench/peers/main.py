@@ -22,13 +22,14 @@ import pyarrow
 import pyarrow.csv
 
 import claims
+import ensembles
 import glms
 import models
 import penalties
 import survival
 from models import Array, Task, model
 
-MAKERS = models.MAKERS | glms.MAKERS | penalties.MAKERS | survival.MAKERS
+MAKERS = models.MAKERS | glms.MAKERS | penalties.MAKERS | survival.MAKERS | ensembles.MAKERS
 CORES = len(os.sched_getaffinity(0))
 LOSSES: dict[str, Callable[[Array, Array], Array]] = {
     "mse": lambda y, predicted: (y - predicted) ** 2,
@@ -90,8 +91,8 @@ def load_only(task: Task) -> tuple[float, float, Array]:
 
 def on_all_cores(work: Callable[[int], Array], task: Task) -> tuple[float, Array]:
     """The time at which the last fold ended, and each fold's losses."""
-    # Only linear models are also fitted on all rows.
-    first = -1 if "penalty" in model(task) else 0
+    # The other peers are spared the fit on all rows.
+    first = -1 if "penalty" in model(task) or task["method"] in {"pls", "forest", "boosting"} else 0
     with multiprocessing.get_context("fork").Pool(CORES) as pool:
         losses = pool.map(work, range(first, task["folds"]), chunksize=1)
         return time.perf_counter(), np.array(losses[-task["folds"] :])

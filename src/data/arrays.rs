@@ -6,7 +6,7 @@ use super::formats::block::{Block, Words};
 use super::formats::header::{Header, find_column};
 use super::infer::roles;
 use super::input::place::Place;
-use super::new_rows::recoder::{Recoder, Sighted};
+use super::new_rows::recoder::{Recoder, Sighted, file_columns};
 use super::table::Table;
 use super::{Allowance, Cells, Column, Dataset, FileSource, SplitColumn, Unfamiliar};
 use crate::error::{Mistake, excerpt, list};
@@ -95,13 +95,15 @@ impl<'a> Features<'a> {
         columns: &[Column],
         imputes: bool,
     ) -> Result<(Cells, Vec<Unfamiliar>), Mistake> {
-        let names = self.names(|| columns.iter().map(|column| column.name.clone()).collect())?;
+        let read = file_columns(columns);
+        let names = self.names(|| read.iter().map(|column| column.source().into()).collect())?;
         let find = find_column(&names);
-        let index = |Column { name, .. }: &Column| {
+        let index = |column: &Column| {
+            let name = column.source();
             let message = || format!("the model needs exactly one column named `{}`", excerpt(name));
             find(name).map_err(|_| Mistake::new(message(), format!("{ARRAYS} has {}", list(&names))))
         };
-        let indices: Vec<usize> = columns.iter().map(index).collect::<Result<_, _>>()?;
+        let indices: Vec<usize> = read.into_iter().map(index).collect::<Result<_, _>>()?;
         let block = self.block(&indices, ArrayView1::from(&[]));
         let (cells, sightings) = Recoder::new(columns, place(), imputes, true).cells(&block)?;
         let mut unfamiliar = Sighted::default();

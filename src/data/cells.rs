@@ -90,6 +90,15 @@ impl Cells {
         }
     }
 
+    pub fn feature(&self, row: u32, column: usize) -> f64 {
+        match self.sparse.as_ref().map(|rows| rows.row(row)) {
+            Some((columns, values)) => {
+                columns.binary_search(&(column as u32)).map_or(0.0, |place| values[place])
+            }
+            None => self.row(row)[column],
+        }
+    }
+
     /// The cell `place` columns after the target.
     #[inline]
     pub fn trailing(&self, row: u32, place: usize) -> f64 {

@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Transform;
 use super::cells::Cells;
+use super::dates::DatePart;
 use super::formats::header::simplified;
 use super::labels::{Label, Labels};
 use super::response::{Classes, Observed, OffsetKind, Response, TargetKind, TargetRange, Task};
-use crate::error::Mistake;
+use crate::error::{Mistake, excerpt};
 
 /// Larger values would overflow a squared error's variance.
 pub(super) const LARGEST_TARGET: f64 = 1e75;
@@ -24,11 +26,22 @@ pub struct Column {
     /// Set if it is no feature, but gives each row's offset.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub offset: Option<OffsetKind>,
+    /// Set if it is part of a date.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub date: Option<DatePart>,
+    /// What a model will put its new values through, which they must suit.
+    #[serde(skip)]
+    pub transform: Option<Transform>,
 }
 
 impl Column {
     pub fn numeric(name: String) -> Self {
-        Self { name, levels: Vec::new(), indicates_gaps: false, offset: None }
+        Self { name, levels: Vec::new(), indicates_gaps: false, offset: None, date: None, transform: None }
+    }
+
+    /// The file's column that it is read from.
+    pub fn source(&self) -> &str {
+        self.date.as_ref().map_or(&self.name, |date| &date.source)
     }
 }
 
@@ -167,6 +180,24 @@ impl Dataset {
         })
     }
 
+    /// Names the first row in which a feature, or the target if `column` is `None`, does not suit a `transform`.
+    pub fn ensure_transformable(&self, column: Option<usize>, transform: Transform) -> Result<(), Mistake> {
+        let name = excerpt(column.map_or(&self.response.name, |j| &self.columns[j].name));
+        (0..self.rows() as u32).try_for_each(|row| {
+            let value = column.map_or(self.target(row), |j| self.cells.feature(row, j));
+            transform.check(value).map_err(|mistake| {
+                let other = match column {
+                    _ if value == 0.0 => "use \"log1p\", which takes 0",
+                    Some(_) => "use \"yeo_johnson\", which takes any number",
+                    None => "go without the transform",
+                };
+                let message =
+                    format!("in data row {} of `{name}`, {}", self.file_row(row) + 1, mistake.message);
+                Mistake::new(message, format!("{}, or {other}", mistake.remedy))
+            })
+        })
+    }
+
     /// A number, or a class's index.
     #[inline]
     pub fn target(&self, row: u32) -> f64 {
@@ -185,11 +216,8 @@ impl Dataset {
 
     /// The weighted population variance of the target over some rows.
     pub fn target_variance(&self, rows: impl Iterator<Item = u32>) -> f64 {
-        let targets: Vec<(f64, f64)> = rows.map(|row| (self.target(row), self.weight(row))).collect();
-        let total: f64 = targets.iter().map(|(_, weight)| weight).sum();
-        let first = targets.first().map_or(0.0, |&(y, _)| y);
-        let mean = targets.iter().map(|(y, weight)| weight * (y - first)).sum::<f64>() / total;
-        targets.iter().map(|(y, weight)| weight * (y - first - mean).powi(2)).sum::<f64>() / total
+        let (targets, weights) = rows.map(|row| (self.target(row), self.weight(row))).unzip();
+        Observed { targets, weights, offsets: None, events: Vec::new() }.target_variance()
     }
 
     pub fn splits_by_codes(&self) -> bool {

@@ -12,7 +12,9 @@ use super::infer::{coding, gaps, notes, response, roles, suitability, target};
 use super::input::limits::Allowance;
 use super::labels::Labels;
 use super::table::Table;
-use super::{Cells, Column, Dataset, FileSource, Missing, Response, SplitColumn, TargetKind, Task};
+use super::{
+    Cells, Column, Dataset, FileSource, Missing, Response, SplitColumn, TargetKind, Task, dates, find_column,
+};
 use crate::error::Mistake;
 
 impl FileSource {
@@ -52,6 +54,11 @@ impl FileSource {
         roles: &[Role],
         sparse: Option<SparseFeatures>,
     ) -> Result<Dataset, Mistake> {
+        let dates: Vec<usize> =
+            self.dates.iter().map(|name| find_column(&table.names)(name)).collect::<Result<_, _>>()?;
+        let (roles, mut origins) =
+            dates::expand(&mut table, roles, &dates).map_err(|mistake| mistake.at("dates"))?;
+        let roles = &roles[..];
         let target = roles.iter().take_while(|&&role| role != Role::Target).count();
         let mut profiles = Profile::of_all(&table);
         for (column, (profile, &role)) in profiles.iter().zip(roles).enumerate() {
@@ -92,7 +99,7 @@ impl FileSource {
             Role::Feature => has_text(column),
             Role::Target => task == Task::Classification || (has_text(column) && task == Task::Regression),
             Role::Weight | Role::Offset(_) | Role::Event => false,
-            Role::Category | Role::Label { .. } => true,
+            Role::Category | Role::Date | Role::Label { .. } => true,
         };
         let coded: Vec<usize> = (0..table.width()).filter(|&column| has_levels(column)).collect();
         let (levels, mut spellings) = coding::encode(&mut table, &profiles, &coded, target, task);
@@ -116,7 +123,7 @@ impl FileSource {
                 data.notes.extend(notes::on_levels(name, &levels));
             }
             match roles[column] {
-                Role::Feature | Role::Category => {
+                Role::Feature | Role::Category | Role::Date => {
                     let by_labels = task == Task::Classification;
                     if (by_labels || levels.is_empty())
                         && notes::repeats_target(&table, column, target, by_labels)
@@ -128,7 +135,11 @@ impl FileSource {
                     {
                         data.notes.push(notes::on_repeated_target(name, &table.names[event]));
                     }
-                    data.columns.push(Column { levels, ..Column::numeric(name.clone()) });
+                    data.columns.push(Column {
+                        levels,
+                        date: origins[column].take(),
+                        ..Column::numeric(name.clone())
+                    });
                 }
                 Role::Target if task != Task::Classification => {
                     target::check_regression(self, table.column(column))?
@@ -174,6 +185,7 @@ mod tests {
             task: None,
             positive_class: None,
             categorical: Vec::new(),
+            dates: Vec::new(),
             missing: Missing::Error,
             weights: None,
             offset: None,

@@ -150,6 +150,14 @@ impl Observed {
         }
     }
 
+    /// The weighted population variance.
+    pub fn target_variance(&self) -> f64 {
+        let (total, first) = (self.weights.iter().sum::<f64>(), self.targets.first().copied().unwrap_or(0.0));
+        let rows = || self.targets.iter().zip(&self.weights);
+        let mean = rows().map(|(y, weight)| weight * (y - first)).sum::<f64>() / total;
+        rows().map(|(y, weight)| weight * (y - first - mean).powi(2)).sum::<f64>() / total
+    }
+
     /// The mean target per unit of exposure, if the offsets are logarithms.
     pub fn log_rate(&self) -> f64 {
         let zeros = vec![0.0; self.rows()];

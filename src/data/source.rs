@@ -43,6 +43,7 @@ pub struct FileSource {
     pub task: Option<Task>,
     pub positive_class: Option<Label>,
     pub categorical: Vec<String>,
+    pub dates: Vec<String>,
     pub missing: Missing,
     pub weights: Option<String>,
     pub offset: Option<(OffsetKind, String)>,

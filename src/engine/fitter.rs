@@ -53,9 +53,7 @@ impl<'a> Fitter<'a> {
         let sample = self.sample;
         Request {
             label: if tracing::enabled!(Level::DEBUG) { self.label(job) } else { String::new() },
-            scorer: self
-                .scorer
-                .for_model(job.path.family.scoring(), job.path.family.estimator(sample.data())),
+            scorer: self.scorer.for_model(job.path.scoring(), job.path.family.estimator(sample.data())),
             average: sample.experiment.cv.average,
             folds: if job.extras.cv_scores { &self.folds } else { &[] },
             kept_fold: sample.kept_fold(),

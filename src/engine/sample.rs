@@ -117,7 +117,10 @@ impl Engine<'_> {
         if job.extras.is_final {
             trace_effects(&mut entries);
         }
-        if !job.extras.all_fits && self.earlier.is_none() && !rule.is_criterion() {
+        // Only coefficients are reported along a path, and other fits may be large.
+        let has_coefficients = |entry: &Entry| entry.candidate.nonzero.is_some();
+        let reports_all = job.extras.all_fits && entries.iter().any(has_coefficients);
+        if !reports_all && self.earlier.is_none() && !rule.is_criterion() {
             let contenders = Ranking::new(&entries, std::slice::from_ref(job.path), rule).contenders();
             entries
                 .iter_mut()

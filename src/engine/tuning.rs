@@ -122,7 +122,7 @@ fn score(
     };
     let family = &job.model.paths[path].family;
     let scorer = Scorer::new(&dataset.metrics, dataset.metric_settings, sample.test(), data, None)
-        .for_model(family.scoring(), family.estimator(data));
+        .for_model(job.model.paths[path].scoring(), family.estimator(data));
     let on_fitted = is_final.then(|| predict(fitted)).flatten();
     let training =
         on_fitted.as_ref().map(|predictions| scorer.of_fits(fitted, None, None).tally(predictions));
@@ -152,7 +152,7 @@ fn score(
         pairs.map(|pair| pair.map(|term| names[term].clone())).collect()
     });
     let tested = fit.as_ref().filter(|_| sample.id.split.is_some());
-    let is_plain = job.model.paths.iter().all(|path| path.terms.degree <= 1);
+    let is_plain = job.model.paths.iter().all(|path| path.terms.is_plain());
     Choice {
         path,
         training_scores: dataset
@@ -173,7 +173,7 @@ fn score(
             .truth
             .as_ref()
             .zip(tested)
-            .map(|(truth, fit)| truth.recovery(fit, expansion, is_plain)),
+            .map(|(truth, fit)| truth.recovery(fit, expansion, &learnt, is_plain)),
         learnt: if is_final { learnt } else { Learnt::default() },
         candidate,
     }

@@ -42,8 +42,8 @@ impl<'a> Design<'a> {
     }
 
     pub fn unweighted(cells: &'a Cells, rows: &'a [u32], expansion: &'a Expansion, learnt: Learnt) -> Self {
-        let is_plain =
-            expansion.width() == 0 || (expansion.is_identity(&learnt) && cells.sparse_rows().is_none());
+        let is_plain = (expansion.width() == 0 && expansion.target_transform.is_none())
+            || (expansion.is_identity(&learnt) && cells.sparse_rows().is_none());
         Self { cells, weighted: None, offset_place: None, rows, expansion, learnt, is_plain }
     }
 
@@ -80,8 +80,7 @@ impl<'a> Design<'a> {
     }
 
     pub fn target(&self, position: u32) -> f64 {
-        let row = self.cells.row(self.data_row(position));
-        row[row.len() - 1]
+        self.expansion.target(self.cells.trailing(self.data_row(position), 0))
     }
 
     #[inline(always)]

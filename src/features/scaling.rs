@@ -6,7 +6,7 @@ use super::moments::{Moments, unit_for};
 use super::{Design, Shift, Standardiser};
 use crate::linalg::{Matrix, Triangle, add_outer_products, dot, multiply_staircase, vectorised};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, schemars::JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Scale {
     /// The population standard deviation.

@@ -85,7 +85,8 @@ fn columns(page: &mut Page, survey: &Survey) {
         page.comment(format!("{} more are left out for such reasons.", survey.unfit.len() - MOST_REASONS));
     }
     if survey.has_nameless {
-        page.list("columns", survey.features.iter().map(|feature| &feature.name));
+        let names = survey.features.iter().map(|feature| &feature.name);
+        page.list("columns", names.filter(|&name| survey.dependence.column() != Some(name)));
     } else if !survey.unfit.is_empty() {
         page.list("drop", survey.unfit.iter().map(|(name, _)| name));
     }
@@ -94,6 +95,15 @@ fn columns(page: &mut Page, survey: &Survey) {
     if !ids.is_empty() {
         page.comment("These numbers are codes, not amounts.");
         page.list("categorical", ids.into_iter());
+    }
+    let dates = || {
+        survey.features.iter().filter(|feature| !feature.date_parts.is_empty()).map(|feature| &feature.name)
+    };
+    if dates().next().is_some() {
+        page.comment(
+            "Each gives its time, month, weekday and hour. Drop any that is not known before the target is.",
+        );
+        page.list("dates", dates());
     }
 }
 
@@ -118,7 +128,7 @@ fn missing(page: &mut Page, survey: &Survey) {
     }
     if !gappy.is_empty() {
         page.comment(format!(
-            "Gaps in {} may mean something, so they get a term of their own. In numbers they are also filled with the training rows' median.",
+            "Gaps in {} may mean something, so they get a term of their own. In numbers they are also filled with the training rows' median. Trees route them themselves.",
             list(&gappy)
         ));
         page.text("missing", "indicate");

@@ -1,6 +1,7 @@
 //! Writes a first spec for a data file.
 
 mod dataset;
+mod effort;
 mod models;
 mod page;
 mod positive;
@@ -9,7 +10,6 @@ mod splits;
 use std::path::Path;
 
 use self::page::Page;
-use self::splits::Splitting;
 pub use crate::data::Companion;
 use crate::data::{Allowance, Label, Survey, TargetShape, Task};
 use crate::error::{Mistake, Result};
@@ -82,8 +82,8 @@ fn write(
     );
     models::write_metrics(&mut page, &survey);
     dataset::write(&mut page, &given, &survey);
-    let splitting = Splitting::new(&survey);
-    models::write(&mut page, &survey, &splitting);
+    let (splitting, models) = effort::choose(&survey)?;
+    models.iter().for_each(|model| page.append(model));
     splitting.write(&mut page, &survey);
     Ok(page.into_text())
 }

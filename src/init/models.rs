@@ -1,11 +1,20 @@
-//! The models of a first spec, chosen so that it runs quickly.
+//! The models of a first spec, each in versions from the most thorough to the quickest.
 
-use super::page::Page;
-use super::splits::Splitting;
-use crate::data::{Survey, TargetShape};
+use super::page::{Page, quoted};
+use crate::data::{Feature, Spread, Survey, TargetShape};
 
 const WHY_L1: &str = "Sets some coefficients to 0, and so selects features.";
 const WHY_L2: &str = "Shrinks all coefficients. [cv] tunes the penalty's weight, `alpha`.";
+const WHY_BOOSTING: &str = "Many small trees, each mending the errors of those before. [cv] tunes how many.";
+/// Levels with fewer rows are pooled.
+const FEWEST_LEVEL_ROWS: usize = 5;
+/// Past so many numbers, a spline of each is more than a table can support.
+const MOST_SPLINES: usize = 100;
+/// Below this share, a class is rare enough for accuracy to mislead.
+const UNBALANCED: f64 = 0.3;
+
+/// The versions of one `[[model]]`. An empty one leaves it out.
+pub type Versions = Vec<Page>;
 
 /// The loss with a log link that suits the target, and why.
 fn log_link_loss(survey: &Survey) -> Option<(&'static str, &'static str)> {
@@ -31,71 +40,196 @@ fn log_link_loss(survey: &Survey) -> Option<(&'static str, &'static str)> {
 
 /// These keys come before any table.
 pub fn write_metrics(page: &mut Page, survey: &Survey) {
-    if survey.companion.is_none() && log_link_loss(survey).is_some() {
-        page.comment(
-            "A deviance could not judge the models that may predict 0 or less, so these compare them all.",
-        );
-        page.key("metrics", "[\"mse\", \"mae\", \"r2\"]");
-        page.text("tune_on", "own_loss");
+    if survey.companion.is_some() {
+        return;
     }
+    let rarest = survey.classes.iter().map(|(_, rows)| rows * survey.classes.len()).min();
+    page.comment("The first of these ranks the models.");
+    let metrics: &[&str] = match rarest {
+        None => &["rmse", "mae", "r2"],
+        Some(rows) if rows as f64 >= 2.0 * UNBALANCED * survey.rows as f64 => {
+            &["log_loss", "accuracy", "brier"]
+        }
+        Some(_) => {
+            page.comment("The classes are unbalanced, so plain accuracy would flatter a model that ignores the rare ones.");
+            &["log_loss", "auc", "brier"]
+        }
+    };
+    page.list("metrics", metrics.iter());
 }
 
-/// Only these can honour a column of events or of exposures.
-fn write_for_companion(page: &mut Page, survey: &Survey, key: &str) {
-    let guess = if key == "event" { "the Kaplan–Meier curve" } else { "the mean rate times the exposure" };
-    model(page, &format!("Predicts {guess}: the score to beat."), &[("kind", "baseline")]);
-    let own = log_link_loss(survey).map_or(("kind", "cox"), |(loss, _)| ("loss", loss));
-    if survey.terms() > 0 && survey.terms() <= 500 && survey.cells() <= 10_000_000 {
-        model(page, WHY_L2, &[own, ("penalty", "ridge")]);
-    }
-    if survey.terms() > 0 {
-        model(page, WHY_L1, &[own, ("penalty", "lasso")]);
-    }
-}
-
-pub fn write(page: &mut Page, survey: &Survey, splitting: &Splitting) {
-    if let Some((key, _)) = survey.companion {
-        return write_for_companion(page, survey, key);
-    }
-    let (rows, terms, cells) = (survey.rows, survey.terms(), survey.cells());
-    let (is_dense, classes) = (survey.sparse_entries.is_none(), survey.classes.len());
-    let (fitted_rows, fits) = (splitting.fitted_rows, splitting.fits());
-
-    let guess = if classes == 0 { "the mean" } else { "the class frequencies" };
-    model(page, &format!("Predicts {guess}: the score to beat."), &[("kind", "baseline")]);
-    if terms > 0 && classes == 0 {
-        if is_dense && 2 * terms < fitted_rows && terms <= 1000 {
-            model(page, "Least squares, without a penalty.", &[("penalty", "none")]);
-        }
-        if is_dense && rows.min(terms) <= 2000 {
-            model(page, WHY_L2, &[("penalty", "ridge")]);
-        }
-        model(page, WHY_L1, &[("penalty", "lasso")]);
-        if let Some((loss, why)) = log_link_loss(survey) {
-            model(page, why, &[("loss", loss), ("penalty", "lasso")]);
-        }
-    } else if terms > 0 {
-        if is_dense && terms * classes <= 500 && cells * classes <= 10_000_000 {
-            model(page, WHY_L2, &[("kind", "logistic"), ("penalty", "l2")]);
-        }
-        model(page, WHY_L1, &[("kind", "logistic"), ("penalty", "l1")]);
-        if classes > 2 && rows > 2000 && terms * classes > 1000 && cells * classes > 5_000_000 {
-            // Twice the sd of a useless term's gradient, so that few such terms enter.
-            let weakest = 2.0 / ((fitted_rows * classes) as f64).sqrt();
-            page.comment("A short grid, since with so many classes and terms weaker penalties take minutes.");
-            page.key("alpha", format!("{{ from = 0.5, to = {weakest:.1e}, count = 12 }}"));
-        }
-    }
-    if is_dense && (1..=2000).contains(&terms) && fits * cells <= 250_000_000 {
-        model(page, "Finds thresholds and interactions. [cv] tunes its depth.", &[("kind", "tree")]);
-    }
-    if is_dense && (1..=100).contains(&terms) && fits * rows * cells <= 200_000_000_000 {
-        model(page, "Goes by the nearest rows. [cv] tunes how many.", &[("kind", "knn")]);
-    }
-}
-
-fn model(page: &mut Page, why: &str, keys: &[(&str, &str)]) {
+/// A `[[model]]` with some keys whose values are text, and then some `lines` of TOML.
+fn model(why: &str, keys: &[(&str, &str)], lines: &[&str]) -> Page {
+    let mut page = Page::default();
     page.table("[[model]]");
     page.comment(why);
     keys.iter().for_each(|(key, value)| page.text(key, value));
+    lines.iter().filter(|line| !line.is_empty()).for_each(|line| page.line(line));
+    page
+}
+
+fn optional(mut versions: Versions) -> Versions {
+    versions.push(Page::default());
+    versions
+}
+
+struct Drafter<'a> {
+    survey: &'a Survey,
+    /// The fewest rows that any fit gets.
+    fitted_rows: usize,
+    /// A line that pools rare levels, if there are any.
+    pooling: String,
+}
+
+pub fn draft(survey: &Survey, fitted_rows: usize) -> Vec<Versions> {
+    let is_rare = |feature: &Feature| matches!(feature.spread, Spread::Levels { rare_rows } if rare_rows < FEWEST_LEVEL_ROWS);
+    let pooling = if survey.features.iter().any(is_rare) {
+        format!("features.min_level = {FEWEST_LEVEL_ROWS}")
+    } else {
+        String::new()
+    };
+    let (drafter, companion) =
+        (Drafter { survey, fitted_rows, pooling }, survey.companion.as_ref().map(|(key, _)| *key));
+    let guess = match companion {
+        Some("event") => "the Kaplan–Meier curve",
+        Some(_) => "the mean rate times the exposure",
+        None if survey.classes.is_empty() => "the mean",
+        None => "the class frequencies",
+    };
+    let mut models =
+        vec![vec![model(&format!("Predicts {guess}: the score to beat."), &[("kind", "baseline")], &[])]];
+    if survey.terms() > 0 {
+        models.extend(drafter.linear_models());
+    }
+    if survey.terms() > 0 && survey.sparse_entries.is_none() && companion != Some("event") {
+        models.extend(companion.is_none().then(|| drafter.forest()));
+        models.extend(drafter.boosting());
+    }
+    models
+}
+
+impl Drafter<'_> {
+    fn linear_models(&self) -> Vec<Versions> {
+        let Self { survey, fitted_rows, pooling } = self;
+        let (terms, log_link, is_dense) =
+            (survey.terms(), log_link_loss(survey), survey.sparse_entries.is_none());
+        // Only some losses can honour a column of events or of exposures.
+        let own: &[(&str, &str)] = match log_link {
+            Some((loss, _)) if survey.companion.is_some() => &[("loss", loss)],
+            _ if survey.companion.is_some() => &[("kind", "cox")],
+            _ if !survey.classes.is_empty() => &[("kind", "logistic")],
+            _ => &[],
+        };
+        let with = |more: &[(&'static str, &'static str)]| [own, more].concat();
+        let mut models = Vec::new();
+        if own.is_empty() && is_dense && 2 * terms < *fitted_rows {
+            models.push(optional(vec![model(
+                "Least squares, without a penalty.",
+                &[("penalty", "none")],
+                &[pooling],
+            )]));
+        }
+        if is_dense {
+            models.push(optional(vec![model(WHY_L2, &with(&[("penalty", "ridge")]), &[pooling])]));
+        }
+        models.push(self.lasso(WHY_L1, &with(&[("penalty", "lasso")]), pooling));
+        if let Some((loss, why)) = log_link.filter(|_| own.is_empty()) {
+            models.push(vec![model(why, &[("loss", loss), ("penalty", "lasso")], &[pooling])]);
+        }
+        // A target that is a sum of amounts is straighter in them than in their logarithms.
+        let Some(curves) = self.curves(!own.is_empty()) else { return models };
+        let why = "Lets each number's effect bend, by a natural spline.";
+        models.push(optional(self.lasso(
+            why,
+            &with(&[("name", "spline-lasso"), ("penalty", "lasso")]),
+            &curves,
+        )));
+        if let Some(curves) =
+            self.curves(true).filter(|_| own.is_empty() && survey.shape == TargetShape::Amounts)
+        {
+            let keys = [("name", "log-spline-lasso"), ("penalty", "lasso"), ("target_transform", "log")];
+            models.push(optional(vec![model(
+                "The same on logarithms, so that effects multiply.",
+                &keys,
+                &[&curves],
+            )]));
+        }
+        models
+    }
+
+    /// With classes, its weakest penalties take most of its time.
+    fn lasso(&self, why: &str, keys: &[(&str, &str)], features: &str) -> Versions {
+        let (mut versions, classes) = (vec![model(why, keys, &[features])], self.survey.classes.len());
+        for (count, multiple) in [(30, 0.2), (12, 2.0)].into_iter().filter(|_| classes > 0) {
+            // The sd of a useless term's slope is about 1 over this root.
+            let weakest = multiple / ((self.fitted_rows * classes) as f64).sqrt();
+            let mut short = versions[0].clone();
+            short.comment("A short grid, since weaker penalties are slow on a table of this size.");
+            short.key("alpha", format!("{{ from = 0.5, to = {weakest:.1e}, count = {count} }}"));
+            versions.push(short);
+        }
+        versions
+    }
+
+    /// The lines that give splines to the numbers with many values, and perhaps first logarithms to the skewed ones.
+    fn curves(&self, takes_logarithms: bool) -> Option<String> {
+        let name = |feature: &Feature| match feature.spread {
+            _ if !feature.date_parts.is_empty() => Some(format!("{}.time", feature.name)),
+            Spread::Continuous | Spread::Skewed { .. } => Some(feature.name.clone()),
+            Spread::Plain | Spread::Levels { .. } => None,
+        };
+        let names: Vec<String> = self.survey.features.iter().filter_map(name).collect();
+        if !(1..=MOST_SPLINES.min(self.fitted_rows / 6)).contains(&names.len()) {
+            return None;
+        }
+        let mut page = Page::default();
+        page.line(&self.pooling);
+        page.key("features.splines", if self.fitted_rows < 12 * names.len() { 3 } else { 5 });
+        if names.len() < self.survey.features.len() {
+            page.list("features.expand", names.iter());
+        }
+        for feature in self.survey.features.iter().filter(|_| takes_logarithms) {
+            if let Spread::Skewed { has_zeros } = feature.spread {
+                page.text(
+                    &format!("features.transform.{}", quoted(&feature.name)),
+                    if has_zeros { "log1p" } else { "log" },
+                );
+            }
+        }
+        Some(page.into_text().trim().into())
+    }
+
+    fn forest(&self) -> Versions {
+        let leaves = format!("min_samples_leaf = {}", (self.fitted_rows / 4000).max(5));
+        let versions: [&[&str]; 3] =
+            [&[], &["trees = 100"], &["trees = 100", &leaves, "max_features = \"sqrt\""]];
+        let why = "Averages many deep trees, each grown on resampled rows. It finds interactions by itself.";
+        versions.map(|lines| model(why, &[("kind", "forest")], lines)).into()
+    }
+
+    fn boosting(&self) -> Vec<Versions> {
+        // More rows can bear larger trees.
+        let leaves = (self.fitted_rows.isqrt() / 4).clamp(10, 40);
+        let (one, two) =
+            (format!("max_leaves = {leaves}"), format!("max_leaves = [{}, {}]", 2 * leaves / 5, 2 * leaves));
+        let (slow, sampling) = ("learning_rate = 0.05", "subsample = 0.7\nmax_features = \"third\"");
+        let versions: [&[&str]; 4] = [
+            &[slow, &two, sampling],
+            &[slow, &one, sampling],
+            &[&one, sampling],
+            &["learning_rate = 0.25", &one, sampling],
+        ];
+        let of = |why: &str, keys: &[(&str, &str)]| versions.map(|lines| model(why, keys, lines)).to_vec();
+        match log_link_loss(self.survey) {
+            Some((loss, _)) if self.survey.companion.is_some() => {
+                vec![of(WHY_BOOSTING, &[("kind", "boosting"), ("loss", loss)])]
+            }
+            Some((loss, _)) => {
+                let multiplying =
+                    of("The same with effects that multiply.", &[("kind", "boosting"), ("loss", loss)]);
+                vec![of(WHY_BOOSTING, &[("kind", "boosting")]), optional(multiplying)]
+            }
+            None => vec![of(WHY_BOOSTING, &[("kind", "boosting")])],
+        }
+    }
 }

@@ -6,7 +6,7 @@ use crate::error::printable;
 
 const WIDTH: usize = 100;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Page(String);
 
 impl Page {
@@ -35,12 +35,36 @@ impl Page {
         self.key(key, quoted(text));
     }
 
-    pub fn list<'a>(&mut self, key: &str, texts: impl Iterator<Item = &'a String>) {
-        let items: Vec<String> = texts.map(|text| quoted(text)).collect();
+    pub fn list(&mut self, key: &str, texts: impl Iterator<Item: AsRef<str>>) {
+        let items: Vec<String> = texts.map(|text| quoted(text.as_ref())).collect();
         match items.join(", ") {
             line if line.len() + key.len() + 5 <= WIDTH => self.key(key, format!("[{line}]")),
-            _ => self.key(key, format!("[\n  {},\n]", items.join(",\n  "))),
+            _ => {
+                let mut lines = vec![String::new()];
+                for item in items {
+                    match lines.last_mut() {
+                        Some(line) if line.is_empty() || line.len() + item.len() + 3 <= WIDTH => {
+                            *line += &format!(" {item},")
+                        }
+                        _ => lines.push(format!(" {item},")),
+                    }
+                }
+                self.key(key, format!("[\n {}\n]", lines.join("\n ")))
+            }
         }
+    }
+
+    /// Already TOML.
+    pub fn line(&mut self, line: &str) {
+        self.0 += &format!("{line}\n");
+    }
+
+    pub fn append(&mut self, other: &Self) {
+        self.0 += &other.0;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn into_text(self) -> String {
@@ -49,7 +73,7 @@ impl Page {
 }
 
 /// On one line, and without the codes that a terminal obeys, some of which TOML would allow.
-fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     let escaped = |character: char| match character.to_string() {
         _ if "\"\\".contains(character) => format!("\\{character}"),
         _ if character == '\t' => "\\t".into(),

@@ -1,4 +1,4 @@
-//! The `[cv]` and `[test]` of a first spec: honest, and as thorough as is quick.
+//! The `[cv]` and `[test]` of a first spec.
 
 use super::page::Page;
 use crate::data::{Dependence, Survey};
@@ -11,29 +11,20 @@ pub struct Splitting {
     test_folds: usize,
     repeats: usize,
     /// `None` tunes on one holdout.
-    cv_folds: Option<usize>,
+    pub cv_folds: Option<usize>,
+    /// About how many rows a test split tunes on.
+    pub tuned_rows: usize,
     /// The fewest rows that any fit gets.
     pub fitted_rows: usize,
 }
 
 impl Splitting {
-    pub fn new(survey: &Survey) -> Self {
+    pub fn new(survey: &Survey, repeats: usize, cv_folds: Option<usize>) -> Self {
         let (rows, is_series) = (survey.rows, matches!(survey.dependence, Dependence::Time { .. }));
         let units = match survey.dependence {
             Dependence::Groups { groups, .. } => groups,
             Dependence::Duplicates(repeated) => rows.saturating_sub(repeated),
             _ => rows,
-        };
-        // The time of one fit goes roughly with this.
-        let classes = survey.classes.len();
-        let size = (survey.cells() + 20 * rows)
-            * if classes > 2 { classes * classes.min(5) } else { classes.max(1) };
-        let (repeats, cv_folds) = match size {
-            0..100_000 => (5, Some(FOLDS)),
-            100_000..300_000 => (3, Some(FOLDS)),
-            300_000..1_000_000 => (2, Some(FOLDS)),
-            1_000_000..5_000_000 => (1, Some(3)),
-            _ => (1, None),
         };
         let test_folds = FOLDS.min(units / 2).max(2);
         if is_series {
@@ -44,6 +35,7 @@ impl Splitting {
                 test_folds,
                 repeats: 1,
                 cv_folds,
+                tuned_rows: rows / 2,
                 fitted_rows: first / cv_folds.map_or(2, |folds| folds + 1),
             };
         }
@@ -53,13 +45,13 @@ impl Splitting {
             test_folds,
             repeats,
             cv_folds,
+            tuned_rows: trained,
             fitted_rows: trained - trained.div_ceil(cv_folds.unwrap_or(FOLDS)),
         }
     }
 
-    /// How often each model is fitted.
-    pub fn fits(&self) -> usize {
-        (self.test_folds * self.repeats + 1) * (self.cv_folds.unwrap_or(1) + 1)
+    pub fn test_splits(&self) -> usize {
+        self.test_folds * self.repeats
     }
 
     pub fn write(&self, page: &mut Page, survey: &Survey) {

@@ -79,6 +79,14 @@ impl Grid {
         Self::One(Number(value))
     }
 
+    pub fn is_only(&self, value: f64) -> bool {
+        match self {
+            Self::One(own) => own.0 == value,
+            Self::List(all) => !all.is_empty() && all.iter().all(|own| own.0 == value),
+            Self::Auto | Self::Span(_) => false,
+        }
+    }
+
     /// The whole numbers from 1.
     pub fn up_to(last: usize) -> Self {
         Self::Span(Span { from: Number(1.0), to: Number(last as f64), count: None, step: None })

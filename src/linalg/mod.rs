@@ -26,12 +26,12 @@ pub use self::factor::spectral::{Svd, Tridiagonal, eigenpairs, eigenvalues, solv
 pub use self::quantised::few_columns::FewColumns;
 pub use self::quantised::nearest::{CELL, CELLS, QUERIES_AT_ONCE, cell_minima, member_of};
 pub use self::quantised::panel::{PANEL, RUN, correlate_panel};
-pub use self::quantised::shorts::{LONGEST_SHORTS, pair, unpair};
+pub use self::quantised::shorts::{LONGEST_SHORTS, pair, unpair, wide_pair};
 pub use self::scalar::double_double::{DoubleDouble, TripleSum};
 pub use self::scalar::elementary::{exp, exp_of_negative, ln, ln_1p, ln_1p_of_fraction};
 pub use self::scalar::lists::{
     delete, even_group_size, first_largest, first_uses, indices_where, largest_size, normalise, pick,
-    softmax, take_front, times, weighted_median,
+    softmax, take_front, times, weighted_median, weighted_quantile,
 };
 pub(crate) use self::simd::vectorised;
 pub use self::simd::{dispatch, matching_bytes};

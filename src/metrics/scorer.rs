@@ -11,7 +11,7 @@ use super::losses::Losses;
 use super::spread::linearised;
 use super::survival::SurvivalSplit;
 use super::{Judged, Metric, MetricSettings, RowLoss, Score, Scoring, Spread, Tally};
-use crate::data::{Dataset, Observed, Task};
+use crate::data::{Dataset, Observed, Task, Transform};
 use crate::resample::Splits;
 use crate::survival::Estimator;
 
@@ -39,6 +39,7 @@ pub struct Scorer<'a> {
     pub settings: MetricSettings,
     /// How the model's survival curves are estimated.
     estimator: Estimator,
+    scoring: Scoring,
     only_tunes: bool,
     data: &'a Dataset,
     /// The rows of `data` that `splits` divides, unless it divides them all.
@@ -62,6 +63,7 @@ impl<'a> Scorer<'a> {
             metrics,
             settings,
             estimator: Estimator::KaplanMeier,
+            scoring: Scoring::default(),
             only_tunes: false,
             data,
             rows,
@@ -84,7 +86,7 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn for_model(&self, scoring: Scoring, estimator: Estimator) -> Self {
-        Self { settings: self.settings.for_model(scoring), estimator, ..self.clone() }
+        Self { settings: self.settings.for_model(scoring), estimator, scoring, ..self.clone() }
     }
 
     /// Scores the fits on some `training` positions: on the `held_out` ones, or else on themselves.
@@ -95,7 +97,7 @@ impl<'a> Scorer<'a> {
         held_out: Option<&'s [u32]>,
         own_loss: Option<RowLoss>,
     ) -> FitScorer<'s> {
-        let own_loss = own_loss.filter(|_| self.settings.tunes_on_own_loss);
+        let own_loss = own_loss.filter(|_| self.settings.tunes_on_own_loss && self.scoring.has_own_loss);
         let is_survival = self.data.task() == Task::Survival;
         let positions: Cow<'_, [u32]> = match is_survival {
             true => [training, held_out.unwrap_or_default()].concat().into(),
@@ -131,7 +133,9 @@ impl<'a> Scorer<'a> {
     }
 
     pub fn needs_only_squares(&self) -> bool {
-        !self.uses_row_losses() && self.metrics.iter().all(|metric| metric.needs_only_squares())
+        !self.uses_row_losses()
+            && self.scoring.target_transform.is_none()
+            && self.metrics.iter().all(|metric| metric.needs_only_squares())
     }
 
     /// `predictions` has a number, or a probability per class, for each of the data `rows`.
@@ -147,9 +151,18 @@ impl<'a> Scorer<'a> {
         if self.splits.pooled { tally } else { tally.settled(self.metrics) }
     }
 
-    /// The same from a regression's predictions less its targets, which keep more digits.
+    /// The same from a regression's predictions less its targets, after any transform, which keep more digits.
     pub fn tally_errors(&self, positions: &[u32], errors: &[f64]) -> Tally {
         let row_of = |i: usize| self.row(positions[i]);
+        let in_data_units = |transform: Transform| {
+            let error = |(i, error): (usize, &f64)| {
+                let target = self.data.target(row_of(i));
+                transform.invert(transform.apply(target) + error) - target
+            };
+            errors.iter().enumerate().map(error).collect::<Vec<_>>()
+        };
+        let converted = self.scoring.target_transform.map(in_data_units);
+        let errors = converted.as_deref().unwrap_or(errors);
         let prediction_of = |i: usize| self.data.target(row_of(i)) + errors[i];
         Tally::Errors(Errors::of(
             self.data,
@@ -279,6 +292,16 @@ enum Truth {
 }
 
 impl FitScorer<'_> {
+    /// Of predictions of the targets as the model fits them, after any transform.
+    pub fn tally_fitted(&self, predictions: &[f64]) -> Tally {
+        match self.scorer.scoring.target_transform {
+            Some(transform) => {
+                self.tally(&predictions.iter().map(|&value| transform.invert(value)).collect::<Vec<_>>())
+            }
+            None => self.tally(predictions),
+        }
+    }
+
     pub fn tally(&self, predictions: &[f64]) -> Tally {
         match &self.truth {
             Truth::Survival(split) => Tally::Risks(split.tally(predictions)),

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::Metric;
+use crate::data::Transform;
 use crate::survival::Ties;
 
 /// Tweedie's default power, at which models of several powers are compared too.
@@ -20,6 +21,8 @@ pub struct Scoring {
     pub power: Option<f64>,
     pub quantile: Option<f64>,
     pub ties: Option<Ties>,
+    /// What the targets that it fits have been put through.
+    pub target_transform: Option<Transform>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

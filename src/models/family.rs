@@ -27,6 +27,15 @@ impl Shape<'_> {
         self.data.classes().map_or(1, |classes| classes.levels.len())
     }
 
+    /// Refuses what the model is given, if anything, where it has a score for each of several classes.
+    pub(super) fn ensure_one_score(&self, given: Option<&str>) -> Result<(), Mistake> {
+        given.filter(|_| self.outputs() > 2).map_or(Ok(()), |what| {
+            let classes = self.outputs();
+            let message = format!("a model of {classes} classes cannot have {what}, since only the differences of their scores count");
+            Err(Mistake::new(message, "go without, or merge the classes into two"))
+        })
+    }
+
     /// Rows times terms.
     pub(super) fn cells(&self) -> usize {
         self.splits.rows() * (self.width() + 1)
@@ -38,6 +47,15 @@ impl Shape<'_> {
 pub enum Needs {
     Rows,
     Statistics(Layout),
+}
+
+/// When a grid that the spec leaves open grows.
+pub struct Growth {
+    /// How many times it may.
+    pub extensions: usize,
+    /// It does while so many last values improve the loss by more than the share `least_gain`.
+    pub patience: usize,
+    pub least_gain: f64,
 }
 
 /// A kind of model with its settings fixed, but for the path's key. Its `Debug` text names it in the
@@ -89,6 +107,10 @@ pub trait Family: std::fmt::Debug + Send + Sync {
         Vec::new()
     }
 
+    fn growth(&self) -> Growth {
+        Growth { extensions: 3, patience: 1, least_gain: 1e-6 }
+    }
+
     /// Whether its fits may leave terms out.
     fn selects_terms(&self) -> bool {
         false
@@ -101,6 +123,11 @@ pub trait Family: std::fmt::Debug + Send + Sync {
 
     /// Whether a term for every level of a category would leave its fit undecided.
     fn needs_full_rank(&self) -> bool {
+        false
+    }
+
+    /// Whether it takes a category's level, and a gap, as they are.
+    fn takes_levels(&self) -> bool {
         false
     }
 

@@ -86,7 +86,10 @@ impl<'a> TrainingRows<'a> {
     }
 
     pub fn response(&self) -> Observed {
-        self.work.shape.data.observe(self.rows.iter().map(|&position| self.work.design.data_row(position)))
+        let Work { shape, design, .. } = self.work;
+        let mut response = shape.data.observe(self.rows.iter().map(|&position| design.data_row(position)));
+        response.targets.iter_mut().for_each(|target| *target = shape.expansion.target(*target));
+        response
     }
 
     pub fn targets(&self) -> Vec<f64> {
@@ -121,7 +124,7 @@ impl<'a> TrainingRows<'a> {
         let tallies = |held_out: Option<&[u32]>| {
             let (scorer, mut tallies) =
                 (self.work.scorer.of_fits(&self.rows, held_out, self.own_loss), Vec::new());
-            predict(&scorer.positions, &mut |predictions| tallies.push(scorer.tally(predictions)));
+            predict(&scorer.positions, &mut |predictions| tallies.push(scorer.tally_fitted(predictions)));
             tallies
         };
         Outcome {

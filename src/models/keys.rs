@@ -84,6 +84,8 @@ pub struct Settings<'a> {
     pub params: &'a Params,
     /// The keys of which the model has several values.
     pub tuned: &'a [&'static str],
+    /// The largest of the values that the spec lists for the path's key.
+    pub largest: Option<f64>,
     pub scale: Scale,
     pub seed: u64,
 }

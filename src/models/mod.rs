@@ -6,11 +6,13 @@ mod automatic;
 mod baseline;
 mod bayes;
 mod candidate;
+mod ensemble;
 mod family;
 mod job;
 mod keys;
 mod knn;
 pub mod linear;
+mod loss;
 mod mlp;
 mod path;
 mod path_job;
@@ -21,9 +23,9 @@ mod statistics;
 mod tree;
 
 pub use self::candidate::{Candidate, Effect, Failure, Rank};
-pub use self::family::{Needs, Shape};
+pub use self::family::{Family, Needs, Shape};
 pub use self::keys::{Keys, Settings};
-pub use self::path::{Axis, DEGREE, Model, Path, Point};
+pub use self::path::{Axis, FEATURE_PARAMETERS, Model, Path, Point};
 pub use self::path_job::Request;
 pub use self::registry::{parameter_keys, parameters};
 pub use self::shared::Shared;
@@ -36,9 +38,12 @@ registry::families! {
     Logistic: linear::LogisticKeys, Logistic(linear::Logistic);
     Cox: linear::CoxKeys;
     Subset: linear::SubsetKeys;
+    Pls: linear::PlsKeys;
     Knn: knn::KnnKeys, Knn(knn::Neighbours);
     Tree: tree::TreeKeys, Tree(tree::Pruned);
     Mlp: mlp::MlpKeys, Mlp(mlp::Trained);
+    Forest: ensemble::forest::ForestKeys, Forest(ensemble::Ensemble);
+    Boosting: ensemble::boosting::BoostingKeys, Boosting(ensemble::Ensemble);
     NaiveBayes: bayes::BayesKeys, NaiveBayes(bayes::Likelihoods);
     Baseline: baseline::BaselineKeys, Frequencies(baseline::Shares);
     Predictions: predictions::PredictionsKeys;
@@ -58,9 +63,13 @@ pub trait Predict: Sync {
 }
 
 impl Fitted {
-    /// On every row of the design.
+    /// On every row of the design, in the data's units.
     pub fn predict(&self, design: &Design<'_>) -> Vec<f64> {
-        self.model().predict(design, &(0..design.rows() as u32).collect::<Vec<_>>())
+        let mut predictions = self.model().predict(design, &(0..design.rows() as u32).collect::<Vec<_>>());
+        if let Some(transform) = design.expansion.target_transform {
+            predictions.iter_mut().for_each(|value| *value = transform.invert(*value));
+        }
+        predictions
     }
 
     /// How many terms the [`support`](Self::support) has.

@@ -7,14 +7,19 @@ use serde::{Deserialize, Serialize};
 
 use super::family::Family;
 use super::{Needs, Shape};
-use crate::data::{OffsetKind, Task};
+use crate::data::{OffsetKind, Task, Transform};
 use crate::error::Mistake;
 use crate::features::Terms;
 use crate::keys::{Parameter, Params};
 use crate::metrics::Scoring;
 
-/// The one grid key of `[features]`, which every family with terms has.
-pub static DEGREE: Parameter = Parameter::whole("degree", 1.0, 1000.0).always_shown();
+/// The grid keys of `[features]`, which every family with terms has.
+pub static FEATURE_PARAMETERS: [Parameter; 4] = [
+    Parameter::whole("degree", 1.0, 1000.0).always_shown(),
+    Parameter::whole("splines", 1.0, 100.0),
+    Parameter::whole("min_level", 1.0, 1e9).higher_is_simpler(),
+    Parameter::whole("pca", 1.0, 1e6).always_shown(),
+];
 
 /// One row of the comparison.
 #[derive(Clone, Debug)]
@@ -43,11 +48,12 @@ impl Model {
 
     /// That of its first path. The others may differ in their power.
     pub fn scoring(&self) -> Scoring {
-        self.paths[0].family.scoring()
+        self.paths[0].scoring()
     }
 
     pub fn suits(&self, task: Task) -> bool {
-        self.paths.iter().all(|path| path.family.suits(task))
+        let has_numbers = |path: &Path| path.terms.target_transform.is_none() || task == Task::Regression;
+        self.paths.iter().all(|path| path.family.suits(task) && has_numbers(path))
     }
 }
 
@@ -100,6 +106,15 @@ impl Path {
         (&self.terms, format!("{:?}", self.family), axes)
     }
 
+    pub fn scoring(&self) -> Scoring {
+        let (own, target_transform) = (self.family.scoring(), self.terms.target_transform);
+        // Of the losses, only a quantile's means the same in the data's units.
+        let has_own_loss = own.has_own_loss && (target_transform.is_none() || own.quantile.is_some());
+        let stays_positive =
+            own.stays_positive && target_transform.is_none() || target_transform == Some(Transform::Log);
+        Scoring { target_transform, has_own_loss, stays_positive, ..own }
+    }
+
     pub fn length(&self, shape: Option<&Shape<'_>>) -> usize {
         let automatic =
             || shape.and_then(|shape| self.family.automatic_length(shape)).unwrap_or(super::automatic::COUNT);
@@ -137,6 +152,19 @@ impl Path {
                 message,
                 format!("use {able}, or remove `{}` so that its column is a feature", kind.key()),
             ));
+        }
+        if let Some(transform) = self.terms.target_transform {
+            let refuse = |other: &str, remedy: &str| {
+                Err(Mistake::new(format!("`target_transform` cannot go with {other}"), remedy))
+            };
+            match shape.data.response.offset_kind() {
+                _ if self.family.has_log_link() => {
+                    refuse("a loss that has a log link already", "keep one of them")
+                }
+                Some(kind) => refuse(&format!("`{}`", kind.key()), "keep one of them"),
+                None => shape.data.ensure_transformable(None, transform),
+            }
+            .map_err(|mistake| mistake.at("target_transform"))?;
         }
         self.family.check(shape, self.axis.as_ref().map_or(&[][..], |axis| &axis.values))
     }

@@ -7,11 +7,6 @@ use super::{Candidate, Fitted, Path, Point, Shape, Shared};
 use crate::metrics::{Average, Metric, Scorer, Tally};
 use crate::resample::Fold;
 
-/// How many times an automatic grid may grow.
-const MOST_EXTENSIONS: usize = 3;
-/// It grows while its last step improves the loss by more than this share.
-const WORTHWHILE_GAIN: f64 = 1e-6;
-
 /// Under leave-one-out, each candidate has a tally per row. No more than these are held at once.
 const MOST_TALLIES: usize = 250_000;
 
@@ -77,8 +72,9 @@ impl Path {
             let converged = candidates.iter().filter(|candidate| candidate.converged);
             converged.map(|candidate| candidate.tuning_loss.value).fold(f64::INFINITY, f64::min)
         };
-        let mut candidates = Vec::<Candidate>::new();
-        for extension in 0..=MOST_EXTENSIONS {
+        let (mut candidates, growth) = (Vec::<Candidate>::new(), self.family.growth());
+        for extension in 0..=growth.extensions {
+            let known = candidates.len();
             candidates.extend(match (axis.grows, candidates.last()) {
                 (true, None) => run_listed(&mut job, &axis.values),
                 (true, Some(last)) => {
@@ -89,8 +85,11 @@ impl Path {
                     run(&mut job, &values)
                 }
             });
-            let (others, last) = candidates.split_at(candidates.len() - variants);
-            if lowest_loss(last) >= (1.0 - WORTHWHILE_GAIN) * lowest_loss(others) {
+            let (others, last) =
+                candidates.split_at(candidates.len().saturating_sub(growth.patience * variants));
+            if candidates.len() == known
+                || lowest_loss(last) >= (1.0 - growth.least_gain) * lowest_loss(others)
+            {
                 break;
             }
         }

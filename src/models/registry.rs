@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use schemars::SchemaGenerator;
 
-use super::{DEGREE, Keys, Kind};
+use super::{FEATURE_PARAMETERS, Keys, Kind};
 use crate::keys::Parameter;
 
 pub(super) type Unreadable = serde_path_to_error::Error<toml::de::Error>;
@@ -72,7 +72,7 @@ impl Kind {
 /// first stands for them all.
 pub fn parameters() -> &'static [&'static Parameter] {
     static ALL: LazyLock<Vec<&Parameter>> = LazyLock::new(|| {
-        let mut all = vec![&DEGREE];
+        let mut all: Vec<&Parameter> = FEATURE_PARAMETERS.iter().collect();
         for parameter in Kind::ALL.iter().flat_map(|kind| kind.blank().parameters()) {
             if all.iter().all(|known| known.key() != parameter.key()) {
                 all.push(parameter);

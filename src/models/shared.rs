@@ -73,11 +73,11 @@ impl<'a> Shared<'a> {
             expansion.learn(data, training, false)
         };
         let usual = learn(None);
-        let mut others: Vec<(Fold, Learnt)> = folds
-            .iter()
-            .map(|&fold| (fold, learn(Some(fold))))
-            .filter(|(_, learnt)| *learnt != usual)
-            .collect();
+        let own = |&fold: &Fold| Some((fold, learn(Some(fold)))).filter(|(_, learnt)| *learnt != usual);
+        let mut others: Vec<(Fold, Learnt)> = match expansion.learns(data) {
+            true => map_few_at_once(folds, own).into_iter().flatten().collect(),
+            false => folds.iter().filter_map(own).collect(),
+        };
         let common = Prepared::new(Design::new(data, rows, expansion, usual), Cow::Borrowed(splits), needs);
         let mut shared = Self { shape, rows, needs, common, own: HashMap::new() };
         let deferred = others.split_off(others.len().min(Self::kept_folds(&shape, needs, paths).0));

@@ -174,6 +174,11 @@ impl DatasetPlan {
     fn add_expansion(&mut self, path: &Path) -> Result<(), Mistake> {
         if !self.expansion_indices.contains_key(&path.terms) {
             let expansion = Expansion::new(&path.terms, &self.data.columns)?;
+            for &(j, transform) in &expansion.fixed_transforms {
+                self.data
+                    .ensure_transformable(Some(j), transform)
+                    .map_err(|mistake| mistake.at("transform"))?;
+            }
             let index = self.expansions.iter().position(|known| *known == expansion).unwrap_or_else(|| {
                 self.expansions.push(expansion);
                 self.expansions.len() - 1

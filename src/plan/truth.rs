@@ -70,7 +70,7 @@ impl Truth {
     }
 
     /// The expectations are exact if the truth is linear and every candidate of the model `is_plain`.
-    pub fn recovery(&self, fit: &Fitted, expansion: &Expansion, is_plain: bool) -> Recovery {
+    pub fn recovery(&self, fit: &Fitted, expansion: &Expansion, learnt: &Learnt, is_plain: bool) -> Recovery {
         let simulation = &self.simulation;
         let (deviation, mean_square) = match (fit, &simulation.inputs) {
             (Fitted::Linear(fit), Inputs::Linear(correlation))
@@ -89,11 +89,11 @@ impl Truth {
             _ => {
                 let Probes { cells, weights } = self.probes();
                 let rows: Vec<u32> = (0..weights.len() as u32).collect();
-                let design = Design::unweighted(cells, &rows, expansion, Learnt::default());
+                let design = Design::unweighted(cells, &rows, expansion, learnt.clone());
                 let predictions = fit.predict(&design);
                 // Of two classes' probabilities, that of 1 comes last.
                 let deviation = |((own, weight), &row): ((&[f64], &f64), &u32)| {
-                    weight.sqrt() * (own[own.len() - 1] - design.target(row))
+                    weight.sqrt() * (own[own.len() - 1] - cells.trailing(row, 0))
                 };
                 (
                     predictions

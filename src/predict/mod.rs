@@ -97,6 +97,16 @@ impl Predictor {
                     && expansion.is_intact(&learnt)
                     && curve.as_ref().is_none_or(Curve::is_intact) =>
             {
+                expansion
+                    .fixed_transforms
+                    .iter()
+                    .for_each(|&(j, own)| dataset.columns[j].transform = Some(own));
+                // A new level joins the pooled ones, where there are any.
+                for (j, shares) in dataset.level_shares.iter_mut().enumerate() {
+                    if learnt.pools_any(j, shares) {
+                        shares.fill(0.0);
+                    }
+                }
                 let most = if fit.model().coefficients().is_empty() { MOST_AVERAGED } else { usize::MAX };
                 let average = (!dataset.level_shares.is_empty())
                     .then(|| {

@@ -42,7 +42,7 @@ pub struct Ranking<'a> {
 }
 
 impl<'a> Ranking<'a> {
-    /// Simplest means lowest degree, then strongest regularisation, fewest terms and grid order.
+    /// Simplest means the least flexible terms, then strongest regularisation, fewest terms and grid order.
     pub fn new(entries: &'a [Entry], paths: &[Path], rule: Rule) -> Self {
         Self::with_slack(entries, paths, rule, |_| 0.0)
     }
@@ -51,7 +51,7 @@ impl<'a> Ranking<'a> {
     pub fn with_slack(entries: &'a [Entry], paths: &[Path], rule: Rule, slack: impl Fn(f64) -> f64) -> Self {
         let complexity = |Entry { path, candidate }: &Entry| {
             (
-                paths[*path].terms.degree,
+                paths[*path].terms.flexibility(),
                 paths[*path].strengths(candidate.point).map(|strength| -strength),
                 candidate.nonzero,
             )

@@ -10,7 +10,7 @@ use crate::data::Dataset;
 use crate::error::{excerpt, list};
 use crate::keys::Parameter;
 use crate::metrics::Metric;
-use crate::models::{DEGREE, Failure, Model, Rank};
+use crate::models::{FEATURE_PARAMETERS, Failure, Model, Path, Rank};
 use crate::value::Value;
 
 const ALL_DIVERGE: &str =
@@ -289,8 +289,13 @@ fn grid_edges(model: &Model, result: &ModelResult, rule: Rule) -> Vec<(String, S
         return Vec::new();
     };
     let path = &model.paths[best.path];
-    let degrees: Vec<f64> = model.paths.iter().map(|path| path.terms.degree as f64).collect();
-    let mut axes = vec![(&DEGREE, path.terms.degree as f64, &degrees[..])];
+    let setting = |path: &Path, key: &str| path.settings.iter().find(|(own, _)| *own == key)?.1.as_number();
+    let grids = FEATURE_PARAMETERS
+        .each_ref()
+        .map(|own| model.paths.iter().filter_map(|path| setting(path, own.key())).collect::<Vec<_>>());
+    let features = FEATURE_PARAMETERS.iter().zip(&grids);
+    let mut axes: Vec<_> =
+        features.filter_map(|(own, values)| Some((own, setting(path, own.key())?, &values[..]))).collect();
     // Once every coefficient is zero, a stronger penalty changes nothing.
     let axis = path
         .axis

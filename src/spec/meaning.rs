@@ -7,7 +7,6 @@ use super::raw::{self, SchemeKind};
 use crate::data::Label;
 use crate::features::Encoding;
 use crate::keys::{Grid, Number, Parameter};
-use crate::models::DEGREE;
 use crate::resample::Rng;
 
 impl raw::Spec {
@@ -42,8 +41,11 @@ fn model_meaning(mut model: raw::Model) -> raw::Model {
             model.own.extend(spelt.map(|grid| (parameter.key().into(), grid)));
         }
     }
+    model.features = model.features.map(raw::Features::without_idle_keys);
     if let Some(features) = &mut model.features {
-        features.degree = features.degree.take().map(|grid| grid_meaning(grid, &DEGREE, &each));
+        for (parameter, grid) in features.grids() {
+            *grid = grid.take().map(|grid| grid_meaning(grid, parameter, &each));
+        }
         features.encoding.take_if(|encoding| *encoding == Encoding::Auto);
         features.expand.iter_mut().for_each(|columns| columns.sort());
     }

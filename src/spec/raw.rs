@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::data::{Label, Missing, Task};
-use crate::features::{Encoding, Scale};
+use crate::data::{Label, Missing, Task, Transform};
+use crate::features::{ColumnTransforms, Encoding, Scale};
 use crate::keys::{Choices, Grid, table, words};
 use crate::metrics::{Average, Metric, Statistic};
 use crate::models::Kind;
@@ -62,6 +62,8 @@ table! {
         positive_class: Label,
         /// Further columns to treat as categories. Text columns always are.
         categorical: Vec<String>,
+        /// Columns of dates. Each gives its time in days, and its month, weekday and hour where they vary.
+        dates: Vec<String>,
         /// What to do about missing values. Default: "error".
         missing: Missing,
         /// A column of row weights, for fitting and scoring.
@@ -130,12 +132,22 @@ table! {
         interactions: bool,
         /// Whether to form powers of a column. Default: true.
         powers: bool,
-        /// The columns to expand. Default: all.
+        /// The columns that `degree` or `splines` expands. Default: all numeric ones.
         expand: Vec<String>,
         /// What each term is divided by. Default: "sd".
         scale: Scale,
         /// How categories become terms. Default: "auto".
         encoding: Encoding,
+        /// Levels with fewer training rows are pooled as "(other)"; a grid.
+        min_level: Grid,
+        /// "log", "log1p", "sqrt" or "yeo_johnson": for all numeric columns, or by column in a table.
+        transform: ColumnTransforms,
+        /// Each expanded column becomes a natural cubic spline of this many terms; a grid.
+        splines: Grid,
+        /// Lists of columns to multiply, categories included.
+        products: Vec<Vec<String>>,
+        /// So many leading principal components take the place of the scaled terms; a grid.
+        pca: Grid,
     }
 }
 
@@ -160,6 +172,9 @@ pub struct Model {
     /// Overrides [features] for this model.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub features: Option<Features>,
+    /// Fits this function of a regression's target. Predictions and scores are in the data's units.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub target_transform: Option<Transform>,
 }
 
 table! {

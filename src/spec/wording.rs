@@ -5,14 +5,32 @@ use serde_path_to_error::Segment;
 use crate::error::{Mistake, Step, printable};
 
 /// Keys that belong elsewhere, or that other tools spell differently.
-const MISPLACED: [(&[&str], &str); 12] = [
+const MISPLACED: &[(&[&str], &str)] = &[
     (
-        &["degree", "scale", "interactions", "powers", "expand"],
+        &[
+            "degree",
+            "scale",
+            "interactions",
+            "powers",
+            "expand",
+            "min_level",
+            "transform",
+            "splines",
+            "products",
+            "pca",
+        ],
         "put it under [features], or in a model's `features = { … }`",
     ),
     (&["seed", "metrics", "tune_on", "description"], "put it at the top of the file, above the first table"),
     (&["folds", "repeats", "scheme"], "put it under [cv] or [test]"),
-    (&["exposure", "offset", "event"], "put it in [[dataset]]"),
+    (&["exposure", "offset", "event", "dates"], "put it in [[dataset]]"),
+    (&["target_transform"], "put it in each [[model]] that should have it"),
+    (&["n_estimators", "num_trees", "ntree", "nrounds", "num_iterations"], "did you mean `trees`?"),
+    (&["mtry", "colsample_bynode"], "did you mean `max_features`?"),
+    (&["num_leaves", "max_leaf_nodes"], "did you mean `max_leaves`?"),
+    (&["min_data_in_leaf", "min_child_samples"], "did you mean `min_samples_leaf`?"),
+    (&["reg_lambda", "lambda_l2", "l2_regularization"], "did you mean `leaf_penalty`?"),
+    (&["n_components", "ncomp"], "did you mean `components`, or `pca` in `features`?"),
     (&["family"], "did you mean `loss`, or `kind`?"),
     (&["lambda"], "did you mean `alpha`? With `convention = \"glmnet\"` it is glmnet's lambda"),
     (&["n_neighbors"], "did you mean `k`?"),

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Rewrites the reference values and the CSV files beside them, using the benchmark's peers.
 
-Arguments choose among `values`, `losses` and `survival_curves`; the default is all.
+Arguments choose among the keys of MAKERS; the default is all.
 """
 
 import os
@@ -19,11 +19,13 @@ MAKERS = {
     "values": ("python", "cases.py"),
     "losses": ("glm", "loss_cases.py"),
     "survival_curves": ("glm", "survival_curves.py"),
+    "steps": ("python", "step_cases.py"),
+    "ensembles": ("boosting", "ensemble_cases.py"),
 }
 
 if __name__ == "__main__":
     variables = {"RSCRIPT": rscript("glmnet"), "ADELIE_PYTHON": python("adelie")}
-    variables["OMP_NUM_THREADS"] = "1"
+    variables |= {"RANGER_RSCRIPT": rscript("ranger"), "OMP_NUM_THREADS": "1"}
     for name in sys.argv[1:] or MAKERS:
         environment, script = MAKERS[name]
         subprocess.run([python(environment), HERE / script], env=os.environ | variables, check=True)

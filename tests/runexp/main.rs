@@ -3,6 +3,7 @@
 mod cache;
 mod check;
 mod cluster;
+mod ensembles;
 mod families;
 mod files;
 mod hard_cases;
@@ -30,6 +31,7 @@ mod separation;
 mod shipped;
 mod spec_errors;
 mod stationarity;
+mod steps;
 mod studies;
 mod support;
 mod survival;

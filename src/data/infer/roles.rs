@@ -14,6 +14,8 @@ pub enum Role<'a> {
     Feature,
     /// A feature listed in `categorical`.
     Category,
+    /// One listed in `dates`, until its parts take its place.
+    Date,
     Target,
     Weight,
     Offset(OffsetKind),
@@ -50,7 +52,7 @@ impl Role<'_> {
                 | Self::Label { is_order: true, .. },
                 _,
             ) => Reading::Numbers,
-            (Self::Category | Self::Label { .. }, _) => Reading::Codes,
+            (Self::Category | Self::Date | Self::Label { .. }, _) => Reading::Codes,
         }
     }
 }
@@ -107,6 +109,27 @@ pub fn assign<'a>(
             return Err(in_list(Mistake::new(format!("`{}` is not a feature", excerpt(name)), remedy)));
         }
     }
+    for (i, name) in source.dates.iter().enumerate() {
+        let in_list = |mistake: Mistake| here(mistake.in_entry("dates", i));
+        let index = find(name).map_err(in_list)?;
+        let splits_rows =
+            trailing.iter().any(|&(own, role)| own == index && matches!(role, Role::Label { .. }));
+        match roles[index].replace(Role::Date) {
+            Some(Role::Feature) => {}
+            None if splits_rows => {}
+            other => {
+                let fault = if other.is_some() {
+                    "is listed already, here or in `categorical`"
+                } else {
+                    "is not a feature"
+                };
+                return Err(in_list(Mistake::new(
+                    format!("`{}` {fault}", excerpt(name)),
+                    "remove it from `dates`",
+                )));
+            }
+        }
+    }
     Ok(features.into_iter().filter_map(|index| Some((index, roles[index]?))).chain(trailing).unzip())
 }
 
@@ -127,6 +150,7 @@ pub fn assign_sparse<'a>(
         ("columns", matches!(source.columns, ColumnChoice::Only(_))),
         ("drop", matches!(&source.columns, ColumnChoice::AllBut(names) if !names.is_empty())),
         ("categorical", !source.categorical.is_empty()),
+        ("dates", !source.dates.is_empty()),
         ("missing", source.missing != Missing::Error),
         ("weights", source.weights.is_some()),
         (source.offset.as_ref().map_or("offset", |(kind, _)| kind.key()), source.offset.is_some()),

@@ -104,9 +104,7 @@ impl Profile {
             Content::Numbers | Content::Text => Ok(()),
             Content::Empty => refuse("has no values", "fill it in"),
             Content::SpoiltNumbers => ensure_numbers(table, column, otherwise),
-            Content::Dates => {
-                refuse("holds dates or times", "turn them into numbers, such as a year and a month")
-            }
+            Content::Dates => refuse("holds dates or times", "if it is a feature, list it in `dates`"),
             Content::Identifiers => {
                 refuse("looks like an ID: its text differs in most rows", "group its values")
             }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use ndarray::Array2;
 
 use super::levels::{LevelFinder, Match, Unfamiliar, UnfamiliarValue};
-use crate::data::formats::block::{Block, GAP, NA, word_index};
+use crate::data::formats::block::{Block, GAP, NA, is_gap, word_index};
 use crate::data::infer::typing::not_a_number;
 use crate::data::input::place::Place;
 use crate::data::values::mark::Mark;
@@ -17,6 +17,8 @@ pub struct Recoder<'a> {
     columns: &'a [Column],
     /// `None` for a column of numbers.
     finders: Vec<Option<LevelFinder>>,
+    /// By column, its place among the [`file_columns`].
+    sources: Vec<usize>,
     place: Place,
     imputes: bool,
     allows_respelling: bool,
@@ -44,23 +46,41 @@ impl Sighted {
     }
 }
 
+/// The first of each run of `columns` that one of a file's gives. Only the parts of a date share one.
+pub fn file_columns(columns: &[Column]) -> Vec<&Column> {
+    columns.chunk_by(share_source).map(|run| &run[0]).collect()
+}
+
+fn share_source(a: &Column, b: &Column) -> bool {
+    a.date.is_some() && a.source() == b.source()
+}
+
 impl<'a> Recoder<'a> {
     pub fn new(columns: &'a [Column], place: Place, imputes: bool, allows_respelling: bool) -> Self {
         let finder = |column: &Column| (!column.levels.is_empty()).then(|| LevelFinder::new(&column.levels));
-        Self { columns, finders: columns.iter().map(finder).collect(), place, imputes, allows_respelling }
+        let runs = columns.chunk_by(share_source).enumerate();
+        let sources = runs.flat_map(|(source, run)| run.iter().map(move |_| source)).collect();
+        Self {
+            columns,
+            sources,
+            finders: columns.iter().map(finder).collect(),
+            place,
+            imputes,
+            allows_respelling,
+        }
     }
 
     pub fn cells(&self, block: &Block) -> Result<(Cells, Sightings), Mistake> {
-        let width = self.columns.len();
+        let (width, read) = (self.columns.len(), self.sources.last().map_or(0, |last| last + 1));
         let offset = self.columns.last().and_then(|column| column.offset);
         let features = width - usize::from(offset.is_some());
         let (mut values, mut sightings) =
             (Vec::with_capacity(block.lines.len() * (width + 1)), Sightings::new());
         let mut known: HashMap<(usize, u64), (f64, Option<usize>)> = HashMap::default();
         for (row, &line) in block.lines.iter().enumerate() {
-            for (column, (&cell, finder)) in block.values[row * width..].iter().zip(&self.finders).enumerate()
-            {
-                if finder.is_none() && !cell.is_nan() {
+            for (column, (&source, finder)) in self.sources.iter().zip(&self.finders).enumerate() {
+                let (cell, own) = (block.values[row * read + source], &self.columns[column]);
+                if finder.is_none() && !cell.is_nan() && own.date.is_none() {
                     values.push(cell);
                     continue;
                 }
@@ -70,7 +90,7 @@ impl<'a> Recoder<'a> {
                     None => {
                         let (value, unfamiliar) = self
                             .read(cell, column, block)
-                            .map_err(|mistake| self.place.cell(line, &self.columns[column].name, mistake))?;
+                            .map_err(|mistake| self.place.cell(line, own.source(), mistake))?;
                         let sighting = unfamiliar.is_some().then_some(sightings.len());
                         sightings.extend(unfamiliar.map(|value| (column, value)));
                         *known.entry(key).or_insert((value, sighting))
@@ -78,6 +98,11 @@ impl<'a> Recoder<'a> {
                 };
                 sighting.into_iter().for_each(|sighting| sightings[sighting].1.rows += 1);
                 values.push(value);
+            }
+            for (own, &value) in self.columns.iter().zip(&values[values.len() - width..]) {
+                own.transform
+                    .map_or(Ok(()), |transform| transform.check(value))
+                    .map_err(|mistake| self.place.cell(line, &own.name, mistake))?;
             }
             // The last cell is the row's offset, or else 0.
             let place = |mistake: Mistake| self.place.cell(line, &self.columns[features].name, mistake);
@@ -96,7 +121,14 @@ impl<'a> Recoder<'a> {
         column: usize,
         block: &Block,
     ) -> Result<(f64, Option<UnfamiliarValue>), Mistake> {
-        let (levels, word) = (&self.columns[column].levels, word_index(cell).map(|word| &*block.words[word]));
+        let (Column { levels, date, .. }, word) =
+            (&self.columns[column], word_index(cell).map(|word| &*block.words[word]));
+        let (cell, word) = match date {
+            Some(date) if !is_gap(cell) => {
+                (date.read(&word.map_or_else(|| cell.to_string(), String::from))?, None)
+            }
+            _ => (cell, word),
+        };
         let gap = || {
             if self.imputes || self.columns[column].offset.is_some() {
                 Ok((GAP, None))
@@ -105,7 +137,7 @@ impl<'a> Recoder<'a> {
             }
         };
         let Some(finder) = &self.finders[column] else {
-            let Some(word) = word else { return gap() };
+            let Some(word) = word else { return if cell.is_nan() { gap() } else { Ok((cell, None)) } };
             let quantity = block.mark.quantity(word).ok_or_else(|| not_a_number(word, "remove the row"))?;
             return Ok((quantity.value, None));
         };

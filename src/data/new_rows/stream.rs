@@ -5,7 +5,7 @@ use std::path::Path;
 use ndarray::Array2;
 
 use super::levels::Unfamiliar;
-use super::recoder::{Recoder, Sighted, Sightings, missing};
+use super::recoder::{Recoder, Sighted, Sightings, file_columns, missing};
 use crate::data::formats::block::{Block, Reading, Wanted};
 use crate::data::formats::header::{Header, simplified};
 use crate::data::formats::reader::{Opened, Reader, open_for};
@@ -42,7 +42,7 @@ pub fn read_cells<T: Send>(
         is_empty = false;
         sink(mapped)
     };
-    let anchor = columns.first().map(|column| column.name.as_str());
+    let anchor = columns.first().map(Column::source);
     let unfamiliar = match open_for(Passes::One, path, format, anchor, allowance)? {
         Opened::Table(reader) => read_table(reader, columns, purpose, &map, hand_on)?,
         Opened::Libsvm(file) => {
@@ -75,11 +75,11 @@ fn read_table<T: Send>(
     let (wanted, place) = (wanted_columns(&reader, columns)?, reader.outline().place.clone());
     let imputes = purpose == Purpose::Prediction { imputes: true } || columns.is_empty();
     let recoder = Recoder::new(columns, place.clone(), imputes, purpose != Purpose::Results);
-    let empty_row = |line: usize| place.cell(line, &columns[0].name, missing());
+    let empty_row = |line: usize| place.cell(line, columns[0].source(), missing());
     let convert = |mut block: Block| {
         let mut empty_tail = None;
         if imputes {
-            block.fill_in_empty_rows(columns.len());
+            block.fill_in_empty_rows(wanted.len());
         } else if let (Purpose::Prediction { .. }, Some(&line)) = (purpose, block.empty_lines.first()) {
             // Spreadsheets export empty rows below a table, and leaving those out shifts nothing.
             if block.lines.last().is_some_and(|&last| line < last) {
@@ -119,7 +119,8 @@ fn wanted_columns(reader: &Reader, columns: &[Column]) -> Result<Vec<Wanted>, Mi
     let names = &reader.header().names;
     let find = find_column(names);
     let mut taken = vec![false; names.len()];
-    let claim = |Column { name, levels, .. }: &Column| {
+    let claim = |column: &Column| {
+        let name = column.source();
         let missing = |remedy: String| {
             Mistake::new(
                 format!(
@@ -143,9 +144,13 @@ fn wanted_columns(reader: &Reader, columns: &[Column]) -> Result<Vec<Wanted>, Mi
             true => Err(missing("spell the names as the training data does".into())),
             false => Ok(Wanted {
                 index,
-                reading: if levels.is_empty() { Reading::Numbers } else { Reading::Codes },
+                reading: if column.levels.is_empty() && column.date.is_none() {
+                    Reading::Numbers
+                } else {
+                    Reading::Codes
+                },
             }),
         }
     };
-    columns.iter().map(claim).collect()
+    file_columns(columns).into_iter().map(claim).collect()
 }

@@ -1,4 +1,7 @@
-//! Puts the values of a column of dates or times in order.
+//! Reads dates and times, and puts a column of them in order.
+
+use jiff::civil::DateTime;
+use serde::{Deserialize, Serialize};
 
 use crate::data::Label;
 use crate::error::{Mistake, excerpt};
@@ -44,6 +47,54 @@ pub fn time_ranks(levels: &[Label], name: &str) -> Result<Vec<usize>, Mistake> {
         [Err(text), Err(_)] => format!("`{}` in `{name}` does not sort by time", excerpt(&text)),
     };
     Err(Mistake::new(message, "use numbers or dates such as 2024-01-31, or sort the file and remove `order`"))
+}
+
+/// Which comes first in a date such as `1/3/24`.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DayOrder {
+    DayFirst,
+    MonthFirst,
+    Unknown,
+}
+
+impl DayOrder {
+    /// The one in which more of the `texts` are dates.
+    pub fn of<'a>(texts: impl Iterator<Item = &'a str> + Clone) -> Self {
+        let [by_day, by_month] = [true, false]
+            .map(|is_day_first| texts.clone().filter_map(|text| civil(text, is_day_first)).count());
+        match by_day.cmp(&by_month) {
+            std::cmp::Ordering::Greater => Self::DayFirst,
+            std::cmp::Ordering::Less => Self::MonthFirst,
+            std::cmp::Ordering::Equal => Self::Unknown,
+        }
+    }
+}
+
+/// The clock's time as it is written, whatever its zone.
+pub fn date_time(text: &str, order: DayOrder) -> Result<DateTime, Mistake> {
+    let fault = match ([true, false].map(|is_day_first| civil(text, is_day_first)), order) {
+        ([Some(moment), _], DayOrder::DayFirst) | ([_, Some(moment)], DayOrder::MonthFirst) => {
+            return Ok(moment);
+        }
+        ([None, None], _) => "is not a date",
+        ([_, _], DayOrder::DayFirst | DayOrder::MonthFirst) => {
+            "has its day and month the other way round than other dates"
+        }
+        ([Some(by_day), Some(by_month)], _) if by_day != by_month => "could have the day or the month first",
+        ([Some(moment), _] | [_, Some(moment)], _) => return Ok(moment),
+    };
+    Err(Mistake::new(format!("`{}` {fault}", excerpt(text)), "write dates as 2024-01-31 or 2024-01-31 09:30"))
+}
+
+fn civil(text: &str, is_day_first: bool) -> Option<DateTime> {
+    // This takes ISO 8601, with or without dashes and zones.
+    if let Ok(moment) = text.strip_suffix('Z').unwrap_or(text).parse() {
+        return Some(moment);
+    }
+    let [year, parts @ .., nanosecond] = moment(text, is_day_first)?;
+    let [month, day, hour, minute, second] = parts.map(|part| part as i8);
+    DateTime::new(year.try_into().ok()?, month, day, hour, minute, second, nanosecond as i32).ok()
 }
 
 /// Text does if it is written from the year down, with the same widths throughout.

@@ -2,11 +2,19 @@
 
 use super::{Learnt, Step, TrainingData};
 use crate::data::Dataset;
-use crate::linalg::{first_largest, weighted_median};
+use crate::linalg::{first_largest, indices_where, weighted_median};
 
 #[derive(PartialEq)]
 pub(super) struct Impute {
     pub columns: usize,
+    /// Whether the model routes the gaps that would otherwise be indicated.
+    pub spares_indicated: bool,
+}
+
+impl Impute {
+    fn applies_to(&self, data: &Dataset) -> bool {
+        data.imputes && !(self.spares_indicated && data.indicates)
+    }
 }
 
 impl Step for Impute {
@@ -16,24 +24,30 @@ impl Step for Impute {
         }
     }
 
-    fn learn(&self, &TrainingData { data, for_new_data, column }: &TrainingData<'_>, learnt: &mut Learnt) {
+    fn learn(&self, training: &TrainingData<'_>, learnt: &mut Learnt) {
+        let (data, for_new_data) = (training.data, training.for_new_data);
         let is_wanted = |j: usize| data.gaps[j] > 0 || (for_new_data && data.cells.sparse_rows().is_none());
-        let fill = |j: usize| {
-            let levels = data.columns[j].levels.len();
-            if !is_wanted(j) || (levels > 0 && data.columns[j].indicates_gaps) {
-                return 0.0;
-            }
-            let mut known = column(j);
-            known.retain(|(value, _)| !value.is_nan());
-            if levels == 0 { weighted_median(&mut known) } else { mode(&known, levels) }
-        };
-        if data.imputes && (0..self.columns).any(is_wanted) {
-            learnt.fills = (0..self.columns).map(fill).collect();
+        if !self.applies_to(data) || !(0..self.columns).any(is_wanted) {
+            return;
         }
+        let levels = |j: usize| data.columns[j].levels.len();
+        let filled = indices_where(self.columns, |j| {
+            is_wanted(j) && !(levels(j) > 0 && data.columns[j].indicates_gaps)
+        });
+        let fills = training.each_column(&filled, |j, values, weights| {
+            let mut known: Vec<(f64, f64)> = values
+                .into_iter()
+                .zip(weights.iter().copied())
+                .filter(|(value, _)| !value.is_nan())
+                .collect();
+            if levels(j) == 0 { weighted_median(&mut known) } else { mode(&known, levels(j)) }
+        });
+        learnt.fills = vec![0.0; self.columns];
+        filled.into_iter().zip(fills).for_each(|(j, fill)| learnt.fills[j] = fill);
     }
 
     fn learns(&self, data: &Dataset) -> bool {
-        data.gaps.iter().any(|&count| count > 0)
+        self.applies_to(data) && data.gaps.iter().any(|&count| count > 0)
     }
 
     fn is_idle(&self, learnt: &Learnt) -> bool {

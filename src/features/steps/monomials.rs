@@ -1,13 +1,13 @@
 //! Powers and products of the numeric columns, by degree, in scikit-learn's order.
 
-use super::{Learnt, Step};
-use crate::data::{Column, find_column};
-use crate::error::{Mistake, excerpt};
+use super::{Learnt, Step, sources_of};
+use crate::data::Column;
+use crate::error::Mistake;
 use crate::features::Terms;
-use crate::features::indicators::Indicators;
+use crate::features::encoder::Encoder;
 use crate::linalg::vectorised;
 
-const MOST_TERMS: usize = 1_000_000;
+pub(super) const MOST_TERMS: usize = 1_000_000;
 
 /// Consecutive terms that are one column times consecutive earlier terms.
 #[derive(Clone, Copy, PartialEq)]
@@ -26,10 +26,10 @@ pub(super) struct Monomials {
 }
 
 impl Monomials {
-    pub fn new(terms: &Terms, columns: &[Column], indicators: &Indicators) -> Result<Self, Mistake> {
-        let mut monomials = Self { plain: indicators.width(), width: indicators.width(), runs: Vec::new() };
+    pub fn new(terms: &Terms, columns: &[Column], encoder: &Encoder) -> Result<Self, Mistake> {
+        let mut monomials = Self { plain: encoder.width(), width: encoder.width(), runs: Vec::new() };
         let expanded: Vec<usize> =
-            expanded_columns(terms, columns)?.into_iter().map(|j| indicators.terms_of(j).start).collect();
+            terms.expanded(columns)?.into_iter().map(|j| encoder.terms_of(j).start).collect();
         // The last degree's terms, and where those that begin with each expanded column start.
         let mut parents = expanded.clone();
         let mut starts: Vec<usize> = (0..=expanded.len()).collect();
@@ -119,10 +119,7 @@ impl Step for Monomials {
     fn trace(&self, sources: &mut Vec<Vec<usize>>) {
         for run in &self.runs {
             for parent in run.first_parent..run.first_parent + run.count {
-                let mut both = [&sources[run.column][..], &sources[parent]].concat();
-                both.sort_unstable();
-                both.dedup();
-                sources.push(both);
+                sources.push(sources_of(&[run.column, parent], sources));
             }
         }
     }
@@ -130,25 +127,4 @@ impl Step for Monomials {
     fn bound(&self, magnitudes: &mut [f64]) {
         self.apply(&Learnt::default(), magnitudes);
     }
-}
-
-/// The numeric columns to form monomials of, in rising order.
-fn expanded_columns(terms: &Terms, columns: &[Column]) -> Result<Vec<usize>, Mistake> {
-    let Some(listed) = &terms.expand else {
-        return Ok((0..columns.len()).filter(|&j| columns[j].levels.is_empty()).collect());
-    };
-    let names: Vec<String> = columns.iter().map(|column| column.name.clone()).collect();
-    let find = find_column(&names);
-    let numeric = |name: &str| match find(name)? {
-        j if columns[j].levels.is_empty() => Ok(j),
-        _ => Err(Mistake::new(
-            format!("`{}` is a category, which has no powers", excerpt(name)),
-            "remove it from `expand`",
-        )),
-    };
-    let found = listed
-        .iter()
-        .enumerate()
-        .map(|(i, name)| numeric(name).map_err(|mistake| mistake.in_entry("expand", i)));
-    Ok(found.collect::<Result<std::collections::BTreeSet<_>, _>>()?.into_iter().collect())
 }

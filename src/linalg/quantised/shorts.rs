@@ -19,6 +19,12 @@ pub fn pair(first: f64, second: f64) -> i32 {
     (((first + SHIFTER).to_bits() & 0xffff) | (second + SHIFTER).to_bits() << 16) as i32
 }
 
+/// Two values, rounded to 32 bits each. The `low` one must not be negative.
+#[inline(always)]
+pub fn wide_pair(low: f64, high: f64) -> i64 {
+    (((low + SHIFTER).to_bits() & 0xffff_ffff) | (high + SHIFTER).to_bits() << 32) as i64
+}
+
 /// The values in a lane.
 pub fn unpair(pair: i32) -> [f64; 2] {
     [f64::from(pair as i16), f64::from(pair >> 16)]

@@ -7,18 +7,31 @@ pub fn first_largest(values: &[f64]) -> usize {
     (1..values.len()).fold(0, |best, i| if values[i] > values[best] { i } else { best })
 }
 
-/// Of values with their weights; the midpoint where the halves balance, and 0 of none.
 pub fn weighted_median(values: &mut [(f64, f64)]) -> f64 {
-    values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let half = values.iter().map(|(_, weight)| weight).sum::<f64>() / 2.0;
-    let first_past = |limit: f64| {
-        let mut totals = values.iter().scan(0.0, |below, &(value, weight)| {
-            *below += weight;
-            Some((value, *below))
-        });
-        totals.find(|&(_, below)| below > limit).map_or(0.0, |(value, _)| value)
-    };
-    first_past(half * (1.0 - 1e-12)).midpoint(first_past(half * (1.0 + 1e-12)))
+    weighted_quantile(values, 0.5)
+}
+
+/// Of values with their weights, which it reorders. It is the midpoint where the two sides balance, and 0 of none.
+pub fn weighted_quantile(values: &mut [(f64, f64)], share: f64) -> f64 {
+    let weight_of = |values: &[(f64, f64)]| values.iter().map(|(_, weight)| weight).sum::<f64>();
+    let wanted = weight_of(values) * share;
+    let (mut rest, mut below, mut next) = (values, 0.0, None);
+    while !rest.is_empty() {
+        let (lower, &mut (value, weight), upper) =
+            rest.select_nth_unstable_by(rest.len() / 2, |a, b| a.0.total_cmp(&b.0));
+        let before = below + weight_of(lower);
+        if before > wanted * (1.0 - 1e-12) && !lower.is_empty() {
+            (rest, next) = (lower, Some(value));
+        } else if before + weight <= wanted * (1.0 - 1e-12) && !upper.is_empty() {
+            (rest, below) = (upper, before + weight);
+        } else if before + weight > wanted * (1.0 + 1e-12) {
+            return value;
+        } else {
+            let later = upper.iter().filter(|(_, weight)| *weight > 0.0).map(|(value, _)| *value);
+            return value.midpoint(later.chain(next).reduce(f64::min).unwrap_or(value));
+        }
+    }
+    0.0
 }
 
 /// Divides by their sum.

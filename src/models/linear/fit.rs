@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::features::{Design, Scratch};
+use crate::features::{Design, ScaledTerms, Scratch, Standardiser};
 use crate::linalg::{dot, pick};
 use crate::models::Predict;
 use crate::models::job::in_chunks;
@@ -37,6 +37,21 @@ impl Fit {
         nonzero.sort_unstable_by_key(|&(j, _)| j);
         let (terms, coefs): (Vec<usize>, Vec<f64>) = nonzero.into_iter().unzip();
         Self { intercept, sds: pick(sds, &terms), terms, coefs, link: Link::Identity }
+    }
+
+    /// From the coefficients of scaled `terms`. One past those is the intercept's, which adds to `level`.
+    pub(super) fn unscaled(
+        level: f64,
+        coefs: impl Iterator<Item = (usize, f64)>,
+        scaled: &ScaledTerms,
+    ) -> Self {
+        let (Standardiser { terms, centres, inverse_scales }, mut intercept) = (&scaled.standardiser, level);
+        let unscale = |(k, b): (usize, f64)| {
+            intercept += if k < terms.len() { -b * inverse_scales[k] * centres[k] } else { b };
+            Some((*terms.get(k)?, b * inverse_scales[k]))
+        };
+        let nonzero: Vec<_> = coefs.filter_map(unscale).collect();
+        Self::new(intercept, nonzero.into_iter(), &scaled.spreads)
     }
 
     /// Without terms.

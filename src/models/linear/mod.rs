@@ -7,22 +7,23 @@ mod from_rows;
 mod from_statistics;
 mod keys;
 mod logistic;
-mod loss;
 mod penalty;
+mod pls;
 mod subset;
 
 pub use self::fit::Fit;
 pub use self::keys::{CoxKeys, LogisticKeys, RegressionKeys};
 pub use self::logistic::Logistic;
-use self::loss::{LossChoice, LossKind};
 use self::penalty::{Convention, PenaltyChoice, PenaltyKind, TermPenalties};
+pub use self::pls::PlsKeys;
 use self::subset::Subset;
 pub use self::subset::SubsetKeys;
 use super::automatic::AutomaticGrid;
 use super::family::{Family, Needs, Shape};
 use super::job::{Job, Work};
+use super::loss::{LossChoice, LossKind};
 use super::statistics::Layout;
-use crate::data::{OffsetKind, TargetRange, Task};
+use crate::data::{OffsetKind, Task};
 use crate::error::{Mistake, list};
 use crate::features::Scale;
 use crate::keys::spelling;
@@ -30,7 +31,6 @@ use crate::metrics::Scoring;
 use crate::solver::loss::Link;
 use crate::solver::strategy::{self, Method, Profile};
 use crate::solver::{Limits, Strength};
-use crate::survival::Ties;
 
 /// Everything about a linear model but the strength of its penalty.
 #[derive(Clone, Debug)]
@@ -62,7 +62,7 @@ struct Setup {
 }
 
 pub static LEAST_SQUARES: Linear = Linear {
-    loss: LossChoice { kind: LossKind::Squared, setting: None, is_tuned: false, ties: Ties::Efron },
+    loss: LossChoice::plain(LossKind::Squared),
     penalty: PenaltyChoice::NONE,
     l1_ratio: 0.0,
     convention: Convention::Sklearn,
@@ -182,7 +182,7 @@ impl Family for Linear {
     }
 
     fn has_log_link(&self) -> bool {
-        self.loss.link() == Link::Log
+        self.loss.has_log_link()
     }
 
     fn scoring(&self) -> Scoring {
@@ -190,29 +190,15 @@ impl Family for Linear {
     }
 
     fn check(&self, shape: &Shape<'_>, _: &[f64]) -> Result<(), Mistake> {
-        let remedy = match self.loss.targets() {
-            TargetRange::Positive => "choose another loss, such as \"tweedie\", which takes zeros",
-            _ => "choose another loss",
-        };
-        let user = format!("`loss = \"{}\"`", spelling(&self.loss.kind));
-        shape
-            .data
-            .ensure_targets(self.loss.targets(), &user, remedy)
-            .map_err(|mistake| mistake.at("loss"))?;
+        self.loss.check_targets(shape.data)?;
         self.penalty.by_term(shape)?;
         let needs_one_score = [
             ("an offset", shape.data.response.offset.is_some()),
             ("limits on the coefficients", self.penalty.is_bounded()),
         ];
-        if let Some((what, _)) =
-            needs_one_score.into_iter().find(|&(_, is_given)| is_given && shape.outputs() > 2)
-        {
-            let message = format!(
-                "a model of {} classes cannot have {what}, since only the differences of their scores count",
-                shape.outputs()
-            );
-            return Err(Mistake::new(message, "go without, or merge the classes into two"));
-        }
+        shape.ensure_one_score(
+            needs_one_score.into_iter().find_map(|(what, is_given)| is_given.then_some(what)),
+        )?;
         self.method(&self.profile(shape)).map(drop)
     }
 
@@ -254,10 +240,14 @@ impl Family for Linear {
         let (cells, width) = (shape.cells() as f64, shape.width() as f64);
         match self.layout(shape) {
             Some(Layout::Products) => {
-                width * (cells / (shape.splits.count() + 1) as f64 + width * (width + 10.0 * candidates))
+                // A fold that learns its own terms shares nothing.
+                let sharing = if shape.expansion.learns(shape.data) { 1 } else { shape.splits.count() + 1 };
+                cells * (width + 100.0) / (4 * sharing) as f64
+                    + width * width * (width / 4.0 + 10.0 * candidates)
+                    + 20.0 * shape.splits.rows() as f64 * candidates
             }
             Some(Layout::Columns) => 2.0 * cells * candidates,
-            None => 30.0 * cells * shape.expansion.density(&shape.data.cells) * candidates,
+            None => candidates * from_rows::cost(&self.profile(shape)),
         }
     }
 

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 
 use crate::error::Mistake;
-use crate::features::{Encoding, Terms};
+use crate::features::Scale;
 use crate::keys::{Axes, Grid, Parameter, Params, Role, cross, labelled};
-use crate::models::{Axis, DEGREE, Keys, Model, Path, Settings};
+use crate::models::{Axis, FEATURE_PARAMETERS, Keys, Model, Path, Settings};
 use crate::spec::raw;
 use crate::value::Value;
 
@@ -31,7 +31,12 @@ pub(super) struct Entry<'a> {
 
 impl Entry<'_> {
     fn parameter(&self, key: &str) -> &'static Parameter {
-        self.keys.parameters().iter().find(|parameter| parameter.key() == key).unwrap_or(&DEGREE)
+        self.keys
+            .parameters()
+            .iter()
+            .chain(&FEATURE_PARAMETERS)
+            .find(|own| own.key() == key)
+            .expect("every axis is a grid key")
     }
 
     /// Whether each value of the key needs a path of its own.
@@ -46,7 +51,7 @@ impl Entry<'_> {
             let values = start.unwrap_or(grid).values(parameter.domain)?;
             Ok((parameter.key(), values.into_iter().map(|value| parameter.value(value)).collect()))
         };
-        let degree = self.filled.features.as_ref().and_then(|features| features.degree.clone());
+        let mut features = self.filled.features.clone().unwrap_or_default();
         let mut own: Vec<&Parameter> = self.keys.parameters().iter().collect();
         own.retain(|parameter| self.keys.automatic_key() != Some(parameter.key()));
         own.sort_by_key(|parameter| parameter.role);
@@ -54,9 +59,9 @@ impl Entry<'_> {
             (Some(read), key) => Some(read(self.filled.own.get(key)?, key).map(|values| (key, values))),
             _ => Some(numbers(parameter, grid_of(self.filled, parameter)?)),
         };
-        degree
-            .map(|grid| numbers(&DEGREE, grid))
-            .into_iter()
+        features
+            .grids()
+            .filter_map(|(parameter, grid)| Some(numbers(parameter, grid.take()?)))
             .chain(own.into_iter().filter_map(axis))
             .collect()
     }
@@ -132,19 +137,15 @@ impl Entry<'_> {
             Some(direction * value.as_number().filter(|_| direction != 0.0)?)
         };
         let features = self.filled.features.as_ref();
-        let scale = features.and_then(|features| features.scale).unwrap_or_default();
-        let settings = Settings { params: &params, tuned, scale, seed: self.seed };
+        // Components come from scaled terms, and keep their own sizes.
+        let scale = features
+            .and_then(|own| if own.pca.is_some() { Some(Scale::None) } else { own.scale })
+            .unwrap_or_default();
+        let largest = axis(Role::Path).and_then(|axis| axis.values.into_iter().reduce(f64::max));
+        let settings = Settings { params: &params, tuned, largest, scale, seed: self.seed };
         let family = self.keys.family(&settings);
-        let terms = features.map_or(Terms::NONE, |features| Terms {
-            degree: settings.get("degree").unwrap_or(1),
-            interactions: features.interactions != Some(false),
-            powers: features.powers != Some(false),
-            expand: features.expand.clone(),
-            encoding: match features.encoding.unwrap_or_default() {
-                Encoding::Auto if family.needs_full_rank() => Encoding::Reference,
-                encoding => encoding,
-            },
-        });
+        let terms =
+            features.map_or_default(|own| own.terms(&settings, &*family, self.filled.target_transform));
         Path {
             terms,
             family: family.into(),

@@ -1,24 +1,11 @@
 //! Reads a `[[model]]`'s keys through its family, and explains those that it does not have.
 
+use super::features;
 use crate::error::{Mistake, Step, excerpt, nearest};
-use crate::keys::{Grid, all_used, spelling};
-use crate::models::{DEGREE, Keys, Kind};
+use crate::keys::{all_used, spelling};
+use crate::models::{Keys, Kind};
 use crate::spec::raw::{Features, Model};
 use crate::spec::wording::{misplaced, reworded};
-
-/// `given`, with what it leaves open taken from `inherited` or the defaults.
-pub fn features(given: &Features, inherited: &Features) -> Result<Features, Mistake> {
-    let degree = given.degree.clone().or(inherited.degree.clone()).unwrap_or(Grid::one(1.0));
-    degree.values(DEGREE.domain)?;
-    Ok(Features {
-        degree: Some(degree),
-        interactions: given.interactions.or(inherited.interactions).or(Some(true)),
-        powers: given.powers.or(inherited.powers).or(Some(true)),
-        expand: given.expand.clone().or(inherited.expand.clone()),
-        scale: Some(given.scale.or(inherited.scale).unwrap_or_default()),
-        encoding: Some(given.encoding.or(inherited.encoding).unwrap_or_default()),
-    })
-}
 
 pub fn read(entry: &Model) -> Result<Box<dyn Keys>, Mistake> {
     let kind = entry.kind.unwrap_or_default();
@@ -40,8 +27,11 @@ fn own_keys(kind: Kind) -> Vec<String> {
 /// For a key that the kind does not have. It lists all those that it does.
 fn foreign(kind: Kind, key: &str) -> Mistake {
     let (blank, own) = (kind.blank(), own_keys(kind));
-    let common =
-        if blank.has_terms() { &["name", "kind", "each", "features"][..] } else { &["name", "kind"] };
+    let common = if blank.has_terms() {
+        &["name", "kind", "each", "features", "target_transform"][..]
+    } else {
+        &["name", "kind"]
+    };
     let known: Vec<&str> = common.iter().copied().chain(own.iter().map(String::as_str)).collect();
     let setting = |kind: &Kind| format!("`kind = \"{}\"`", spelling(kind));
     let owners = Kind::ALL.iter().filter(|&&other| own_keys(other).iter().any(|known| known == key));
@@ -69,6 +59,7 @@ pub(super) fn fill(
     if keys.has_terms() {
         let each = filled.each.insert(given.each.clone().unwrap_or_default());
         each.extend(keys.untunable_key().map(String::from).filter(|key| !each.contains(key)));
+        filled.target_transform = given.target_transform;
         filled.features = Some(
             features(&given.features.clone().unwrap_or_default(), inherited)
                 .map_err(|mistake| mistake.at("features"))?,

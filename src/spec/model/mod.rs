@@ -1,13 +1,15 @@
 //! Validates the `[[model]]`s and expands their grids into paths.
 
+mod features;
 mod grids;
 mod keys;
 
 use std::collections::HashSet;
 
+pub(super) use self::features::features;
 pub(super) use self::grids::grid_of;
 use self::grids::{Entry, MOST_CANDIDATES, MOST_MODELS, too_large};
-pub(super) use self::keys::{features, read as read_keys};
+pub(super) use self::keys::read as read_keys;
 use super::{Cv, raw};
 use crate::error::Mistake;
 use crate::keys::spelling;
@@ -20,6 +22,8 @@ pub(super) fn names(entries: &[raw::Model]) -> Vec<String> {
     let name = |entry: &raw::Model| {
         let own = read_keys(entry).ok().and_then(|keys| keys.default_name());
         let stem = own.unwrap_or_else(|| spelling(&entry.kind.unwrap_or_default()));
+        let stem =
+            entry.target_transform.map_or(stem.clone(), |transform| format!("{stem}-{}", transform.name()));
         let mut numbered =
             (1..).map(|number| if number == 1 { stem.clone() } else { format!("{stem}-{number}") });
         entry.name.clone().or_else(|| numbered.find(|name| taken.insert(name.clone()))).unwrap_or_default()
@@ -59,13 +63,19 @@ fn ensure_tunable(model: &Model, cv: &Cv) -> Result<(), Mistake> {
     let remedy = "give each hyper-parameter one value, list it in `each`, or";
     match cv.rule.is_criterion() {
         _ if model.candidates() == 1 => Ok(()),
-        true if !model.paths.iter().all(|path| path.family.is_least_squares()) => Err(Mistake::new(
-            format!(
-                "`rule = \"{}\"` can only choose among subsets and unpenalised least-squares fits",
-                spelling(&cv.rule)
-            ),
-            format!("{remedy} use `rule = \"best\"`"),
-        )),
+        true if !model
+            .paths
+            .iter()
+            .all(|path| path.family.is_least_squares() && path.terms.target_transform.is_none()) =>
+        {
+            Err(Mistake::new(
+                format!(
+                    "`rule = \"{}\"` can only choose among subsets and unpenalised least-squares fits of the target itself",
+                    spelling(&cv.rule)
+                ),
+                format!("{remedy} use `rule = \"best\"`"),
+            ))
+        }
         false if cv.scheme == Scheme::None => Err(Mistake::new(
             "the model has several candidates, but [cv] has `scheme = \"none\"`",
             format!("{remedy} choose another scheme"),

@@ -18,14 +18,14 @@ fn assert_has(spec: &str, phrases: &[&str]) {
 #[test]
 fn real_data_runs_unedited_and_beats_the_baseline() {
     for (file, target, phrase, metric) in [
-        ("hitters.csv", "Salary", "missing = \"drop\"", "test_mse"),
-        ("auto.csv", "mpg", "drop = [\"name\"]", "test_mse"),
+        ("hitters.csv", "Salary", "missing = \"drop\"", "test_rmse"),
+        ("auto.csv", "mpg", "drop = [\"name\"]", "test_rmse"),
         ("wdbc.csv", "diagnosis", "task = \"classification\"", "test_brier"),
     ] {
         let path = repository("experiments/data").join(file);
         let project = Project::new();
         let (spec, run) = first_run(&project, &[path.to_str().unwrap(), "--target", target]);
-        assert_has(&spec, &[phrase, "\"tree\"", "\"knn\""]);
+        assert_has(&spec, &[phrase, "\"forest\"", "\"boosting\"", "features.splines"]);
         assert!(!spec.contains("relative"));
         let mut summary = run.table("summary");
         // It minimises relative errors, and a few large salaries decide the squared ones.
@@ -48,7 +48,7 @@ fn unfit_columns_are_dropped_with_their_reasons() {
     let (spec, run) = first_run(&project, &["data.csv", "--target", "kind", "--delimiter", ";"]);
     assert_has(
         &spec,
-        &["numbers the rows", "holds dates", "is empty", "`tbd` (line 12)", "duplicates the target"],
+        &["numbers the rows", "dates = [\"when\"]", "is empty", "`tbd` (line 12)", "duplicates the target"],
     );
     assert_has(&spec, &["target = \"Kind\"", "delimiter = \";\"", "missing = \"indicate\"", "relative"]);
     assert!(!spec.contains('\u{1b}'));
@@ -56,7 +56,7 @@ fn unfit_columns_are_dropped_with_their_reasons() {
         run.table("coefficients")
             .texts("term")
             .iter()
-            .all(|term| ["(intercept)", "x", "x=(missing)"].contains(term))
+            .all(|term| ["(intercept)", "x", "x=(missing)"].contains(term) || term.contains("when."))
     );
 }
 

@@ -8,12 +8,15 @@ mod names;
 mod outcome;
 mod review;
 mod series;
+mod spread;
+mod stand_in;
 mod subjects;
 
 use std::path::Path;
 
 pub use self::outcome::TargetShape;
 use self::review::Review;
+pub use self::spread::Spread;
 use super::roles::Role;
 use super::typing::{Content, Profile, ensure_numbers, too_varied};
 use crate::data::formats::block::{Wanted, is_gap};
@@ -103,7 +106,7 @@ impl Dependence {
     }
 
     /// The one that the splits read.
-    fn column(&self) -> Option<&String> {
+    pub fn column(&self) -> Option<&String> {
         match self {
             Self::Groups { column, .. } | Self::Time { column: Some(column), needs_order: true } => {
                 Some(column)
@@ -113,6 +116,7 @@ impl Dependence {
     }
 }
 
+#[derive(Default)]
 pub struct Feature {
     pub name: String,
     /// One for a number, else its levels.
@@ -120,16 +124,14 @@ pub struct Feature {
     pub has_gaps: bool,
     /// Whether its numbers are levels, which the spec must say.
     pub is_coded: bool,
+    pub spread: Spread,
+    /// Empty unless it is a date, whose parts have so many terms each.
+    pub date_parts: Vec<usize>,
 }
 
 impl Survey {
     pub fn terms(&self) -> usize {
         self.features.iter().map(|feature| feature.terms).sum()
-    }
-
-    /// The values that a fit reads.
-    pub fn cells(&self) -> usize {
-        self.sparse_entries.unwrap_or(self.rows * self.terms())
     }
 
     pub fn of(
@@ -166,9 +168,7 @@ impl Survey {
                 );
                 Ok(Self {
                     dependence: Dependence::of_duplicates(repeated, table.rows()),
-                    features: (0..width)
-                        .map(|_| Feature { name: String::new(), terms: 1, has_gaps: false, is_coded: false })
-                        .collect(),
+                    features: (0..width).map(|_| Feature { terms: 1, ..Feature::default() }).collect(),
                     sparse_entries: sparse.map(|sparse| sparse.rows.values.len()),
                     ..Self::of_target(&table, target, false, task)?
                 })

@@ -29,12 +29,7 @@ pub enum TargetShape {
 
 impl TargetShape {
     pub(super) fn of(distinct: &Counts) -> Self {
-        let rows = distinct.iter().map(|&(_, count)| count as f64).sum::<f64>();
-        let mean_of = |term: &dyn Fn(f64) -> f64| {
-            distinct.iter().map(|&(y, count)| term(y) * count as f64).sum::<f64>() / rows
-        };
-        let (mean, values) = (mean_of(&|y| y), || distinct.iter().map(|&(y, _)| y));
-        let skewness = mean_of(&|y| (y - mean).powi(3)) / mean_of(&|y| (y - mean).powi(2)).powf(1.5);
+        let (skewness, values) = (super::spread::skewness(distinct), || distinct.iter().map(|&(y, _)| y));
         let lowest = values().fold(f64::INFINITY, f64::min);
         // Amounts are often rounded to whole numbers too, but then hardly any are small.
         let has_small_counts = values().any(|y| (1.0..=5.0).contains(&y));

@@ -6,12 +6,13 @@ use super::identifiers::Codes;
 use super::likeness::{Signal, Signals, random_pairs};
 use super::names::Name;
 use super::subjects::Grouping;
-use super::{Dependence, Feature, Survey, duplicates, formulas, series};
+use super::{Dependence, Feature, Spread, Survey, duplicates, formulas, series};
+use crate::data::dates;
 use crate::data::infer::notes::repeats_target;
 use crate::data::infer::roles::Role;
 use crate::data::infer::typing::{Content, Profile};
 use crate::data::table::Table;
-use crate::error::{excerpt, list};
+use crate::error::{Mistake, excerpt, list};
 
 /// A one-hot design any wider is slow, and rarely meant.
 const MOST_LEVELS: usize = 1000;
@@ -40,6 +41,8 @@ pub(super) struct Review<'a> {
     flaws: Vec<Option<Flaw>>,
     /// By column, how many levels it has if they are written as numbers.
     codes: Vec<Option<usize>>,
+    /// By column, the terms of each of its parts if it holds dates.
+    dates: Vec<Result<Vec<usize>, Mistake>>,
 }
 
 impl<'a> Review<'a> {
@@ -49,8 +52,13 @@ impl<'a> Review<'a> {
         has_classes: bool,
         companion: Option<(usize, Role<'static>)>,
     ) -> Self {
+        let parts = |(column, profile): (usize, &Profile)| match profile.content {
+            Content::Dates => Ok(dates::parts(table, column)?.iter().map(|part| part.terms()).collect()),
+            _ => Ok(Vec::new()),
+        };
+        let dates = profiles.iter().enumerate().map(parts).collect();
         let mut review =
-            Self { table, profiles, has_classes, companion, flaws: Vec::new(), codes: Vec::new() };
+            Self { table, profiles, has_classes, companion, flaws: Vec::new(), codes: Vec::new(), dates };
         review.codes = (0..table.width()).map(|column| review.levels_among_numbers(column)).collect();
         review.flaws = (0..review.target()).into_par_iter().map(|column| review.flaw(column)).collect();
         review
@@ -73,7 +81,25 @@ impl<'a> Review<'a> {
         }
     }
 
+    fn date_parts(&self, column: usize) -> &[usize] {
+        self.dates[column].as_deref().unwrap_or_default()
+    }
+
+    fn spread(&self, column: usize) -> Spread {
+        match &self.profiles[column].distinct {
+            _ if self.profiles[column].content == Content::Dates => Spread::Plain,
+            Some(distinct) => Spread::of_levels(distinct),
+            None if self.codes[column].is_some() => {
+                Spread::of_levels(&self.table.distinct(&[column]).concat())
+            }
+            None => Spread::of_numbers(self.table, column),
+        }
+    }
+
     fn terms(&self, column: usize) -> usize {
+        if self.profiles[column].content == Content::Dates {
+            return self.date_parts(column).iter().sum();
+        }
         self.codes[column].or(self.profiles[column].distinct.as_ref().map(Vec::len)).unwrap_or(1)
     }
 
@@ -97,7 +123,10 @@ impl<'a> Review<'a> {
         let (table, profile, is_numeric) = (self.table, &self.profiles[column], self.is_numeric(column));
         Some(Flaw::Other(match profile.content {
             Content::Empty => "is empty".into(),
-            Content::Dates => "holds dates or times; a year or a month would be usable".into(),
+            Content::Dates if let Err(mistake) = &self.dates[column] => {
+                format!("holds dates that cannot all be read: {}", mistake.message)
+            }
+            Content::Dates if self.terms(column) == 0 => "holds one date throughout".into(),
             Content::Identifiers => "is text that differs in most rows, like an ID".into(),
             Content::SpoiltNumbers if self.codes[column].is_none() => {
                 let (row, text) = table.first_word(column)?;
@@ -154,6 +183,8 @@ impl<'a> Review<'a> {
                     terms: self.terms(column),
                     has_gaps: gaps > 0,
                     is_coded: self.codes[column].is_some(),
+                    spread: self.spread(column),
+                    date_parts: self.date_parts(column).to_vec(),
                 }),
             }
         }
@@ -273,7 +304,9 @@ impl<'a> Review<'a> {
                 Some(Dependence::Groups { column: name(column), groups })
             }
             (_, Some(series::Series { column, needs_order, .. })) => {
-                if let Some(column) = column.filter(|_| needs_order) {
+                if let Some(column) =
+                    column.filter(|&column| needs_order && self.date_parts(column).is_empty())
+                {
                     self.flaws[column] = Some(Flaw::Other("puts the rows in order, for [test]".into()));
                 }
                 Some(Dependence::Time { column: column.map(name), needs_order })

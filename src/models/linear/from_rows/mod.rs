@@ -53,6 +53,16 @@ pub(super) fn bytes(model: &Linear, profile: &Profile, fits: usize) -> usize {
     copies * terms + sets * (24 * factored * factored + 200 * unknowns + 64 * rows * outputs + 3000 * nonzero)
 }
 
+/// Roughly the operations for one fit along a path: a few passes, and its part in a Hessian and its factor.
+pub(super) fn cost(profile: &Profile) -> f64 {
+    let (rows, outputs, terms) = (profile.rows as f64, profile.outputs as f64, profile.terms as f64);
+    let entries = if profile.storage() == Storage::Dense { terms } else { 8.0 * terms * profile.density };
+    let unknowns = if profile.has_l1 { (outputs * terms / 2.0).min(rows) } else { outputs * terms.min(rows) };
+    let (factored, passes) = if unknowns < MOST_FACTORED[0] as f64 { (unknowns, 5.0) } else { (0.0, 15.0) };
+    passes * rows * outputs * (2.0 * entries + 40.0)
+        + factored.powi(2) * (rows / 30.0 + factored / 10.0 + 100.0)
+}
+
 pub(super) struct RowsJob<'a> {
     model: &'a Linear,
     setup: Setup,

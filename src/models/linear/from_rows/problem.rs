@@ -162,9 +162,7 @@ impl<'a> FoldProblem<'a> {
     }
 
     pub fn strengths(&self, values: &[f64]) -> Vec<Strength> {
-        let (work, total) = (self.training.work, self.total_weight());
-        let rows = self.training.rows.iter().map(|&position| work.design.data_row(position));
-        let target_sd = work.shape.data.target_variance(rows).sqrt();
+        let (total, target_sd) = (self.total_weight(), self.response.target_variance().sqrt());
         values.iter().map(|&value| self.model.strength(value, total, target_sd)).collect()
     }
 
@@ -256,15 +254,9 @@ impl<'a> FoldProblem<'a> {
 
     /// One output's fit, in the data's own units.
     fn unscaled(&self, solution: &Solution, output: usize) -> Fit {
-        let (Standardiser { terms, centres, inverse_scales }, mut intercept) =
-            (&self.terms.standardiser, self.level);
         let (columns, coefs) = self.part(solution, output);
-        let unscale = |(k, b): (usize, f64)| {
-            intercept += if k < terms.len() { -b * inverse_scales[k] * centres[k] } else { b };
-            Some((*terms.get(k)?, b * inverse_scales[k]))
-        };
-        let nonzero: Vec<_> = columns.into_iter().zip(coefs).filter_map(unscale).collect();
-        Fit::new(intercept, nonzero.into_iter(), &self.terms.spreads).on_limits(&self.setup.terms.bounds)
+        Fit::unscaled(self.level, columns.into_iter().zip(coefs), &self.terms)
+            .on_limits(&self.setup.terms.bounds)
     }
 
     fn fitted(&self, solution: &Solution) -> Fitted {

@@ -1,23 +1,16 @@
 //! Huber's δ, from the spread of a training set's residuals.
 
-use crate::linalg::{axpy, dot, sum, weighted_median};
+use crate::linalg::{axpy, sum};
+use crate::models::loss::{HUBER_DEVIATIONS, robust_delta};
 use crate::solver::loss::Huber;
 use crate::solver::penalty::ElasticNet;
 use crate::solver::strategy::Method;
 use crate::solver::{Limits, PathRequest, Problem, Solution, Strength, row_solver};
 
-/// At so many standard deviations, the fit keeps 95% of the efficiency of least squares on normal errors.
-const DEVIATIONS: f64 = 1.345;
-const NORMAL_QUARTILE: f64 = 0.674_489_750_196_081_7;
 const MOST_ROUNDS: usize = 100;
 
 fn delta_of(residuals: &[f64], weights: &[f64]) -> Option<f64> {
-    let sizes: Vec<f64> = residuals.iter().map(|residual| residual.abs()).collect();
-    let median = weighted_median(&mut sizes.iter().copied().zip(weights.iter().copied()).collect::<Vec<_>>());
-    // Where most rows are fitted exactly, the median says nothing of the others.
-    let mean = dot(&sizes, weights) / sum(weights);
-    Some(DEVIATIONS * if median > 1e-6 * mean { median } else { mean } / NORMAL_QUARTILE)
-        .filter(|delta| delta.is_normal())
+    robust_delta(residuals.iter().copied().zip(weights.iter().copied()).collect())
 }
 
 /// Fits and measures the median absolute residual in turn, until that settles. The fit has no penalty, as in
@@ -31,7 +24,7 @@ pub(super) fn huber_delta(problem: Problem<'_>, is_penalised: bool) -> f64 {
     };
     let factors: Vec<f64> = problem.factors.iter().zip(&lengths).map(factor).collect();
     let noise_level =
-        total * (2.0 * libm::log(lengths.len() as f64) / response.rows() as f64).sqrt() / DEVIATIONS;
+        total * (2.0 * libm::log(lengths.len() as f64) / response.rows() as f64).sqrt() / HUBER_DEVIATIONS;
     let residuals = |fit: &Solution| {
         let mut residuals = response.targets.clone();
         response.offsets.iter().for_each(|offsets| axpy(&mut residuals, -1.0, offsets));

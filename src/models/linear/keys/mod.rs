@@ -10,7 +10,7 @@ use super::{Convention, LEAST_SQUARES, Linear, LossChoice, LossKind, PenaltyChoi
 use crate::error::Mistake;
 use crate::keys::{Grid, Parameter, all_used, spelling};
 use crate::models::family::Family;
-use crate::models::{Keys, Settings};
+use crate::models::{Keys, Settings, loss};
 
 const LINEAR: usize = 0;
 const LOGISTIC: usize = 1;
@@ -28,10 +28,10 @@ static PARAMETERS: &[Parameter] = &[
     Parameter::real("C", 1e-100, 1e100).path().lower_is_simpler().always_shown(),
     Parameter::real("l1_ratio", 0.0, 1.0),
     Parameter::real("relax", 0.0, 1.0).derived().higher_is_simpler(),
-    Parameter::real("power", 1.0, 2.0),
-    Parameter::real("theta", 1e-6, 1e9),
-    Parameter::real("delta", 1e-75, 1e75),
-    Parameter::real("quantile", 1e-4, 0.9999),
+    loss::POWER,
+    loss::THETA,
+    loss::DELTA,
+    loss::QUANTILE,
     Parameter::real("gamma", 1.001, 1e12),
     Parameter::real("adaptive", 0.0, 10.0),
 ];
@@ -79,11 +79,7 @@ impl<const KIND: usize> Keys for LinearKeys<KIND> {
             "alpha" | "C" | "penalty_factor" | "refine" | "adaptive" => Some("choose a penalty"),
             "groups" => Some("set `penalty = \"group\"`"),
             "gamma" => Some("set `penalty = \"mcp\"` or `\"scad\"`"),
-            "power" => Some("set `loss = \"tweedie\"`"),
-            "theta" => Some("set `loss = \"negative_binomial\"`"),
-            "delta" => Some("set `loss = \"huber\"`"),
-            "quantile" => Some("set `loss = \"quantile\"`"),
-            _ => None,
+            _ => loss::owner_of(key),
         })?;
         self.0 = filled;
         Ok(())
@@ -91,13 +87,11 @@ impl<const KIND: usize> Keys for LinearKeys<KIND> {
 
     fn family(&self, settings: &Settings<'_>) -> Box<dyn Family> {
         let (keys, penalty) = (&self.0, self.0.penalty.unwrap_or(PenaltyKind::None));
-        let (l1_ratio, loss_key) = (settings.get("l1_ratio"), self.loss().key().unwrap_or_default());
+        let l1_ratio = settings.get("l1_ratio");
         Box::new(Linear {
             loss: LossChoice {
-                kind: self.loss(),
-                setting: settings.get(loss_key),
-                is_tuned: settings.tuned.contains(&loss_key),
                 ties: keys.ties.unwrap_or_default(),
+                ..LossChoice::new(self.loss(), settings)
             },
             penalty: PenaltyChoice {
                 kind: penalty,
@@ -158,7 +152,7 @@ impl<const KIND: usize> Keys for LinearKeys<KIND> {
     }
 
     fn untunable_key(&self) -> Option<&'static str> {
-        matches!(self.0.quantile, Some(Grid::List(_) | Grid::Span(_))).then_some("quantile")
+        loss::untunable_key(&self.0.quantile)
     }
 
     fn refine(&self) -> usize {

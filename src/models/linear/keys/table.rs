@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use crate::error::{Mistake, excerpt};
 use crate::keys::{Domain, Grid, count, either, number, table, words};
-use crate::metrics::USUAL_POWER;
 use crate::models::linear::{Convention, LEAST_SQUARES, LossKind, PenaltyKind};
 use crate::solver::strategy::Method;
 use crate::survival::Ties;
@@ -79,17 +78,15 @@ impl Table {
             bounds: self.checked_bounds()?,
             class_weight: self.class_weight,
             solver: self.solver,
+            power: self.power.clone(),
+            theta: self.theta.clone(),
+            delta: self.delta.clone(),
+            quantile: self.quantile.clone(),
+            ties: (loss == LossKind::Cox).then(|| self.ties.unwrap_or_default()),
             ..Self::default()
         };
         let or = |given: &Option<Grid>, usual: f64| given.clone().or(Some(Grid::one(usual)));
-        match loss {
-            LossKind::Tweedie => filled.power = or(&self.power, USUAL_POWER),
-            LossKind::NegativeBinomial => filled.theta = or(&self.theta, 1.0),
-            LossKind::Huber => filled.delta = self.delta.clone(),
-            LossKind::Quantile => filled.quantile = or(&self.quantile, 0.5),
-            LossKind::Cox => filled.ties = Some(self.ties.unwrap_or_default()),
-            _ => {}
-        }
+        loss.fill_settings([&mut filled.power, &mut filled.theta, &mut filled.delta, &mut filled.quantile]);
         if penalty != PenaltyKind::None || !is_squared || self.is_bounded() {
             let max_iter = self.max_iter.unwrap_or(LEAST_SQUARES.max_iter);
             filled.tol = Some(number("tol", self.tol.unwrap_or(LEAST_SQUARES.tol), 0.0, 0.5)?);
