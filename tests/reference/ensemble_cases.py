@@ -1,4 +1,4 @@
-"""Writes curved.csv and ensembles.json: forests by ranger, and boosting by LightGBM and scikit-learn."""
+"""Writes curved.csv and ensembles.json, by ranger, LightGBM and scikit-learn."""
 
 import json
 import os
