@@ -11,7 +11,7 @@ use crate::keys::{Params, all_used, labelled, spelling};
 
 #[derive(Clone, Debug)]
 pub enum Origin {
-    File(FileSource),
+    File(Box<FileSource>),
     Generated(Simulation),
 }
 
@@ -63,7 +63,7 @@ pub(super) fn resolve(
         (Some(path), None) => {
             let path = if path == STDIN { path.into() } else { folder.join(path) };
             let (source, resolved) = file(given, &path, named)?;
-            (vec![(Params::new(), Origin::File(source))], resolved, "on data read from a file")
+            (vec![(Params::new(), Origin::File(source.into()))], resolved, "on data read from a file")
         }
         (None, Some(_)) => {
             let (simulations, resolved) = simulations(given, has_test_table, named)?;

@@ -11,7 +11,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import sklearn
-from sklearn import ensemble, metrics
+from sklearn import ensemble, metrics, model_selection
 
 from output import write
 from tables import HERE
@@ -66,9 +66,10 @@ def case(
 
 
 def forests() -> Iterator[Case]:
+    """With gaps, ranger 0.18 nearly doubles its loss, so scikit-learn judges those."""
     for target, tried, leaf, weights in [
         ("y", 3, 5, []),
-        ("y", 8, 1, []),
+        ("y", 7, 1, []),
         ("y", 3, 5, ["w"]),
         ("two", 2, 3, []),
         ("three", 3, 10, []),
@@ -76,8 +77,21 @@ def forests() -> Iterator[Case]:
         arguments = [str(own) for own in [HERE / "forests.R", FILE, target, tried, leaf]]
         score = float(subprocess.check_output([os.environ["RANGER_RSCRIPT"], *arguments, *weights]))
         model = f"kind = 'forest'\nmax_features = {tried}\nmin_samples_leaf = {leaf}"
-        metric, dataset = "mse" if target == "y" else "brier", "weights = 'w'" * len(weights)
+        metric = "mse" if target == "y" else "brier"
+        dataset = f"columns = {json.dumps(FEATURES[:-1])}\n" + "weights = 'w'" * len(weights)
         yield case(target, model, metric, {"grid": {f"cv_{metric}": score}}, 0.02, dataset)
+
+
+def forest_with_gaps(table: Any) -> Case:
+    columns = [name for name in FEATURES if name != "town"]
+    forest = ensemble.RandomForestRegressor(500, max_features=7, min_samples_leaf=1, random_state=0)
+    folds, scoring = model_selection.PredefinedSplit(table["fold"]), "neg_mean_squared_error"
+    scores = model_selection.cross_val_score(
+        forest, table[columns], table["y"], cv=folds, scoring=scoring
+    )
+    model = "kind = 'forest'\nmax_features = 7\nmin_samples_leaf = 1"
+    expected = {"grid": {"cv_mse": -scores.mean()}}
+    return case("y", model, "mse", expected, 0.02, f"columns = {json.dumps(columns)}")
 
 
 def lightgbm_score(table: Any, target: str, metric: str, settings: Case, weighted: bool) -> float:
@@ -141,4 +155,5 @@ if __name__ == "__main__":
     curved = draw_table()
     curved.to_csv(FILE, index=False)
     versions = {"lightgbm": lightgbm.__version__, "scikit-learn": sklearn.__version__}
-    write("ensembles.json", versions, [*forests(), *boosting(curved), *exact_boosting(curved)])
+    cases = [*forests(), forest_with_gaps(curved), *boosting(curved), *exact_boosting(curved)]
+    write("ensembles.json", versions, cases)

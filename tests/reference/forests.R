@@ -1,7 +1,7 @@
 # ranger's mean held-out loss: Rscript forests.R FILE TARGET MTRY MIN_BUCKET [WEIGHTS]
 arguments <- commandArgs(trailingOnly = TRUE)
 table <- read.csv(arguments[1], stringsAsFactors = TRUE, na.strings = "")
-x <- table[c(paste0("x", 0:5), "town", "gappy")]
+x <- table[c(paste0("x", 0:5), "town")]
 y <- table[[arguments[2]]]
 weights <- if (length(arguments) > 4) table[[arguments[5]]]
 loss <- function(k) {

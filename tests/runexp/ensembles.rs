@@ -1,6 +1,7 @@
 //! Forests and boosting: what holds whatever their peers do.
 
 use crate::support::*;
+use crate::synthetic::Random;
 
 fn curved(target: &str, keys: &str, models: &str) -> String {
     let (path, columns) =
@@ -89,10 +90,11 @@ fn a_stump_finds_the_rates_of_counts_with_exposures() {
 
 #[test]
 fn robust_losses_ignore_wild_targets() {
-    let rows: String = (0..400)
-        .map(|i| format!("{},{}\n", i % 4, if i % 37 == 0 { 1e6 } else { f64::from(i % 4 * 10 + i % 3) }))
-        .collect();
-    let project = Project::with_data(format!("x,y\n{rows}"));
+    let csv = Random::new(3).csv("x,y", 400, |random, i| {
+        let level = (i % 4 * 10 + 1) as f64;
+        format!("{},{}", i % 4, if i % 37 == 0 { 1e6 } else { level + random.normal() / 50.0 })
+    });
+    let project = Project::with_data(csv);
     project.write("new.csv", "x\n0\n1\n2\n3\n");
     for loss in ["huber", "absolute"] {
         project.run(&format!("{DATA}[[model]]\nkind = 'boosting'\nloss = '{loss}'\ntrees = 150"));

@@ -217,7 +217,7 @@ fn init_tests_on_every_row_and_spreads_a_rare_class() {
     let csv = Random::new(6).csv("a,y", 2000, |random, i| {
         format!("{},{}", random.normal(), if i % 250 == 7 { "case" } else { "control" })
     });
-    let (project, spec) = first_spec(&csv, &["positive_class = \"case\"", "repeats ="]);
+    let (project, spec) = first_spec(&csv, &["positive_class = \"case\""]);
     let run = project.run_with(&spec, &["--set", "report.splits=true", "--set", "test.repeats=1"]);
     let tested = run.table("splits").only("role", "test");
     assert_eq!(tested.rows.len(), 2000);

@@ -51,6 +51,20 @@ fn each_knob_does_what_its_experiment_says() {
 }
 
 #[test]
+fn shrinkage_subsampling_and_averaging_regularise_trees() {
+    let summary = run(&Project::new(), "ensembles", &[]).table("summary");
+    let rising = |column: &str, models: &[&str]| {
+        let values: Vec<f64> = models.iter().map(|model| summary.only("model", model).number(column)).collect();
+        assert!(values.is_sorted_by(|a, b| a < b), "{column} of {models:?}: {values:?}");
+    };
+    let boosting = [(0.1, 0.5), (0.1, 1.0), (1.0, 1.0), (1.0, 0.5)]
+        .map(|(rate, share)| format!("boosting[learning_rate={rate},subsample={share}]"));
+    rising("test_rmse", &boosting.each_ref().map(String::as_str));
+    rising("variance", &["forest", "bagging", "one-tree"]);
+    rising("squared_bias", &["bagging", "forest"]);
+}
+
+#[test]
 fn prostate() {
     let (project, figures) = (Project::new(), published("prostate"));
     let summary = run(&project, "prostate", &[]).table("summary");

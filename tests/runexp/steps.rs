@@ -73,8 +73,8 @@ fn a_fold_scores_as_a_test_on_its_rows_and_a_stored_model_predicts_the_same() {
 fn terms_are_named_for_their_steps() {
     let project = Project::with_data(table(false).replace(",t1", ",t0").replace(",t9", ",t0"));
     let features = "features = { transform = { a = 'log' }, splines = 2, expand = ['a'], min_level = 25, products = [['c', 'town']] }";
-    let coefficients =
-        project.run(&spec(&format!("penalty = 'ridge'\n{features}"), "")).table("coefficients");
+    let (model, folds) = (format!("penalty = 'ridge'\n{features}"), "[cv]\nscheme = 'column'\ncolumn = 'fold'");
+    let coefficients = project.run(&spec(&model, folds)).table("coefficients");
     for term in ["ns(log(a))2", "b", "b=(missing)", "town=(other)", "c*town=t0", "c*town=(other)"] {
         assert_ne!(coefficients.only("term", term).number("estimate"), 0.0, "{term}");
     }
