@@ -20,10 +20,13 @@ const LADDER: [(usize, Option<usize>, f64); 6] = [
     (1, Some(3), 12.0),
     (1, None, 15.0),
 ];
+/// On fewer rows, one holdout is too noisy to tune on.
+const FEWEST_HOLDOUT_ROWS: usize = 5000;
 
 /// The splits, and one version of each model.
 pub fn choose(survey: &Survey) -> Result<(Splitting, Vec<Page>)> {
-    let (data, mut rungs) = (survey.stand_in(), LADDER.into_iter().peekable());
+    let suits = |(_, folds, _): &(usize, Option<usize>, f64)| folds.is_some() || survey.rows >= FEWEST_HOLDOUT_ROWS;
+    let (data, mut rungs) = (survey.stand_in(), LADDER.into_iter().filter(suits).peekable());
     loop {
         let (repeats, folds, limit) = rungs.next().expect("the last rung is always taken");
         let splitting = Splitting::new(survey, repeats, folds);

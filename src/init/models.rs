@@ -1,7 +1,7 @@
 //! The models of a first spec, each in versions from the most thorough to the quickest.
 
 use super::page::{Page, quoted};
-use crate::data::{Feature, Spread, Survey, TargetShape};
+use crate::data::{Dependence, Feature, Spread, Survey, TargetShape};
 
 const WHY_L1: &str = "Sets some coefficients to 0, and so selects features.";
 const WHY_L2: &str = "Shrinks all coefficients. [cv] tunes the penalty's weight, `alpha`.";
@@ -10,6 +10,8 @@ const WHY_BOOSTING: &str = "Many small trees, each mending the errors of those b
 const FEWEST_LEVEL_ROWS: usize = 5;
 /// Past so many numbers, a spline of each is more than a table can support.
 const MOST_SPLINES: usize = 100;
+/// The same for the products of each two.
+const MOST_PAIRED: usize = 30;
 /// Below this share, a class is rare enough for accuracy to mislead.
 const UNBALANCED: f64 = 0.3;
 
@@ -73,6 +75,13 @@ fn optional(mut versions: Versions) -> Versions {
     versions
 }
 
+/// How a linear model gets curved effects.
+#[derive(Clone, Copy)]
+enum Bend {
+    Splines,
+    Quadratic,
+}
+
 struct Drafter<'a> {
     survey: &'a Survey,
     /// The fewest rows that any fit gets.
@@ -122,11 +131,11 @@ impl Drafter<'_> {
         };
         let with = |more: &[(&'static str, &'static str)]| [own, more].concat();
         let mut models = Vec::new();
-        if own.is_empty() && is_dense && 2 * terms < *fitted_rows {
+        // Without a penalty, a rare level's coefficient is noise.
+        if own.is_empty() && is_dense && pooling.is_empty() && 2 * terms < *fitted_rows {
             models.push(optional(vec![model(
                 "Least squares, without a penalty.",
-                &[("penalty", "none")],
-                &[pooling],
+                &[("penalty", "none")], &[],
             )]));
         }
         if is_dense {
@@ -136,23 +145,20 @@ impl Drafter<'_> {
         if let Some((loss, why)) = log_link.filter(|_| own.is_empty()) {
             models.push(vec![model(why, &[("loss", loss), ("penalty", "lasso")], &[pooling])]);
         }
-        // A target that is a sum of amounts is straighter in them than in their logarithms.
-        let Some(curves) = self.curves(!own.is_empty()) else { return models };
-        let why = "Lets each number's effect bend, by a natural spline.";
-        models.push(optional(self.lasso(
-            why,
-            &with(&[("name", "spline-lasso"), ("penalty", "lasso")]),
-            &curves,
-        )));
-        if let Some(curves) =
-            self.curves(true).filter(|_| own.is_empty() && survey.shape == TargetShape::Amounts)
-        {
-            let keys = [("name", "log-spline-lasso"), ("penalty", "lasso"), ("target_transform", "log")];
-            models.push(optional(vec![model(
-                "The same on logarithms, so that effects multiply.",
-                &keys,
-                &[&curves],
-            )]));
+        let is_plain_number = own.is_empty();
+        for bend in [Bend::Splines, Bend::Quadratic] {
+            let (name, log_name, why) = match bend {
+                Bend::Splines => ("spline-lasso", "log-spline-lasso", "Lets each number's effect bend, by a natural spline."),
+                Bend::Quadratic if is_plain_number => ("quadratic-lasso", "log-quadratic-lasso", "Lets each number's effect depend on the others, by their products."),
+                Bend::Quadratic => continue,
+            };
+            // A target that is a sum of amounts is straighter in them than in their logarithms.
+            let Some(features) = self.features(bend, !is_plain_number) else { continue };
+            models.push(optional(self.lasso(why, &with(&[("name", name), ("penalty", "lasso")]), &features)));
+            if let Some(features) = self.features(bend, true).filter(|_| is_plain_number && survey.shape == TargetShape::Amounts) {
+                let keys = [("name", log_name), ("penalty", "lasso"), ("target_transform", "log")];
+                models.push(optional(vec![model("The same on logarithms, so that effects multiply.", &keys, &[&features])]));
+            }
         }
         models
     }
@@ -171,20 +177,27 @@ impl Drafter<'_> {
         versions
     }
 
-    /// The lines that give splines to the numbers with many values, and perhaps first logarithms to the skewed ones.
-    fn curves(&self, takes_logarithms: bool) -> Option<String> {
-        let name = |feature: &Feature| match feature.spread {
+    /// The lines that bend the numbers with enough values, and perhaps first take logarithms of the skewed ones.
+    fn features(&self, bend: Bend, takes_logarithms: bool) -> Option<String> {
+        let name = |feature: &Feature| match (&self.survey.dependence, feature.spread) {
+            // Every test lies beyond the training rows' times, where a curve in time runs wild.
+            (Dependence::Time { column, .. }, _) if column.as_ref() == Some(&feature.name) => None,
             _ if !feature.date_parts.is_empty() => Some(format!("{}.time", feature.name)),
-            Spread::Continuous | Spread::Skewed { .. } => Some(feature.name.clone()),
-            Spread::Plain | Spread::Levels { .. } => None,
+            (_, Spread::Continuous | Spread::Skewed { .. }) => Some(feature.name.clone()),
+            (_, Spread::Stepped) if matches!(bend, Bend::Quadratic) => Some(feature.name.clone()),
+            _ => None,
         };
         let names: Vec<String> = self.survey.features.iter().filter_map(name).collect();
-        if !(1..=MOST_SPLINES.min(self.fitted_rows / 6)).contains(&names.len()) {
+        let (counts, key, value) = match bend {
+            Bend::Splines => (1..=MOST_SPLINES, "features.splines", if self.fitted_rows < 12 * names.len() { 3 } else { 5 }),
+            Bend::Quadratic => (2..=MOST_PAIRED, "features.degree", 2),
+        };
+        if !counts.contains(&names.len()) || self.fitted_rows < 6 * names.len() {
             return None;
         }
         let mut page = Page::default();
         page.line(&self.pooling);
-        page.key("features.splines", if self.fitted_rows < 12 * names.len() { 3 } else { 5 });
+        page.key(key, value);
         if names.len() < self.survey.features.len() {
             page.list("features.expand", names.iter());
         }

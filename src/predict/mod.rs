@@ -40,6 +40,8 @@ pub struct Predictor {
     fit: Fitted,
     /// With it, the dataset's columns have only the levels that the fit has seen.
     average: Option<AverageLevel>,
+    /// The columns whose new levels join their rare ones instead.
+    pooled: Vec<String>,
     /// A survival model's baseline, and the times at which to read it.
     curve: Option<Curve>,
     times: Vec<f64>,
@@ -102,9 +104,11 @@ impl Predictor {
                     .iter()
                     .for_each(|&(j, own)| dataset.columns[j].transform = Some(own));
                 // A new level joins the pooled ones, where there are any.
+                let mut pooled = Vec::new();
                 for (j, shares) in dataset.level_shares.iter_mut().enumerate() {
                     if learnt.pools_any(j, shares) {
                         shares.fill(0.0);
+pooled.push(dataset.columns[j].name.clone());
                     }
                 }
                 let most = if fit.model().coefficients().is_empty() { MOST_AVERAGED } else { usize::MAX };
@@ -114,7 +118,7 @@ impl Predictor {
                             .ok_or_else(damaged)
                     })
                     .transpose()?;
-                Ok(Self { dataset, expansion, learnt, fit, average, curve, times: Vec::new() })
+                Ok(Self { dataset, expansion, learnt, fit, average, pooled, curve, times: Vec::new() })
             }
             _ => Err(damaged()),
         }
@@ -155,6 +159,11 @@ impl Predictor {
     /// all of its terms are 0 instead.
     pub fn averages_new_levels(&self) -> bool {
         self.average.is_some()
+    }
+
+    /// Whether a new level of this column joins the rare ones that `min_level` has pooled instead.
+    pub fn pools_new_levels(&self, column: &str) -> bool {
+        self.pooled.iter().any(|own| own == column)
     }
 
     /// In sort order, as the training data spelt them. Empty in a regression.

@@ -44,14 +44,14 @@ def by_sklearn(
     x, y = table[columns], table[TARGETS[file]]
     losses = -cross_val_score(estimator, x, y, cv=KFold(5), scoring="neg_mean_squared_error")
     predictions = estimator.fit(x, y).predict(x[:20])
-    expected = {"grid": {"cv_mse": losses.mean()}, "predictions": {"prediction": predictions}}
+    expected: Case = {"grid": {"cv_mse": losses.mean()}, "predictions": {"prediction": predictions}}
     if isinstance(last := getattr(estimator, "steps", [(0, 0)])[-1][1], LinearRegression):
         expected["coefficients"] = np.append(last.intercept_, last.coef_)
     return case(file, columns, model, expected, dataset)
 
 
 def by_r(columns: list[str], features: str, formula: str, dataset: str = "") -> Case:
-    command = [os.environ["RSCRIPT"], HERE / "splines.R", HERE.parents[1] / AUTO, formula]
+    command = [os.environ["RSCRIPT"], f"{HERE}/splines.R", str(HERE.parents[1] / AUTO), formula]
     expected = json.loads(subprocess.check_output(command))
     # R orders the terms of a product otherwise.
     if "*" in formula:

@@ -89,6 +89,21 @@ fn a_stump_finds_the_rates_of_counts_with_exposures() {
 }
 
 #[test]
+fn a_forest_heeds_many_small_levels_only_if_they_matter() {
+    let mse = |effect: f64| {
+        let csv = Random::new(4).csv("x,code,y", 1500, |random, i| {
+            let (x, level) = (random.normal(), i % 250);
+            format!("{x},c{level},{}", x + effect * (level % 2) as f64 + random.normal())
+        });
+        let spec = format!("{DATA}[[model]]\nkind = 'forest'\ntrees = 40\nmin_samples_leaf = 20\n[cv]\nfolds = 3");
+        Project::with_data(csv).run(&spec).table("summary").number("cv_mse")
+    };
+    // The noise's variance is 1, and an effect of 6 would add 9 if it were missed.
+    assert!(mse(0.0) < 1.12, "{}", mse(0.0));
+    assert!(mse(6.0) < 2.5, "{}", mse(6.0));
+}
+
+#[test]
 fn robust_losses_ignore_wild_targets() {
     let csv = Random::new(3).csv("x,y", 400, |random, i| {
         let level = (i % 4 * 10 + 1) as f64;

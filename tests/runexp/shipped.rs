@@ -54,7 +54,8 @@ fn each_knob_does_what_its_experiment_says() {
 fn shrinkage_subsampling_and_averaging_regularise_trees() {
     let summary = run(&Project::new(), "ensembles", &[]).table("summary");
     let rising = |column: &str, models: &[&str]| {
-        let values: Vec<f64> = models.iter().map(|model| summary.only("model", model).number(column)).collect();
+        let values: Vec<f64> =
+            models.iter().map(|model| summary.only("model", model).number(column)).collect();
         assert!(values.is_sorted_by(|a, b| a < b), "{column} of {models:?}: {values:?}");
     };
     let boosting = [(0.1, 0.5), (0.1, 1.0), (1.0, 1.0), (1.0, 0.5)]

@@ -73,7 +73,8 @@ fn a_fold_scores_as_a_test_on_its_rows_and_a_stored_model_predicts_the_same() {
 fn terms_are_named_for_their_steps() {
     let project = Project::with_data(table(false).replace(",t1", ",t0").replace(",t9", ",t0"));
     let features = "features = { transform = { a = 'log' }, splines = 2, expand = ['a'], min_level = 25, products = [['c', 'town']] }";
-    let (model, folds) = (format!("penalty = 'ridge'\n{features}"), "[cv]\nscheme = 'column'\ncolumn = 'fold'");
+    let (model, folds) =
+        (format!("penalty = 'ridge'\n{features}"), "[cv]\nscheme = 'column'\ncolumn = 'fold'");
     let coefficients = project.run(&spec(&model, folds)).table("coefficients");
     for term in ["ns(log(a))2", "b", "b=(missing)", "town=(other)", "c*town=t0", "c*town=(other)"] {
         assert_ne!(coefficients.only("term", term).number("estimate"), 0.0, "{term}");
@@ -81,7 +82,7 @@ fn terms_are_named_for_their_steps() {
     assert_eq!(coefficients.only("term", "town=t2").number("estimate"), 0.0);
     project.write("new.csv", "a,b,c,town\n1,1,1,t2\n1,1,1,elsewhere\n1,1,1,t0\n");
     let found =
-        Table::parse(&project.runexp(&["predict", "spec", "new.csv"]).expect(0, &["elsewhere"]).stdout)
+        Table::parse(&project.runexp(&["predict", "spec", "new.csv"]).expect(0, &["elsewhere", "pooled rare levels"]).stdout)
             .numbers("prediction");
     assert!(found[0] == found[1] && found[0] != found[2]);
 }

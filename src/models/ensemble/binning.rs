@@ -25,6 +25,15 @@ pub(super) enum Bins {
     Levels(Vec<u8>),
 }
 
+/// What a kind of ensemble asks of its bins.
+#[derive(Clone, Copy)]
+pub(super) struct Needs {
+    /// The fewest, for a number with over 64 values.
+    pub rows_per_bin: usize,
+    /// Whether its splits only cut a category along the order of the bins.
+    pub keeps_level_order: bool,
+}
+
 /// By term.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub(super) struct Binning(pub Vec<Bins>);
@@ -126,8 +135,8 @@ fn edges(values: &[f64], most_bins: usize) -> Vec<f64> {
 }
 
 impl Binning {
-    /// `response` is that of the training rows. A number with over 64 values has at least so many `rows_per_bin`.
-    pub fn learn(training: &TrainingRows<'_>, response: &Observed, rows_per_bin: usize) -> Self {
+    /// `response` is that of the training rows.
+    pub fn learn(training: &TrainingRows<'_>, response: &Observed, needs: Needs) -> Self {
         let (design, rows) = (training.work.design, &training.rows);
         // Steps of the golden ratio follow no period that the rows may have.
         let spread = |k: u64| {
@@ -144,7 +153,7 @@ impl Binning {
             if levels == 0 {
                 return Bins::Edges(edges(
                     columns.col(term),
-                    (rows.len() / rows_per_bin).clamp(64, BINS - 1),
+                    (rows.len() / needs.rows_per_bin).clamp(64, BINS - 1),
                 ));
             }
             let mut scratch = Scratch::default();
@@ -152,7 +161,7 @@ impl Binning {
                 true => rows.iter().map(|&position| design.row(position, &mut scratch)[term]).collect(),
                 false => columns.col(term).to_vec(),
             };
-            Bins::Levels(level_bins(&all, levels, response, training.classes()))
+            Bins::Levels(level_bins(&all, levels, response, training.classes(), needs.keeps_level_order))
         };
         Self(levels.par_iter().enumerate().with_min_len(1 + 20_000 / sample.len()).map(bins).collect())
     }

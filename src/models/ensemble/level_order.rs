@@ -6,14 +6,19 @@ use crate::linalg::{Matrix, axpy, dot, indices_where, norm, scale, sum};
 
 /// A level's mean is shrunk as if it had so many further rows of the overall mean.
 const PRIOR_ROWS: f64 = 5.0;
+/// So few levels, or levels with so many rows, leave an order little noise to fit.
+const FEW_LEVELS: usize = 10;
+const AMPLE_ROWS: f64 = 50.0;
 
 /// Each of so many `levels`' bin, given the training rows' `cells`. Where they outnumber the bins, neighbours
-/// share one. A level without rows joins the most typical one.
+/// share one. A level without rows joins the most typical one. If the order `is_final`, so does one whose mean
+/// is mostly noise.
 pub(super) fn level_bins(
     cells: &[f64],
     levels: usize,
     response: &Observed,
     classes: Option<usize>,
+    is_final: bool,
 ) -> Vec<u8> {
     let (mut weights, mut sums) = (vec![0.0; levels], Matrix::zeros(classes.unwrap_or(1), levels));
     for ((&level, &target), &weight) in
@@ -26,11 +31,25 @@ pub(super) fn level_bins(
     let mut seen = indices_where(levels, |level| weights[level] > 0.0);
     let (total, mut means) = (seen.iter().map(|&level| weights[level]).sum::<f64>(), vec![0.0; sums.rows()]);
     seen.iter().for_each(|&level| axpy(&mut means, 1.0 / total, sums.col(level)));
-    let prior = PRIOR_ROWS * sum(&response.weights) / cells.len() as f64;
-    for &level in &seen {
-        axpy(sums.col_mut(level), -weights[level], &means);
-        scale(sums.col_mut(level), 1.0 / (weights[level] + prior));
+    let row_weight = sum(&response.weights) / cells.len() as f64;
+    seen.iter().for_each(|&level| axpy(sums.col_mut(level), -weights[level], &means));
+    if is_final && seen.len() > FEW_LEVELS {
+        let variance = match classes {
+            Some(_) => 1.0 - dot(&means, &means),
+            None => {
+                let rows = cells.iter().zip(&response.targets).zip(&response.weights);
+                let square = |((_, target), weight): ((_, &f64), &f64)| weight * (target - means[0]).powi(2);
+                rows.filter(|((level, _), _)| !level.is_nan()).map(square).sum::<f64>() / total
+            }
+        };
+        // An analysis of variance gives the rows at which a level's mean is as much signal as noise.
+        let between: f64 = seen.iter().map(|&level| dot(sums.col(level), sums.col(level)) / weights[level]).sum();
+        let signal = (between - (seen.len() - 1) as f64 * variance * row_weight) / total;
+        let fewest_rows = if signal > 0.0 { ((variance - signal) / signal).min(AMPLE_ROWS) } else { AMPLE_ROWS };
+        seen.retain(|&level| weights[level] >= fewest_rows * row_weight);
     }
+    let prior = PRIOR_ROWS * row_weight;
+    seen.iter().for_each(|&level| scale(sums.col_mut(level), 1.0 / (weights[level] + prior)));
     let direction = leading_direction(&sums, &weights, &seen);
     let scores: Vec<f64> = (0..levels).map(|level| dot(sums.col(level), &direction)).collect();
     seen.sort_by(|&a, &b| scores[a].total_cmp(&scores[b]));

@@ -14,6 +14,8 @@ const SKEWED: f64 = 1.0;
 pub enum Spread {
     #[default]
     Plain,
+    /// A number with a few values, and more than two.
+    Stepped,
     /// A number with many values.
     Continuous,
     /// The same, with a long upper tail and no negative value.
@@ -29,7 +31,7 @@ impl Spread {
         sample.sort_unstable_by(f64::total_cmp);
         let distinct: Counts = sample.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())).collect();
         if distinct.len() < FEWEST_VALUES {
-            return Self::Plain;
+            return if distinct.len() > 2 { Self::Stepped } else { Self::Plain };
         }
         match (skewness(&distinct) >= SKEWED).then(|| values().fold(f64::INFINITY, f64::min)) {
             Some(lowest @ 0.0..) => Self::Skewed { has_zeros: lowest == 0.0 },

@@ -11,12 +11,12 @@ use super::objective::Objective;
 use crate::linalg::Matrix;
 use crate::metrics::RowLoss;
 use crate::models::ensemble::Ensemble;
-use crate::models::ensemble::binning::{Binned, Binning};
+use crate::models::ensemble::binning::{Binned, Binning, Needs};
 use crate::models::job::TrainingRows;
 use crate::random::{Stream, stream};
 
 /// Every split reads all bins, so on few rows fewer are quicker, and they score as well.
-const ROWS_PER_BIN: usize = 4;
+const BINS: Needs = Needs { rows_per_bin: 4, keeps_level_order: false };
 
 pub(super) struct Booster {
     pub ensemble: Ensemble,
@@ -31,7 +31,7 @@ pub(super) struct Booster {
 impl Booster {
     pub fn new(settings: &Boosting, training: &TrainingRows<'_>) -> Self {
         let response = training.response();
-        let binning = Binning::learn(training, &response, ROWS_PER_BIN);
+        let binning = Binning::learn(training, &response, BINS);
         let bins = binning.apply(training.work.design, &training.rows);
         let objective = Objective::new(settings.loss, response, &training.class_weights());
         let (start, combination) = (objective.start.clone(), objective.combination());
@@ -67,8 +67,7 @@ impl Booster {
                 for (node, range) in leaves {
                     let own = &rows[range];
                     let value = settings.learning_rate
-                        * objective.step(own, derivatives, scores, slopes.delta, settings.leaf_penalty);
-
+                        * objective.step(own, derivatives, scores, settings.leaf_penalty);
                     tree.fill(node, [(output, value)]);
                 }
                 tree.visit_leaves(bins, |row, _, value| scores[row] += value);

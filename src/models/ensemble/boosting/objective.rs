@@ -19,6 +19,8 @@ pub(super) struct Objective {
     response: Observed,
     /// By output, the best constant score.
     pub start: Vec<f64>,
+    /// Of Huber's loss, as last evaluated.
+    delta: f64,
 }
 
 /// The loss's derivatives at some scores.
@@ -28,8 +30,6 @@ pub(super) struct Slopes {
     kept: Matrix,
     /// For the losses and the extras, which nothing reads.
     unread: Vec<f64>,
-    /// Of Huber's loss in this round.
-    pub delta: f64,
 }
 
 impl Objective {
@@ -43,7 +43,7 @@ impl Objective {
         let logs: Vec<f64> =
             class_weights.iter().map(|weight| libm::log((weight / sum(class_weights)).max(1e-15))).collect();
         let loss = choice.for_solver(&response, if logs.len() > 2 { logs.len() } else { 1 }, 1.0);
-        let mut objective = Self { choice, loss, response, start: vec![0.0] };
+        let mut objective = Self { choice, loss, response, start: vec![0.0], delta: f64::INFINITY };
         let (response, errors) = (&objective.response, || {
             objective.errors(0..objective.response.rows(), objective.first_scores().col(0))
         });
@@ -106,15 +106,16 @@ impl Objective {
 
     pub fn room(&self) -> Slopes {
         let (rows, zeros) = (self.response.rows(), Matrix::zeros(self.response.rows(), self.start.len()));
-        Slopes { residuals: zeros.clone(), kept: zeros, unread: vec![0.0; 2 * rows], delta: f64::INFINITY }
+        Slopes { residuals: zeros.clone(), kept: zeros, unread: vec![0.0; 2 * rows] }
     }
 
-    pub fn evaluate(&self, scores: &Matrix, slopes: &mut Slopes) {
-        let Observed { targets, weights, .. } = &self.response;
+    pub fn evaluate(&mut self, scores: &Matrix, slopes: &mut Slopes) {
         let huber = (self.choice.kind == LossKind::Huber).then(|| {
-            slopes.delta = self.choice.setting.unwrap_or_else(|| self.learnt_delta(scores.col(0)));
-            self.choice.for_solver(&self.response, 1, slopes.delta)
+            // Once most rows are fitted closely, a δ that could grow again would follow the wild ones.
+            self.delta = self.choice.setting.unwrap_or_else(|| self.learnt_delta(scores.col(0)).min(self.delta));
+            self.choice.for_solver(&self.response, 1, self.delta)
         });
+        let Observed { targets, weights, .. } = &self.response;
         slopes.residuals.values_mut().copy_from_slice(scores.values());
         let (losses, extras) = slopes.unread.split_at_mut(targets.len());
         let curvature = &mut slopes.kept.values_mut().chunks_mut(targets.len()).collect::<Vec<_>>();
@@ -152,7 +153,6 @@ impl Objective {
         rows: &[u32],
         [residuals, curvature]: [&[f64]; 2],
         scores: &[f64],
-        delta: f64,
         penalty: f64,
     ) -> f64 {
         let add = |[pull, total]: [f64; 2], &row: &u32| {
@@ -168,7 +168,7 @@ impl Objective {
         if self.choice.kind == LossKind::Huber {
             step += errors
                 .iter()
-                .map(|(error, weight)| weight * (error - step).clamp(-delta, delta))
+                .map(|(error, weight)| weight * (error - step).clamp(-self.delta, self.delta))
                 .sum::<f64>()
                 / total;
         }

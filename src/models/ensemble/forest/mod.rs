@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use self::grow::{Grower, Sample};
-use super::binning::Binning;
+use super::binning::{self, Binning};
 use super::feature_count::{FeatureCount, FeatureCounts, MAX_FEATURES, Word};
 use super::tree::Tree;
 use super::{Combination, Ensemble, MAX_DEPTH, MIN_SAMPLES_LEAF, TREES};
@@ -94,7 +94,7 @@ impl Forest {
     /// The numbers of `trees` rise.
     fn fit(&self, training: &TrainingRows<'_>, trees: &[f64]) -> Outcome {
         let mut response = training.response();
-        let binning = Binning::learn(training, &response, 1);
+        let binning = Binning::learn(training, &response, binning::Needs { rows_per_bin: 1, keeps_level_order: true });
         let mut start = training.class_weights();
         normalise(&mut start);
         let combination = if start.is_empty() { Combination::Mean } else { Combination::Vote };
@@ -132,7 +132,7 @@ impl Family for Forest {
 
     /// The kept trees stand twice more: in the cache's file and in the stored model.
     fn bytes(&self, shape: &Shape<'_>, fits: usize) -> usize {
-        fits * (super::binning::bytes(shape) + 100 * shape.splits.rows())
+        fits * (binning::bytes(shape) + 100 * shape.splits.rows())
             + (fits + 2) * 60 * self.leaves(shape) * self.most_trees as usize
     }
 
