@@ -68,7 +68,9 @@ pub fn predict(arguments: PredictArguments, store: &Store, common: &Common) -> R
     for values in unfamiliar.iter().filter(|_| !common.quiet) {
         let (label, outcome) = match (values.are_new, predictor.averages_new_levels()) {
             (false, _) => ("note", ""),
-            _ if predictor.pools_new_levels(&values.column) => ("warning", "; they are predicted as the pooled rare levels, `(other)`"),
+            _ if predictor.pools_new_levels(&values.column) => {
+                ("warning", "; they are predicted as the pooled rare levels, `(other)`")
+            }
             (true, true) => ("warning", "; they are predicted as an average level"),
             (true, false) => (
                 "warning",

@@ -25,7 +25,8 @@ const FEWEST_HOLDOUT_ROWS: usize = 5000;
 
 /// The splits, and one version of each model.
 pub fn choose(survey: &Survey) -> Result<(Splitting, Vec<Page>)> {
-    let suits = |(_, folds, _): &(usize, Option<usize>, f64)| folds.is_some() || survey.rows >= FEWEST_HOLDOUT_ROWS;
+    let suits =
+        |(_, folds, _): &(usize, Option<usize>, f64)| folds.is_some() || survey.rows >= FEWEST_HOLDOUT_ROWS;
     let (data, mut rungs) = (survey.stand_in(), LADDER.into_iter().filter(suits).peekable());
     loop {
         let (repeats, folds, limit) = rungs.next().expect("the last rung is always taken");

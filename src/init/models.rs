@@ -135,7 +135,8 @@ impl Drafter<'_> {
         if own.is_empty() && is_dense && pooling.is_empty() && 2 * terms < *fitted_rows {
             models.push(optional(vec![model(
                 "Least squares, without a penalty.",
-                &[("penalty", "none")], &[],
+                &[("penalty", "none")],
+                &[],
             )]));
         }
         if is_dense {
@@ -148,16 +149,30 @@ impl Drafter<'_> {
         let is_plain_number = own.is_empty();
         for bend in [Bend::Splines, Bend::Quadratic] {
             let (name, log_name, why) = match bend {
-                Bend::Splines => ("spline-lasso", "log-spline-lasso", "Lets each number's effect bend, by a natural spline."),
-                Bend::Quadratic if is_plain_number => ("quadratic-lasso", "log-quadratic-lasso", "Lets each number's effect depend on the others, by their products."),
+                Bend::Splines => (
+                    "spline-lasso",
+                    "log-spline-lasso",
+                    "Lets each number's effect bend, by a natural spline.",
+                ),
+                Bend::Quadratic if is_plain_number => (
+                    "quadratic-lasso",
+                    "log-quadratic-lasso",
+                    "Lets each number's effect depend on the others, by their products.",
+                ),
                 Bend::Quadratic => continue,
             };
             // A target that is a sum of amounts is straighter in them than in their logarithms.
             let Some(features) = self.features(bend, !is_plain_number) else { continue };
             models.push(optional(self.lasso(why, &with(&[("name", name), ("penalty", "lasso")]), &features)));
-            if let Some(features) = self.features(bend, true).filter(|_| is_plain_number && survey.shape == TargetShape::Amounts) {
+            if let Some(features) =
+                self.features(bend, true).filter(|_| is_plain_number && survey.shape == TargetShape::Amounts)
+            {
                 let keys = [("name", log_name), ("penalty", "lasso"), ("target_transform", "log")];
-                models.push(optional(vec![model("The same on logarithms, so that effects multiply.", &keys, &[&features])]));
+                models.push(optional(vec![model(
+                    "The same on logarithms, so that effects multiply.",
+                    &keys,
+                    &[&features],
+                )]));
             }
         }
         models
@@ -189,7 +204,11 @@ impl Drafter<'_> {
         };
         let names: Vec<String> = self.survey.features.iter().filter_map(name).collect();
         let (counts, key, value) = match bend {
-            Bend::Splines => (1..=MOST_SPLINES, "features.splines", if self.fitted_rows < 12 * names.len() { 3 } else { 5 }),
+            Bend::Splines => (
+                1..=MOST_SPLINES,
+                "features.splines",
+                if self.fitted_rows < 12 * names.len() { 3 } else { 5 },
+            ),
             Bend::Quadratic => (2..=MOST_PAIRED, "features.degree", 2),
         };
         if !counts.contains(&names.len()) || self.fitted_rows < 6 * names.len() {

@@ -27,15 +27,16 @@ pub const QUANTILE: Parameter = Parameter::real("quantile", 1e-4, 0.9999);
 pub const HUBER_DEVIATIONS: f64 = 1.345;
 const NORMAL_QUARTILE: f64 = 0.674_489_750_196_081_7;
 
-/// Huber's δ for some residuals, each with its weight. `None` if they are all 0.
-pub fn robust_delta(mut residuals: Vec<(f64, f64)>) -> Option<f64> {
+/// Huber's δ for some residuals, each with its weight, of a fit at the `last` δ. `None` if they are all 0.
+pub fn robust_delta(mut residuals: Vec<(f64, f64)>, last: f64) -> Option<f64> {
     residuals.iter_mut().for_each(|(residual, _)| *residual = residual.abs());
     let (sum, total) = residuals
         .iter()
         .fold((0.0, 0.0), |(sum, total), (size, weight)| (sum + size * weight, total + weight));
-    // Where most rows are fitted exactly, the median says nothing of the others.
     let (median, mean) = (weighted_median(&mut residuals), sum / total);
-    Some(HUBER_DEVIATIONS * if median > 1e-6 * mean { median } else { mean } / NORMAL_QUARTILE)
+    let scaled = |size: f64| HUBER_DEVIATIONS * size / NORMAL_QUARTILE;
+    // Where most rows are fitted exactly, the median says nothing of the others. Their mean may be wild.
+    Some(if median > 1e-6 * mean { scaled(median) } else { scaled(mean).min(last) })
         .filter(|delta| delta.is_normal())
 }
 

@@ -108,7 +108,7 @@ impl Predictor {
                 for (j, shares) in dataset.level_shares.iter_mut().enumerate() {
                     if learnt.pools_any(j, shares) {
                         shares.fill(0.0);
-pooled.push(dataset.columns[j].name.clone());
+                        pooled.push(dataset.columns[j].name.clone());
                     }
                 }
                 let most = if fit.model().coefficients().is_empty() { MOST_AVERAGED } else { usize::MAX };

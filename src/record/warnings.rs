@@ -252,7 +252,11 @@ fn of_model(
         let message = format!(
             "the fit is unstable: its terms are so nearly dependent{rank} that round-off sets its numbers"
         );
-        warn(WarningKind::Unstable, message, "drop columns that others imply, lower any `degree`, or use a stronger penalty");
+        warn(
+            WarningKind::Unstable,
+            message,
+            "drop columns that others imply, lower any `degree`, or use a stronger penalty",
+        );
     } else if let Some(Rank { rank, terms }) = deficiency {
         let message =
             format!("the {terms} terms that vary have rank {rank}, so the minimum-norm solution is used");

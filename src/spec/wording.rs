@@ -81,6 +81,7 @@ fn mistake_of(message: &str, place: &[Step]) -> Mistake {
         "a sequence" if place.len() == 1 && ["dataset", "model"].contains(&key) => {
             &format!("a table with double brackets, [[{key}]]")
         }
+        "a sequence" if key == "products" => "a list of lists, as in [[\"area\", \"zone\"]]",
         "a sequence" => "a list, in square brackets",
         "usize" | "u64" => "a whole number, not negative and without quotes",
         "f64" => "a number, without quotes",

@@ -95,7 +95,8 @@ fn a_forest_heeds_many_small_levels_only_if_they_matter() {
             let (x, level) = (random.normal(), i % 250);
             format!("{x},c{level},{}", x + effect * (level % 2) as f64 + random.normal())
         });
-        let spec = format!("{DATA}[[model]]\nkind = 'forest'\ntrees = 40\nmin_samples_leaf = 20\n[cv]\nfolds = 3");
+        let spec =
+            format!("{DATA}[[model]]\nkind = 'forest'\ntrees = 40\nmin_samples_leaf = 20\n[cv]\nfolds = 3");
         Project::with_data(csv).run(&spec).table("summary").number("cv_mse")
     };
     // The noise's variance is 1, and an effect of 6 would add 9 if it were missed.
@@ -111,8 +112,9 @@ fn robust_losses_ignore_wild_targets() {
     });
     let project = Project::with_data(csv);
     project.write("new.csv", "x\n0\n1\n2\n3\n");
-    for loss in ["huber", "absolute"] {
-        project.run(&format!("{DATA}[[model]]\nkind = 'boosting'\nloss = '{loss}'\ntrees = 150"));
+    let models = ["kind = 'boosting'\ntrees = 150", "penalty = 'none'"];
+    for (model, loss) in models.into_iter().flat_map(|model| [(model, "huber"), (model, "absolute")]) {
+        project.run(&format!("{DATA}[[model]]\n{model}\nloss = '{loss}'"));
         assert_all_close(&predictions(&project, "new.csv"), &[1.0, 11.0, 21.0, 31.0], 0.01);
     }
 }

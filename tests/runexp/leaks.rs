@@ -213,6 +213,18 @@ fn init_drops_what_the_target_was_computed_from() {
 }
 
 #[test]
+fn init_finds_a_product_and_keeps_time_straight() {
+    let csv = Random::new(8).csv("day,a,b,y", 300, |random, i| {
+        let (a, b) = (random.normal(), random.normal());
+        format!("2021-{:02}-{:02},{a},{b},{}", 1 + i / 25, 1 + i % 25, a * b + random.normal() / 2.0)
+    });
+    let (project, spec) = first_spec(&csv, &["time_series", "features.expand = [\"a\", \"b\"]"]);
+    assert!(!spec.contains("day.time"), "{spec}");
+    // The noise's sd is 0.5, and the product's 1.
+    assert!(project.run(&spec).table("summary").only("model", "quadratic-lasso").number("test_rmse") < 0.65);
+}
+
+#[test]
 fn init_tests_on_every_row_and_spreads_a_rare_class() {
     let csv = Random::new(6).csv("a,y", 2000, |random, i| {
         format!("{},{}", random.normal(), if i % 250 == 7 { "case" } else { "control" })

@@ -58,9 +58,10 @@ fn shrinkage_subsampling_and_averaging_regularise_trees() {
             models.iter().map(|model| summary.only("model", model).number(column)).collect();
         assert!(values.is_sorted_by(|a, b| a < b), "{column} of {models:?}: {values:?}");
     };
-    let boosting = [(0.1, 0.5), (0.1, 1.0), (1.0, 1.0), (1.0, 0.5)]
-        .map(|(rate, share)| format!("boosting[learning_rate={rate},subsample={share}]"));
-    rising("test_rmse", &boosting.each_ref().map(String::as_str));
+    rising(
+        "test_rmse",
+        &["shrunk[subsample=0.5]", "shrunk[subsample=1]", "full[subsample=1]", "full[subsample=0.5]"],
+    );
     rising("variance", &["forest", "bagging", "one-tree"]);
     rising("squared_bias", &["bagging", "forest"]);
 }

@@ -81,9 +81,13 @@ fn terms_are_named_for_their_steps() {
     }
     assert_eq!(coefficients.only("term", "town=t2").number("estimate"), 0.0);
     project.write("new.csv", "a,b,c,town\n1,1,1,t2\n1,1,1,elsewhere\n1,1,1,t0\n");
-    let found =
-        Table::parse(&project.runexp(&["predict", "spec", "new.csv"]).expect(0, &["elsewhere", "pooled rare levels"]).stdout)
-            .numbers("prediction");
+    let found = Table::parse(
+        &project
+            .runexp(&["predict", "spec", "new.csv"])
+            .expect(0, &["elsewhere", "pooled rare levels"])
+            .stdout,
+    )
+    .numbers("prediction");
     assert!(found[0] == found[1] && found[0] != found[2]);
 }
 

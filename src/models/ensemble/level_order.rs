@@ -43,9 +43,11 @@ pub(super) fn level_bins(
             }
         };
         // An analysis of variance gives the rows at which a level's mean is as much signal as noise.
-        let between: f64 = seen.iter().map(|&level| dot(sums.col(level), sums.col(level)) / weights[level]).sum();
+        let between: f64 =
+            seen.iter().map(|&level| dot(sums.col(level), sums.col(level)) / weights[level]).sum();
         let signal = (between - (seen.len() - 1) as f64 * variance * row_weight) / total;
-        let fewest_rows = if signal > 0.0 { ((variance - signal) / signal).min(AMPLE_ROWS) } else { AMPLE_ROWS };
+        let fewest_rows =
+            if signal > 0.0 { ((variance - signal) / signal).min(AMPLE_ROWS) } else { AMPLE_ROWS };
         seen.retain(|&level| weights[level] >= fewest_rows * row_weight);
     }
     let prior = PRIOR_ROWS * row_weight;

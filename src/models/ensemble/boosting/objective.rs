@@ -77,7 +77,7 @@ impl Objective {
     }
 
     fn learnt_delta(&self, scores: &[f64]) -> f64 {
-        robust_delta(self.errors(0..scores.len(), scores)).unwrap_or(1.0)
+        robust_delta(self.errors(0..scores.len(), scores), self.delta).unwrap_or(1.0)
     }
 
     /// A δ that is learnt changes from round to round, so the first round's judges them all.
@@ -111,8 +111,7 @@ impl Objective {
 
     pub fn evaluate(&mut self, scores: &Matrix, slopes: &mut Slopes) {
         let huber = (self.choice.kind == LossKind::Huber).then(|| {
-            // Once most rows are fitted closely, a δ that could grow again would follow the wild ones.
-            self.delta = self.choice.setting.unwrap_or_else(|| self.learnt_delta(scores.col(0)).min(self.delta));
+            self.delta = self.choice.setting.unwrap_or_else(|| self.learnt_delta(scores.col(0)));
             self.choice.for_solver(&self.response, 1, self.delta)
         });
         let Observed { targets, weights, .. } = &self.response;

@@ -94,7 +94,8 @@ impl Forest {
     /// The numbers of `trees` rise.
     fn fit(&self, training: &TrainingRows<'_>, trees: &[f64]) -> Outcome {
         let mut response = training.response();
-        let binning = Binning::learn(training, &response, binning::Needs { rows_per_bin: 1, keeps_level_order: true });
+        let binning =
+            Binning::learn(training, &response, binning::Needs { rows_per_bin: 1, keeps_level_order: true });
         let mut start = training.class_weights();
         normalise(&mut start);
         let combination = if start.is_empty() { Combination::Mean } else { Combination::Vote };

@@ -9,8 +9,8 @@ use crate::solver::{Limits, PathRequest, Problem, Solution, Strength, row_solver
 
 const MOST_ROUNDS: usize = 100;
 
-fn delta_of(residuals: &[f64], weights: &[f64]) -> Option<f64> {
-    robust_delta(residuals.iter().copied().zip(weights.iter().copied()).collect())
+fn delta_of(residuals: &[f64], weights: &[f64], last: f64) -> Option<f64> {
+    robust_delta(residuals.iter().copied().zip(weights.iter().copied()).collect(), last)
 }
 
 /// Fits and measures the median absolute residual in turn, until that settles. The fit has no penalty, as in
@@ -33,7 +33,7 @@ pub(super) fn huber_delta(problem: Problem<'_>, is_penalised: bool) -> f64 {
     };
     let (tol, settled) = if is_penalised { (1e-8, 1e-2) } else { (1e-11, 1e-9) };
     let limits = Limits { tol, max_iter: 1000, polish: false };
-    let first = delta_of(&residuals(&Solution::default()), weights).unwrap_or(1.0);
+    let first = delta_of(&residuals(&Solution::default()), weights, f64::INFINITY).unwrap_or(1.0);
     let (mut delta, mut last) = (first, None);
     for _ in 0..MOST_ROUNDS {
         let loss = &Huber { delta };
@@ -48,7 +48,8 @@ pub(super) fn huber_delta(problem: Problem<'_>, is_penalised: bool) -> f64 {
             solver.unpenalised().clone()
         };
         // A δ that keeps falling means an exact fit, for which any will do.
-        let Some(next) = delta_of(&residuals(&fit), weights).filter(|&next| next > 1e-9 * first) else {
+        let Some(next) = delta_of(&residuals(&fit), weights, delta).filter(|&next| next > 1e-9 * first)
+        else {
             break;
         };
         last = Some(fit);
