@@ -100,6 +100,19 @@ impl Terms {
             && self.target_transform.is_none()
     }
 
+    /// The mistake of a key that names the `target`, if one does.
+    pub fn target_as_feature(&self, target: &str) -> Option<Mistake> {
+        let (key, remedy) = match &self.transform {
+            Some(ColumnTransforms::ByColumn(named)) if named.contains_key(target) => {
+                ("transform", "remove it here, and set `target_transform` in the [[model]]")
+            }
+            _ if self.products.iter().flatten().any(|name| name == target) => ("products", "remove it here"),
+            _ if self.expand.iter().flatten().any(|name| name == target) => ("expand", "remove it here"),
+            _ => return None,
+        };
+        Some(Mistake::new(format!("`{}` is the target, not a feature", excerpt(target)), remedy).at(key))
+    }
+
     /// Its `degree`, `splines` and `pca`.
     pub fn flexibility(&self) -> [usize; 3] {
         [self.degree, self.splines.unwrap_or(1), self.pca.map_or(0, |(count, _)| count)]

@@ -173,7 +173,9 @@ impl DatasetPlan {
 
     fn add_expansion(&mut self, path: &Path) -> Result<(), Mistake> {
         if !self.expansion_indices.contains_key(&path.terms) {
-            let expansion = Expansion::new(&path.terms, &self.data.columns)?;
+            let expansion = Expansion::new(&path.terms, &self.data.columns).map_err(|mistake| {
+                path.terms.target_as_feature(&self.data.response.name).unwrap_or(mistake)
+            })?;
             for &(j, transform) in &expansion.fixed_transforms {
                 self.data
                     .ensure_transformable(Some(j), transform)

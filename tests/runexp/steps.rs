@@ -114,6 +114,9 @@ fn a_step_that_cannot_apply_names_the_row_and_the_remedy() {
         ("features = { degree = 2, splines = 3 }", &["cannot both be given"]),
         ("features.products = [['a']]", &["two or more different columns"]),
         ("features.products = [['a', 'twon']]", &["did you mean `town`?"]),
+        ("features.products = ['a', 'town']", &["a list of lists"]),
+        ("features.transform.y = 'log'", &["`y` is the target", "`target_transform`"]),
+        ("features.products = [['a', 'y']]", &["`y` is the target"]),
         ("features.pca = 4", &["only 3 terms"]),
     ] {
         project
