@@ -71,31 +71,31 @@ fn faults(case: &Value) -> Vec<String> {
         .collect()
 }
 
-fn assert_cases_match(file: &str) {
+fn assert_cases_match(file: &str, more_than: usize) {
     let values = read_json(repository(file));
     let cases = values["cases"].as_array().unwrap();
     let faults: Vec<String> = cases.par_iter().flat_map(faults).collect();
-    assert!(cases.len() > 20 && faults.is_empty(), "{}", faults.join("\n"));
+    assert!(cases.len() > more_than && faults.is_empty(), "{}", faults.join("\n"));
 }
 
 #[test]
 fn every_case_matches_its_source() {
-    assert_cases_match("tests/reference/values.json");
+    assert_cases_match("tests/reference/values.json", 100);
 }
 
 #[test]
 fn every_loss_and_penalty_matches_its_source() {
-    assert_cases_match("tests/reference/losses.json");
+    assert_cases_match("tests/reference/losses.json", 100);
 }
 
 #[test]
 fn feature_steps_and_pls_match_their_sources() {
-    assert_cases_match("tests/reference/steps.json");
+    assert_cases_match("tests/reference/steps.json", 50);
 }
 
 #[test]
 fn the_ensembles_score_as_their_peers_do() {
-    assert_cases_match("tests/reference/ensembles.json");
+    assert_cases_match("tests/reference/ensembles.json", 20);
 }
 
 #[test]
