@@ -34,7 +34,7 @@ impl Expansion {
         let all = encoder.width() + on_terms.iter().map(|step| step.added()).sum::<usize>();
         let (width, transformed) = (terms.pca.map_or(all, |(count, _)| count), terms.transformed(columns)?);
         Ok(Self {
-            on_cells: steps::on_cells(terms, columns)?,
+            on_cells: steps::on_cells(terms, columns, &transformed),
             encoder,
             on_terms,
             replaced: all - width,

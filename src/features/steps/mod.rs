@@ -19,26 +19,29 @@ use self::monomials::Monomials;
 use self::pool::Pool;
 use self::products::Products;
 use self::transforms::Transforms;
-use super::Terms;
 use super::encoder::Encoder;
 use super::spline::Spline;
+use super::{ColumnTransform, Terms};
 use crate::data::{Column, Dataset};
 use crate::error::Mistake;
 use crate::linalg::{Matrix, indices_where};
 
 /// The steps that change a row's cells, before they are encoded as terms. They add none.
-pub(super) fn on_cells(terms: &Terms, columns: &[Column]) -> Result<Vec<Box<dyn Step>>, Mistake> {
+pub(super) fn on_cells(
+    terms: &Terms,
+    columns: &[Column],
+    transformed: &[(usize, ColumnTransform)],
+) -> Vec<Box<dyn Step>> {
     let mut steps: Vec<Box<dyn Step>> =
         vec![Box::new(Impute { columns: columns.len(), spares_indicated: terms.keeps_levels })];
-    let (pooled, transformed) =
-        (indices_where(columns.len(), |j| terms.pools(&columns[j])), terms.transformed(columns)?);
+    let pooled = indices_where(columns.len(), |j| terms.pools(&columns[j]));
     if let Some(fewest_rows) = terms.min_level.filter(|_| !pooled.is_empty()) {
         steps.push(Box::new(Pool { columns: pooled, fewest_rows }));
     }
     if !transformed.is_empty() {
-        steps.push(Box::new(Transforms(transformed)));
+        steps.push(Box::new(Transforms(transformed.to_vec())));
     }
-    Ok(steps)
+    steps
 }
 
 /// The steps that follow the `encoder`, and may add terms. A row stays sparse only if there are none.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::level_order::level_bins;
 use crate::data::Observed;
 use crate::features::{Design, Scratch};
+use crate::linalg::indices_where;
 use crate::models::Shape;
 use crate::models::job::TrainingRows;
 
@@ -58,6 +59,12 @@ impl Binned {
     #[inline(always)]
     pub fn get(&self, row: usize, term: usize) -> u8 {
         self.bins[term * self.rows + row]
+    }
+
+    /// The terms that have more than one bin.
+    pub fn varying_terms(&self) -> Vec<usize> {
+        let varies = |term: usize| self.column(term).iter().any(|&bin| bin != self.get(0, term));
+        indices_where(self.bins.len() / self.rows, varies)
     }
 }
 

@@ -36,8 +36,7 @@ pub(super) struct Grouped(pub Vec<Group>);
 
 impl Grouped {
     pub fn new(binning: &Binning, bins: &Binned) -> Self {
-        let varies = |&term: &usize| bins.column(term).iter().any(|&bin| bin != bins.get(0, term));
-        let mut terms: Vec<usize> = (0..binning.0.len()).filter(varies).collect();
+        let mut terms = bins.varying_terms();
         terms.sort_by_cached_key(|&term| std::cmp::Reverse(binning.0[term].count()));
         let group = |terms: &[usize]| {
             let mut rows = vec![[0; LANES]; bins.rows];

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use super::Forest;
 use crate::data::Observed;
-use crate::linalg::{indices_where, matching_bytes};
-use crate::models::ensemble::binning::{BINS, Binned, Binning};
+use crate::linalg::matching_bytes;
+use crate::models::ensemble::binning::{BINS, Binned};
 use crate::models::ensemble::tree::{Rule, Tree};
 use crate::random::{Stream, below, uniform};
 
@@ -24,20 +24,12 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    pub fn new(
-        bins: Binned,
-        binning: &Binning,
-        Observed { targets, mut weights, .. }: Observed,
-        outputs: usize,
-    ) -> Self {
+    pub fn new(bins: Binned, Observed { targets, mut weights, .. }: Observed, outputs: usize) -> Self {
         if weights.iter().all(|&weight| weight == weights[0]) {
             weights.clear();
         }
         (1..weights.len()).for_each(|i| weights[i] += weights[i - 1]);
-        let varying = indices_where(binning.0.len(), |term| {
-            bins.column(term).iter().any(|&bin| bin != bins.get(0, term))
-        });
-        Self { bins, targets, outputs, cumulative: weights, varying }
+        Self { varying: bins.varying_terms(), bins, targets, outputs, cumulative: weights }
     }
 
     /// How often each row is drawn: as many as there are, with replacement and in proportion to their weights.

@@ -106,8 +106,7 @@ impl Forest {
         } else if start.len() == 2 {
             start.remove(0);
         }
-        let sample =
-            Sample::new(binning.apply(training.work.design, &training.rows), &binning, response, start.len());
+        let sample = Sample::new(binning.apply(training.work.design, &training.rows), response, start.len());
         let (tried, count) = (self.tried_terms(&training.work.shape), trees[trees.len() - 1] as usize);
         let grown = if start.len() > 1 {
             self.grow::<true>(&sample, tried, count)
